@@ -1,0 +1,1 @@
+"""Eyelids as plain values and pure functions: outlines, edits, measurements and grades."""

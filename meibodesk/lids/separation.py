@@ -1,0 +1,147 @@
+"""Telling touching glands apart: ridges become unbranched centrelines, and each centreline claims a gland.
+
+Distances are in pixels of a lid scaled to `LID_WIDTH`, where glands are about 8 wide and 15 apart.
+"""
+
+import cv2
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+from skimage.morphology import skeletonize
+from skimage.segmentation import watershed
+
+from meibodesk.lids.curves import sample, unit
+from meibodesk.lids.raster import Array, Mask
+
+LID_WIDTH = 512
+
+SHORTEST_BRANCH = 5
+SHORTEST_GLAND = 16
+HEADING_SPAN = 10
+LONGEST_GAP = 22
+SHARPEST_JOIN = np.radians(60)
+HAIRPIN = np.radians(95)
+
+
+def separate(glands: Mask, cores: Mask, ridge: Array) -> Array:
+    """Numbers the pixels of `glands`. `cores` marks their middles, and `ridge` falls off toward their edges."""
+    branches = [piece for branch in _branches(skeletonize(cores & glands)) for piece in _cut_hairpins(branch)]
+    branches = [branch for branch in branches if len(branch) >= SHORTEST_BRANCH]
+    lines = _join(branches, glands.astype(np.float32))
+
+    pieces, count = ndimage.label(glands)
+    seeded = np.zeros(count + 1, bool)
+    seeds = np.zeros(glands.shape, np.int32)
+    for number, line in enumerate(sorted(lines, key=len, reverse=True), 1):
+        under = pieces[line[:, 1], line[:, 0]]
+        if len(line) >= SHORTEST_GLAND or not seeded[under].any():
+            seeded[under] = True
+            cv2.polylines(seeds, [line], False, number)
+    numbers: Array = watershed(-ridge, seeds, mask=glands | (seeds > 0), connectivity=2)
+    return np.where((numbers == 0) & glands & ~seeded[pieces], pieces + len(lines), numbers)
+
+
+def separate_mask(glands: Mask) -> Array:
+    """Numbers the glands of a one-class mask from its shape alone.
+
+    Neighbours touch along part of their length. Blurring along the glands carries the gap
+    between them through the stretch where they touch.
+    """
+    depth = cv2.distanceTransform(glands.astype(np.uint8), cv2.DIST_L2, 5)
+    half_width = float(np.median(depth[skeletonize(glands)])) if glands.any() else 1.0
+    ridge = _blur_along_stripes(np.minimum(depth / half_width, 1.0) - 0.7 * ~glands, reach=3 * half_width)
+    ridge = cv2.GaussianBlur(ridge, (0, 0), 0.45 * half_width)
+    crest = ridge - cv2.GaussianBlur(ridge, (0, 0), 1.2 * half_width)
+    return separate(glands, (crest > 0.06) & (ridge > 0.1), ridge)
+
+
+def centredness(numbers: Array) -> Array:
+    """1 along the middle of each gland, falling to 0 at its edge, whatever its width."""
+    result = np.zeros(numbers.shape, np.float32)
+    for number, box in enumerate(ndimage.find_objects(numbers), 1):
+        if box is not None:
+            gland = numbers[box] == number
+            depth = cv2.distanceTransform(np.pad(gland, 1).astype(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
+            deepest = ndimage.maximum_filter(depth, 2 * int(depth.max()) + 1)
+            result[box][gland] = (depth[gland] / deepest[gland]) ** 2
+    return result
+
+
+def _blur_along_stripes(values: Array, reach: float) -> Array:
+    values = values.astype(np.float32)
+    dy, dx = np.gradient(cv2.GaussianBlur(values, (0, 0), 1.5))
+    across = 0.5 * np.arctan2(*(cv2.GaussianBlur(term, (0, 0), 0.6 * reach) for term in (2 * dx * dy, dx**2 - dy**2)))
+    y, x = np.indices(values.shape, np.float32)
+    step_x, step_y = -np.sin(across), np.cos(across)
+    offsets = np.linspace(-reach, reach, 11, dtype=np.float32)
+    blurred: Array = np.mean([cv2.remap(values, x + t * step_x, y + t * step_y, cv2.INTER_LINEAR) for t in offsets], 0)
+    return blurred
+
+
+def _branches(skeleton: Mask) -> list[Array]:
+    """The stretches of a skeleton between its forks, each in order from end to end."""
+    plain = (skeleton & (_neighbours(skeleton) <= 2)).astype(np.uint8)
+    is_end = _neighbours(plain) <= 1
+    branches = []
+    for contour in cv2.findContours(plain, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
+        there_and_back = contour[:, 0]
+        ends = np.flatnonzero(is_end[there_and_back[:, 1], there_and_back[:, 0]])
+        if len(ends) >= 2:
+            branches.append(there_and_back[ends[0] : ends[1] + 1])
+    return branches
+
+
+def _neighbours(mask: Array) -> Array:
+    ones = mask.astype(np.uint8)
+    return cv2.boxFilter(ones, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT) - ones
+
+
+def _cut_hairpins(branch: Array) -> list[Array]:
+    """Two glands that meet at their tips leave one V-shaped branch."""
+    span = HEADING_SPAN
+    if len(branch) < 2 * SHORTEST_GLAND + 1:
+        return [branch]
+    headings = unit(branch[span:] - branch[:-span])
+    straightness = np.sum(headings[:-span] * headings[span:], axis=1)
+    apex = int(straightness.argmin())
+    if straightness[apex] > np.cos(HAIRPIN):
+        return [branch]
+    return _cut_hairpins(branch[: apex + span - 1]) + _cut_hairpins(branch[apex + span + 2 :])
+
+
+def _join(branches: list[Array], glands: Array) -> list[Array]:
+    """Chains the branches that continue one another across a fork or a gap, the best fits first.
+
+    Branch `i` has the ends `2 * i` and `2 * i + 1`.
+    """
+    if not branches:
+        return []
+    inward = [branch[::direction] for branch in branches for direction in (1, -1)]
+    tips = np.array([branch[0] for branch in inward], float)
+    roots = np.array([branch[min(HEADING_SPAN, len(branch) - 1)] for branch in inward], float)
+    headings = unit(tips - roots)
+
+    a, b = KDTree(tips).query_pairs(LONGEST_GAP, output_type="ndarray").T
+    gap = tips[b] - tips[a]
+    across = unit(gap + 0.3 * (roots[b] - roots[a] - gap))  # a short gap alone has no reliable direction
+    fit = np.minimum(np.sum(headings[a] * across, axis=1), -np.sum(headings[b] * across, axis=1))
+    turn = np.arccos(np.clip(fit, -1, 1))
+    covered = sample(glands, tips[a, None] + np.linspace(0, 1, 12)[:, None] * gap[:, None]).mean(axis=1)
+    cost = turn / SHARPEST_JOIN + 0.5 * np.hypot(*gap.T) / LONGEST_GAP + 0.7 * (1 - covered)
+
+    partner: dict[int, int] = {}
+    far_end = {end: end ^ 1 for end in range(len(tips))}
+    for _, one, other in sorted(zip(cost[cost < 1.15], a[cost < 1.15].tolist(), b[cost < 1.15].tolist(), strict=True)):
+        if one not in partner and other not in partner and far_end[one] != other:
+            partner[one], partner[other] = other, one
+            first, last = far_end[one], far_end[other]
+            far_end[first], far_end[last] = last, first
+
+    lines = []
+    for start in range(len(tips)):
+        if start not in partner and start < far_end[start]:
+            chain = [start]
+            while chain[-1] ^ 1 in partner:
+                chain.append(partner[chain[-1] ^ 1])
+            lines.append(np.concatenate([inward[end] for end in chain]))
+    return lines

@@ -1,0 +1,1 @@
+"""Networks, their training and their files. No Qt and no database."""

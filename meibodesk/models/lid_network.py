@@ -1,0 +1,51 @@
+"""The two networks that draw a lid, and how a picture is shown to each."""
+
+from enum import IntEnum
+
+import cv2
+import numpy as np
+from torch import nn
+
+from meibodesk.lids.raster import Array, Mask, Size
+from meibodesk.models.unet import UNet
+
+FINDER_AREA = 128 * 256
+
+
+class Found(IntEnum):
+    EYELID = 0
+    UPPER = 1
+
+
+class Traced(IntEnum):
+    EYELID = 0
+    GLANDS = 1
+    CENTRES = 2
+    ATROPHY = 3
+
+
+class LidNetwork(nn.Module):
+    """The finder sees the whole picture, small. The tracer then sees the eyelid alone, always at one width."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.finder = UNet((16, 32, 48, 64, 96), len(Found))
+        self.tracer = UNet((32, 48, 80, 112), len(Traced))
+
+
+def finder_size(aspect: float) -> Size:
+    """The size at which the finder sees a picture `aspect` times as wide as it is high."""
+    height = (FINDER_AREA / np.clip(aspect, 1 / 8, 8)) ** 0.5
+    return Size(32 * round(height / 32), 32 * round(FINDER_AREA / height / 32))
+
+
+def standardise(picture: Array, within: Mask | None = None) -> Array:
+    """Removes exposure, gain and bit depth."""
+    values = picture[within] if within is not None and within.sum() > 100 else picture
+    standard: Array = np.clip((picture - values.mean()) / (values.std() + 1e-6), -5, 5).astype(np.float32)
+    return standard
+
+
+def resize(picture: Array, size: Size) -> Array:
+    shrinking = size.height * size.width < picture.shape[0] * picture.shape[1]
+    return cv2.resize(picture, size[::-1], interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR)
