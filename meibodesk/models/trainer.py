@@ -12,6 +12,8 @@ from numpy.random import Generator
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from meibodesk.models.devices import mixed_precision
+
 CHECKPOINT_SECONDS = 60
 
 
@@ -46,7 +48,8 @@ def train(recipe: Recipe, schedule: Schedule, checkpoint: Path, device: torch.de
     while seconds < budget:
         progress = seconds / budget
         optimiser.param_groups[0]["lr"] = schedule.learning_rate * min(0.02 + progress / 0.02, 1, (1 - progress) / 0.7)
-        losses = recipe.losses(np.random.default_rng([schedule.seed, number]), schedule.batch_size, device)
+        with mixed_precision(device):
+            losses = recipe.losses(np.random.default_rng([schedule.seed, number]), schedule.batch_size, device)
         optimiser.zero_grad()
         torch.stack(list(losses.values())).sum().backward()
         nn.utils.clip_grad_norm_(network.parameters(), 2.0)

@@ -1,0 +1,27 @@
+"""Where networks run, and at what precision."""
+
+import torch
+
+from meibodesk.errors import MeiboDeskError
+
+
+def available_devices() -> list[str]:
+    """The fastest first."""
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    return [name for name, there in present.items() if there]
+
+
+def choose_device(name: str) -> torch.device:
+    available = available_devices()
+    if name != "auto" and name not in available:
+        raise MeiboDeskError(f"this computer has no {name} device; it has: {', '.join(available)}")
+    return torch.device(available[0] if name == "auto" else name)
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)
