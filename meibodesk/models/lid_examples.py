@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from meibodesk.lids.generated import SIZE, generate_lid
+from meibodesk.lids.scaling import resize
 from meibodesk.lids.raster import Array, Mask, Size, rasterise, rasterise_numbered
 from meibodesk.lids.separation import centredness, separate_mask
 from meibodesk.lids.terms import Lid
-from meibodesk.models.lid_network import resize
 
 STORED_LID_WIDTH = 576
 

@@ -1,8 +1,8 @@
 """The two networks that draw a lid, and how a picture is shown to each."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 
-import cv2
 import numpy as np
 from torch import nn
 
@@ -10,6 +10,7 @@ from meibodesk.lids.raster import Array, Mask, Size
 from meibodesk.models.unet import UNet
 
 FINDER_AREA = 128 * 256
+LID_WIDTHS = {"finder": (16, 32, 48, 64, 96), "tracer": (32, 48, 80, 112)}
 
 
 class Found(IntEnum):
@@ -27,10 +28,10 @@ class Traced(IntEnum):
 class LidNetwork(nn.Module):
     """The finder sees the whole picture, small. The tracer then sees the eyelid alone, always at one width."""
 
-    def __init__(self) -> None:
+    def __init__(self, finder: Sequence[int], tracer: Sequence[int]) -> None:
         super().__init__()
-        self.finder = UNet((16, 32, 48, 64, 96), len(Found))
-        self.tracer = UNet((32, 48, 80, 112), len(Traced))
+        self.finder = UNet(finder, len(Found))
+        self.tracer = UNet(tracer, len(Traced))
 
 
 def finder_size(aspect: float) -> Size:
@@ -44,8 +45,3 @@ def standardise(picture: Array, within: Mask | None = None) -> Array:
     values = picture[within] if within is not None and within.sum() > 100 else picture
     standard: Array = np.clip((picture - values.mean()) / (values.std() + 1e-6), -5, 5).astype(np.float32)
     return standard
-
-
-def resize(picture: Array, size: Size) -> Array:
-    shrinking = size.height * size.width < picture.shape[0] * picture.shape[1]
-    return cv2.resize(picture, size[::-1], interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR)

@@ -5,11 +5,12 @@ import numpy as np
 from numpy.random import Generator
 
 from meibodesk.lids.generated import noise, paint_lashes
+from meibodesk.lids.scaling import resize
 from meibodesk.lids.raster import Array, Size
 from meibodesk.lids.separation import LID_WIDTH
 from meibodesk.lids.terms import Lid
 from meibodesk.models.lid_examples import STORED_LID_WIDTH, Plane
-from meibodesk.models.lid_network import resize, standardise
+from meibodesk.models.lid_network import standardise
 
 PATCH = Size(160, 192)
 

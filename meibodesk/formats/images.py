@@ -1,0 +1,139 @@
+"""The one decoder of pictures, for display, measurement, training and export."""
+
+import logging
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import imagecodecs
+import numpy as np
+import tifffile
+from PIL import ExifTags, Image
+
+from meibodesk.errors import FileError, describe
+from meibodesk.lids.raster import Array
+
+IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"})
+MOST_PIXELS = 100_000_000
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "um": 1e-3, "micron": 1e-3, "microns": 1e-3, "\\u00B5m": 1e-3, "µm": 1e-3}
+# EXIF orientation: quarter turns anticlockwise, after mirroring left and right or not.
+_UPRIGHT = {2: (0, True), 3: (2, False), 4: (2, True), 5: (1, True), 6: (3, False), 7: (3, True), 8: (1, False)}
+
+Image.MAX_IMAGE_PIXELS = None  # `_check_size` refuses in the user's words
+for _library in ("tifffile", "imagecodecs"):
+    logging.getLogger(_library).setLevel(logging.CRITICAL)
+
+
+@dataclass(frozen=True)
+class Samples:
+    """A file's own numbers, upright: height x width, with a last axis for colour or alpha if it has them."""
+
+    values: Array
+    palette: Array | None = None
+    white_is_zero: bool = False
+    lossy: bool = False
+    mm_per_pixel: float | None = None
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`pixels` are grey, and span the range of uint8 or uint16."""
+
+    pixels: Array
+    mm_per_pixel: float | None
+
+
+def read_picture(path: Path) -> Picture:
+    samples = read_samples(path)
+    values = _full_range(samples.values if samples.palette is None else samples.palette[samples.values])
+    if values.ndim == 3:
+        values = cv2.cvtColor(values, cv2.COLOR_RGB2GRAY) if values.shape[2] > 2 else values[..., 0]
+    return Picture(np.ascontiguousarray(~values if samples.white_is_zero else values), samples.mm_per_pixel)
+
+
+def read_samples(path: Path) -> Samples:
+    try:
+        with path.open("rb") as file:
+            signature = file.read(4)
+        if not signature:
+            raise FileError(path, "the file is empty")
+        with warnings.catch_warnings(action="ignore"):
+            return _read_tiff(path) if signature in _TIFF_SIGNATURES else _read_other(path)
+    except FileError:
+        raise
+    except Image.UnidentifiedImageError:
+        raise FileError(path, "not a PNG, JPEG, BMP or TIFF image, or its header is damaged") from None
+    except Exception as error:  # each codec fails on bad bytes in its own way
+        if isinstance(error, OSError) and error.filename:
+            raise FileError(path, error.strerror) from None
+        raise FileError(path, f"the image is damaged ({describe(error)})") from None
+
+
+def encode(pixels: Array, suffix: str = ".png") -> bytes:
+    return cv2.imencode(suffix, pixels)[1].tobytes()
+
+
+def as_8_bit(pixels: Array) -> Array:
+    return pixels if pixels.dtype == np.uint8 else (pixels >> 8).astype(np.uint8)
+
+
+def _read_other(path: Path) -> Samples:
+    with Image.open(path, formats=["PNG", "JPEG", "BMP"]) as image:
+        _check_size(path, *image.size)
+        palette = None
+        if image.mode == "P":
+            values = np.asarray(image)
+            palette = np.resize(np.array(image.getpalette(), np.uint8), (256, 3))
+        elif image.format == "PNG":
+            values = imagecodecs.png_decode(path.read_bytes())  # Pillow would cut 16-bit colour to 8
+        else:
+            values = np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
+        orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+        return Samples(_upright(values, orientation), palette, lossy=image.format in ("JPEG", "MPO"))
+
+
+def _read_tiff(path: Path) -> Samples:
+    with tifffile.TiffFile(path) as tiff:
+        page = tiff.pages.first
+        _check_size(path, page.imagewidth, page.imagelength * page.imagedepth)
+        ends = (offset + count for offset, count in zip(page.dataoffsets, page.databytecounts, strict=True))
+        if max(ends) > tiff.filehandle.size:
+            raise FileError(path, "the image is damaged (the file is cut short)")
+        if page.samplesperpixel > 4 or page.imagedepth > 1 or page.photometric == tifffile.PHOTOMETRIC.SEPARATED:
+            raise FileError(path, "only grey and RGB TIFF images can be read")
+        values = page.asarray()
+        indexed = page.photometric == tifffile.PHOTOMETRIC.PALETTE and page.colormap is not None
+        unit = _MM_PER_UNIT.get((tiff.imagej_metadata or {}).get("unit", ""))
+        across, down = page.resolution
+        return Samples(
+            _upright(np.moveaxis(values, 0, -1) if page.axes == "SYX" else values, page.tags.valueof("Orientation", 1)),
+            palette=np.asarray(page.colormap).T if indexed else None,
+            white_is_zero=page.photometric == tifffile.PHOTOMETRIC.MINISWHITE,
+            mm_per_pixel=unit / across if unit and across > 0 and across == down else None,
+        )
+
+
+def _check_size(path: Path, width: int, height: int) -> None:
+    if width * height > MOST_PIXELS:
+        raise FileError(path, f"the image is too large: {width} x {height} is over {MOST_PIXELS // 10**6} megapixels")
+    if not width * height:
+        raise FileError(path, "the image has no pixels")
+
+
+def _upright(values: Array, orientation: int) -> Array:
+    turns, mirrored = _UPRIGHT.get(orientation, (0, False))
+    return np.ascontiguousarray(np.rot90(values[:, ::-1] if mirrored else values, turns))
+
+
+def _full_range(values: Array) -> Array:
+    if values.dtype == np.uint8:
+        return values
+    if values.dtype == np.uint16:
+        colours = values if values.ndim == 2 else values[..., : 3 if values.shape[2] > 2 else 1]
+        # Cameras store 10, 12 or 14 bits in 16, and few files say so.
+        bits = next(bits for bits in (8, 10, 12, 14, 16) if int(colours.max()) < 1 << bits)
+        return values if bits == 16 else cv2.multiply(values, np.full(4, 65535 / ((1 << bits) - 1)))
+    stretched = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
+    return cv2.normalize(stretched, stretched, 0, 65535, cv2.NORM_MINMAX).astype(np.uint16)

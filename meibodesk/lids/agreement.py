@@ -1,0 +1,68 @@
+"""How two annotations of one picture agree: two people's, or a model's and a person's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from meibodesk.lids.annotation import ANATOMY, Annotation, Layer
+from meibodesk.lids.new_glands import numbered_glands
+from meibodesk.lids.raster import Array, Mask, Size, rasterise
+from meibodesk.lids.regions import traced_region
+
+MATCH_IOU = 0.5
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """`iou` has the layers that both drew. Glands are counted where both traced them."""
+
+    iou: dict[Layer, float]
+    matched: int
+    glands: int
+    other_glands: int
+
+
+def agreement(one: Annotation, other: Annotation, size: Size) -> Agreement:
+    iou, counts = {}, (0, 0, 0)
+    for layer in ANATOMY:
+        seen = rasterise([traced_region(one, layer, size)], size) & rasterise([traced_region(other, layer, size)], size)
+        if not seen.any():
+            continue
+        if layer is Layer.GLANDS:
+            first, second = (numbered_glands(annotation, size) * seen for annotation in (one, other))
+            counts = len(match_glands(first, second)), *(len(np.unique(n[n > 0])) for n in (first, second))
+        else:
+            first, second = (rasterise([annotation.outline(layer)], size) & seen for annotation in (one, other))
+        iou[layer] = overlap(first > 0, second > 0)
+    return Agreement(iou, *counts)
+
+
+def overlap(one: Mask, other: Mask) -> float:
+    """IoU. Two empty masks agree."""
+    union = np.count_nonzero(one | other)
+    return float(np.count_nonzero(one & other) / union) if union else 1.0
+
+
+def match_glands(one: Array, other: Array) -> list[tuple[int, int]]:
+    """Pairs of numbers whose glands overlap by at least `MATCH_IOU`."""
+    either = (one > 0) | (other > 0)
+    shared = np.zeros((int(one.max()) + 1, int(other.max()) + 1))
+    np.add.at(shared, (one[either], other[either]), 1)
+    iou = (shared / np.maximum(shared.sum(axis=1)[:, None] + shared.sum(axis=0) - shared, 1))[1:, 1:]
+    rows, columns = linear_sum_assignment(-iou)
+    return [(int(a) + 1, int(b) + 1) for a, b in zip(rows, columns, strict=True) if iou[a, b] >= MATCH_IOU]
+
+
+@dataclass(frozen=True)
+class Changes:
+    """Counts of shapes, by their stable ids."""
+
+    added: int
+    removed: int
+    changed: int
+
+
+def changes(before: Annotation, after: Annotation) -> Changes:
+    old, new = ({s.id: (s.outline, s.ghost) for _, s in annotation.every_shape()} for annotation in (before, after))
+    return Changes(len(new.keys() - old), len(old.keys() - new), sum(old[i] != new[i] for i in old.keys() & new))

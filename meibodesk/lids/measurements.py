@@ -1,0 +1,158 @@
+"""Every measurement of a lid and its glands. Areas are counts of pixels, as in ImageJ."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from statistics import fmean
+
+import cv2
+import numpy as np
+from scipy.spatial.distance import pdist
+
+from meibodesk.lids.annotation import Annotation, Layer, Shape
+from meibodesk.lids.centreline import centreline
+from meibodesk.lids.curves import arc_lengths
+from meibodesk.lids.grading import meiboscore, pult_grade
+from meibodesk.lids.raster import Array, Mask, Outline, Patch, Size, polygons, rasterise, rasterise_patch
+from meibodesk.lids.regions import central_band, traced_region
+
+RING_WIDTH = 10
+
+
+@dataclass(frozen=True)
+class GlandMeasures:
+    shape: Shape
+    area_px: int
+    length_px: float
+    width_px: float
+    tortuosity_pct: float
+    arc_over_chord: float
+    local_contrast: float | None
+    central: bool | None
+
+
+@dataclass(frozen=True)
+class LidMeasures:
+    """`None` is unknown: the layer is not drawn, or the image cannot be graded."""
+
+    glands: tuple[GlandMeasures, ...] = ()
+    gland_count: int | None = None
+    eyelid_area_px: int | None = None
+    atrophy_area_px: int | None = None
+    atrophy_pct: float | None = None
+    gland_density_pct: float | None = None
+
+    @property
+    def meiboscore(self) -> int | None:
+        return None if self.atrophy_pct is None else meiboscore(self.atrophy_pct)
+
+    @property
+    def pult_grade(self) -> int | None:
+        return None if self.atrophy_pct is None else pult_grade(self.atrophy_pct)
+
+    @property
+    def ghost_pct(self) -> float | None:
+        return _mean([None if gland.shape.ghost is None else 100 * gland.shape.ghost for gland in self.glands])
+
+    def mean(self, measure: str) -> float | None:
+        return _mean([getattr(gland, measure) for gland in self.glands])
+
+
+def measure(annotation: Annotation, pixels: Array, within: Outline | None = None) -> LidMeasures:
+    """`within` narrows the areas to a part of the lid, and the glands to those that overlap it."""
+    if annotation.ungradable or annotation.no_eyelid:
+        return LidMeasures()
+    size = Size(*pixels.shape)
+    eyelid = rasterise_patch(annotation.eyelid, size)
+    if within is not None:
+        eyelid = Patch(eyelid.mask & rasterise([within], size)[eyelid.box], eyelid.top, eyelid.left)
+
+    def cover(layer: Layer, mask: Mask) -> tuple[int | None, float | None]:
+        seen = eyelid.mask & rasterise([traced_region(annotation, layer, size)], size)[eyelid.box]
+        area, whole = int(np.count_nonzero(mask[eyelid.box] & seen)), int(np.count_nonzero(seen))
+        return (area, 100 * area / whole) if whole else (None, None)
+
+    all_glands = np.zeros(size, bool)
+    for shape in annotation.glands:
+        patch = _form(shape.outline, size).patch
+        all_glands[patch.box] |= patch.mask
+    traced = traced_region(annotation, Layer.GLANDS, size)
+    counted = traced if within is None else traced.intersection(within)
+    centre = None if annotation.eyelid.is_empty else central_band(annotation.eyelid)
+    glands = tuple(
+        _measure_gland(shape, pixels, all_glands, centre)
+        for shape in sorted(annotation.glands, key=lambda shape: shape.number)
+        if _form(shape.outline, size).area and _overlaps(shape.outline, counted)
+    )
+    atrophy_area, atrophy_pct = cover(Layer.ATROPHY, rasterise([annotation.outline(Layer.ATROPHY)], size))
+    return LidMeasures(
+        glands,
+        gland_count=len(glands) if Layer.GLANDS in annotation.layers else None,
+        eyelid_area_px=int(np.count_nonzero(eyelid.mask)) or None,
+        atrophy_area_px=atrophy_area,
+        atrophy_pct=atrophy_pct,
+        gland_density_pct=cover(Layer.GLANDS, all_glands)[1],
+    )
+
+
+@dataclass(frozen=True)
+class _Form:
+    """What depends on a gland's outline alone, and so outlasts edits to the others."""
+
+    patch: Patch
+    ring: Mask
+    area: int
+    hull_area: int
+    length: float
+    chord: float
+
+
+@lru_cache(maxsize=256)
+def _form(outline: Outline, size: Size) -> _Form:
+    patch = rasterise_patch(outline, size, margin=RING_WIDTH)
+    if not patch.mask.any():
+        return _Form(patch, patch.mask, 0, 0, 0, 0)
+    distance = cv2.distanceTransform((~patch.mask).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    lines = [centreline(part) for part in polygons(outline)]
+    return _Form(
+        patch,
+        ring=distance <= RING_WIDTH,
+        area=int(np.count_nonzero(patch.mask)),
+        hull_area=_pixels_in_hull(patch.mask),
+        length=sum(float(arc_lengths(line)[-1]) for line in lines),
+        chord=float(pdist(np.concatenate([line[[0, -1]] for line in lines])).max()),
+    )
+
+
+def _pixels_in_hull(mask: Mask) -> int:
+    """By Pick's theorem. A hull round the pixels' corners would make a straight gland tortuous when it leans."""
+    hull = cv2.convexHull(cv2.findNonZero(mask.astype(np.uint8)))
+    corners = hull.reshape(-1, 2)
+    on_edges = np.gcd(*(corners - np.roll(corners, 1, axis=0)).T).sum()
+    return int(round(cv2.contourArea(hull) + on_edges / 2 + 1))
+
+
+def _measure_gland(shape: Shape, pixels: Array, all_glands: Mask, centre: Outline | None) -> GlandMeasures:
+    form = _form(shape.outline, Size(*pixels.shape))
+    around = pixels[form.patch.box]
+    ring = around[form.ring & ~all_glands[form.patch.box]]
+    to_255 = 255 / np.iinfo(pixels.dtype).max
+    return GlandMeasures(
+        shape,
+        area_px=form.area,
+        length_px=form.length,
+        width_px=form.area / max(form.length, 1),
+        tortuosity_pct=100 * (form.hull_area - form.area) / form.hull_area,
+        arc_over_chord=max(1, form.length / max(form.chord, 1)),
+        local_contrast=max(0, float(around[form.patch.mask].mean() - ring.mean()) * to_255) if len(ring) else None,
+        central=None if centre is None else _overlaps(shape.outline, centre),
+    )
+
+
+def _overlaps(outline: Outline, region: Outline) -> bool:
+    return outline.intersects(region) and not outline.touches(region)
+
+
+def _mean(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None

@@ -1,0 +1,78 @@
+"""Atrophy and ghosts as rules derive them from the eyelid and the glands."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import shapely
+from scipy import ndimage
+
+from meibodesk.lids.annotation import Annotation, Layer, Origin, Source, Tracing
+from meibodesk.lids.frame import COLUMNS, LidFrame
+from meibodesk.lids.measurements import measure
+from meibodesk.lids.raster import Array, Outline, as_outline, polygons
+from meibodesk.lids.terms import Lid
+
+ATROPHY_RULE = Origin(Source.RULE, "gland ends 1")
+GHOST_RULE = Origin(Source.RULE, "local contrast 1")
+GHOST_CONTRAST = 0.35  # of the lid's own clear glands, as contrast is not comparable between devices
+
+
+@dataclass(frozen=True)
+class AtrophyRule:
+    """Shares of the eyelid's width, depth and area. `benchmarks/calibrate_atrophy.py` fits them to graded lids."""
+
+    widest_gap: float = 0.035  # between neighbours, which is not atrophy
+    corner: float = 0.08  # at each side, where healthy lids show no glands
+    fringe: float = 0.2  # at the far edge, which healthy glands do not reach
+    least_area: float = 0.06  # healthy lids fall short by this much
+
+
+CALIBRATED = AtrophyRule()
+
+
+def derive_atrophy(annotation: Annotation, lid: Lid, rule: AtrophyRule = CALIBRATED) -> Annotation:
+    """From where the glands end to the eyelid's far edge. Ghosts count as glands."""
+    glands = annotation.layers.get(Layer.GLANDS)
+    if glands is None or annotation.eyelid.is_empty:
+        return annotation
+    frame = LidFrame.of(annotation.eyelid, lid)
+    depth = np.maximum(frame.far_edge - frame.margin, 1e-6)
+    present = [shape.outline for shape in (*glands.shapes, *annotation.shapes(Layer.UNREADABLE))]
+    reach = np.nan_to_num((frame.span(shapely.GeometryCollection(present))[1] - frame.margin) / depth).clip(0, 1)
+    missing = 1 - ndimage.gaussian_filter1d(ndimage.grey_closing(reach, round(rule.widest_gap * COLUMNS)), 2)
+    # Atrophy thins away where the glands end within the fringe, and toward the corners.
+    from_side = np.minimum(np.arange(COLUMNS), np.arange(COLUMNS)[::-1]) / COLUMNS
+    weight = np.clip((missing - rule.fringe) / 0.1, 0, 1) * np.clip((from_side - rule.corner) / 0.06, 0, 1)
+    missing = ndimage.gaussian_filter1d(missing * weight if glands.shapes else np.ones(COLUMNS), 1.5)
+    region = frame.beyond(frame.far_edge - missing * depth + 2 * (missing < 0.02)).intersection(annotation.eyelid)
+    parts = [part for part in polygons(region) if part.area > 0.005 * annotation.eyelid.area]
+    enough = sum(part.area for part in parts) >= rule.least_area * annotation.eyelid.area
+    tracing = Tracing.of(as_outline(shapely.MultiPolygon(parts if enough else [])), ATROPHY_RULE)
+    old = annotation.layers.get(Layer.ATROPHY)
+    if old and old.shapes and tracing.shapes:
+        tracing = replace(tracing, shapes=(replace(tracing.shapes[0], id=old.shapes[0].id),))
+    return annotation.with_layer(Layer.ATROPHY, replace(tracing, extent=glands.extent, region=glands.region))
+
+
+def follow_rule(before: Annotation, after: Annotation, lid: Lid | None) -> Annotation:
+    """Atrophy that is still the rule's keeps up with the outlines that it came from."""
+    atrophy = after.layers.get(Layer.ATROPHY)
+
+    def basis(annotation: Annotation) -> object:
+        return [annotation.layers.get(layer) for layer in Layer if layer is not Layer.ATROPHY]
+
+    stale = atrophy is not None and atrophy.origin.source is Source.RULE and basis(before) != basis(after)
+    return derive_atrophy(after, lid) if stale and lid else after
+
+
+def suggest_ghosts(annotation: Annotation, pixels: Array) -> Annotation:
+    contrasts = {gland.shape.id: gland.local_contrast or 0.0 for gland in measure(annotation, pixels).glands}
+    if not contrasts:
+        return annotation
+    limit = GHOST_CONTRAST * float(np.percentile(list(contrasts.values()), 75))
+    return with_ghosts(annotation, {gland: contrast <= limit for gland, contrast in contrasts.items()}, GHOST_RULE)
+
+
+def with_ghosts(annotation: Annotation, ghosts: dict[str, bool], origin: Origin) -> Annotation:
+    shapes = (replace(g, ghost=ghosts[g.id], ghost_origin=origin) if g.id in ghosts else g for g in annotation.glands)
+    return annotation.with_layer(Layer.GLANDS, replace(annotation.layers[Layer.GLANDS], shapes=tuple(shapes)))

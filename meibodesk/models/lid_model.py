@@ -1,0 +1,143 @@
+"""Drawing a lid with a trained network."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import shapely
+import torch
+from scipy import ndimage
+from shapely import Polygon
+
+from meibodesk.formats.model_files import ModelInfo, Task, read_info
+from meibodesk.lids.annotation import Annotation, Layer, Origin, Shape, Source, Tracing
+from meibodesk.lids.evidence import Evidence
+from meibodesk.lids.outlining import gland_outlines, smooth_outline
+from meibodesk.lids.raster import Array, Outline, Size, as_outline, largest, rasterise
+from meibodesk.lids.scaling import Crop
+from meibodesk.lids.separation import LID_WIDTH
+from meibodesk.lids.terms import Lid
+from meibodesk.models.lid_network import Found, LidNetwork, Traced, finder_size, standardise
+from meibodesk.models.unet import UNet
+from meibodesk.models.weights import load_network
+
+SMALLEST_SIDE = 32
+SMALL_IN_FRAME = 0.5
+LEAST_EYELID_CERTAINTY = 0.8
+LEAST_EYELID_SHARE = 0.02
+SMALLEST_ATROPHY = 0.01
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """What the network drew. Rules have not yet added atrophy or ghosts."""
+
+    annotation: Annotation
+    lid: Lid | None = None
+    certainty: float | None = None
+    evidence: Evidence | None = None
+
+
+@dataclass(frozen=True)
+class _Sighting:
+    crop: Crop
+    chance: Array
+    eyelid: Polygon
+    certainty: float
+    upper: float
+
+
+class LidModel:
+    def __init__(self, info: ModelInfo, network: LidNetwork, device: torch.device) -> None:
+        self.info = info
+        self.network = network.to(device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+        self.device = device
+        self.origin = Origin(Source.MODEL, info.name)
+
+    @classmethod
+    def load(cls, folder: Path, device: torch.device) -> "LidModel":
+        info = read_info(folder, Task.LIDS)
+        return cls(info, load_network(folder, info, LidNetwork), device)
+
+    def draw(self, pixels: Array, eyelid: Outline | None = None) -> Drawing:
+        """Given a person's `eyelid`, draws the glands within that one."""
+        size = Size(*pixels.shape)
+        sighting = self._find(pixels) if min(size) >= SMALLEST_SIDE else None
+        given = eyelid is not None and not eyelid.is_empty
+        rough = eyelid if given else sighting and sighting.eyelid
+        if not rough:
+            return Drawing(Annotation({Layer.EYELID: Tracing(self.origin)}))
+
+        bounds = np.array(rough.bounds)
+        width = float((bounds[2:] - bounds[:2]).max())
+        crop = Crop.around(bounds + 0.04 * width * np.array([-1, -1, 1, 1]), size, LID_WIDTH / width, multiple=16)
+        in_view = crop.outline_in_view(rough)
+        maps = self._run(self.network.tracer, standardise(crop.view(pixels), rasterise([in_view], crop.size)))
+        if sighting and not given:
+            blend = (maps[Traced.EYELID] + crop.carry(sighting.chance, sighting.crop)) / 2
+            in_view = smooth_outline(cv2.GaussianBlur(blend, (0, 0), 3) > 0.5, sigma=8, tolerance=0.6) or in_view
+        inside = rasterise([in_view], crop.size)
+        frame = shapely.box(0, 0, size.width, size.height)
+
+        def placed(outline: Outline) -> Outline:
+            return as_outline(shapely.set_precision(crop.outline_in_picture(outline).intersection(frame), 0.01))
+
+        layers = {Layer.EYELID: Tracing.of(largest(placed(in_view)), self.origin)}
+        glands = sorted(gland_outlines(maps[Traced.GLANDS] * inside, maps[Traced.CENTRES]), key=lambda g: g[0].centroid.x)
+        shapes = (
+            Shape(largest(placed(outline)), self.origin, number, certainty=round(certainty, 3))
+            for number, (outline, certainty) in enumerate(glands, 1)
+        )
+        layers[Layer.GLANDS] = Tracing(self.origin, tuple(shapes))
+        if self.info.draws_atrophy:
+            layers[Layer.ATROPHY] = Tracing.of(placed(_atrophy(maps[Traced.ATROPHY], in_view)), self.origin)
+        lid = sighting and (Lid.UPPER if sighting.upper > 0.5 else Lid.LOWER)
+        evidence = Evidence(crop, maps[Traced.GLANDS], maps[Traced.CENTRES])
+        return Drawing(Annotation(layers), lid, _expected_overlap(maps[Traced.GLANDS][inside]), evidence)
+
+    def _find(self, pixels: Array) -> _Sighting | None:
+        size = Size(*pixels.shape)
+        sighting = self._look(pixels, np.array([0, 0, size.width, size.height]))
+        if sighting is None:
+            return None
+        left, top, right, bottom = sighting.eyelid.bounds
+        if right - left < SMALL_IN_FRAME * size.width or size.height > 0.8 * size.width:
+            centre = np.array([left + right, top + bottom] * 2) / 2
+            sighting = self._look(pixels, centre + (right - left) * np.array([-0.75, -0.4, 0.75, 0.4]))
+        return sighting if sighting and sighting.certainty >= LEAST_EYELID_CERTAINTY else None
+
+    def _look(self, pixels: Array, bounds: Array) -> _Sighting | None:
+        box = Crop.around(bounds, Size(*pixels.shape), 1)
+        crop = Crop(box.left, box.top, box.right, box.bottom, finder_size(box.size.width / box.size.height))
+        view = standardise(crop.view(pixels))
+        maps = (self._run(self.network.finder, view) + self._run(self.network.finder, view[:, ::-1])[..., ::-1]) / 2
+        chance = maps[Found.EYELID]
+        pieces, count = ndimage.label(chance > 0.5)
+        if not count:
+            return None
+        piece = pieces == 1 + np.bincount(pieces.ravel())[1:].argmax()
+        eyelid = largest(crop.outline_in_picture(smooth_outline(piece, sigma=2, tolerance=0.2)))
+        if piece.mean() < LEAST_EYELID_SHARE or eyelid.is_empty:
+            return None
+        return _Sighting(crop, chance, eyelid, float(chance[piece].mean()), float(maps[Found.UPPER][piece].mean()))
+
+    @torch.inference_mode()
+    def _run(self, network: UNet, view: Array) -> Array:
+        logits = network(torch.from_numpy(view.copy())[None, None].to(self.device))
+        maps: Array = logits[0].sigmoid().contiguous().cpu().numpy()
+        return maps
+
+
+def _atrophy(chance: Array, eyelid: Outline) -> Outline:
+    pieces, count = ndimage.label(cv2.GaussianBlur(chance, (0, 0), 2) > 0.5)
+    areas = np.bincount(pieces.ravel())
+    kept = [number for number in range(1, count + 1) if areas[number] > SMALLEST_ATROPHY * eyelid.area]
+    outlines = [smooth_outline(pieces == number, sigma=4, tolerance=0.6) for number in kept]
+    return as_outline(shapely.union_all(outlines).intersection(eyelid)) if outlines else Polygon()
+
+
+def _expected_overlap(chance: Array) -> float:
+    """The gland IoU that the network's own chances lead it to expect."""
+    drawn = chance > 0.5
+    return round(float(chance[drawn].sum() / max(drawn.sum() + chance[~drawn].sum(), 1)), 3)

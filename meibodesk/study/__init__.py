@@ -1,0 +1,1 @@
+"""A study: a folder with a database, the unchanged originals, and model runs."""

@@ -1,0 +1,52 @@
+"""Whether a study's database and every stored file are whole."""
+
+import json
+from collections.abc import Iterator
+
+import sqlalchemy as sql
+from sqlalchemy import Connection
+
+from meibodesk.files import digest
+from meibodesk.formats.annotation_json import shape_key, shape_keys
+from meibodesk.progress import Event, Failure, Progress
+from meibodesk.study.cases import all_cases
+from meibodesk.study.folder import Study
+from meibodesk.study.schema import cases, revisions, shapes
+
+
+def check_study(study: Study) -> Iterator[Event]:
+    with study.reading() as db:
+        faults = [*_storage_faults(db), *_revision_faults(db)]
+        every_case = all_cases(db)
+    yield from (Failure(f"{study.folder}: {fault}") for fault in faults)
+    for done, case in enumerate(every_case):
+        yield Progress("Checking", done, len(every_case))
+        path = study.original_path(case.original)
+        if not path.is_file():
+            yield Failure(f"{path}: the stored copy of {case.name} is missing; import that file again to mend it")
+        elif digest(path) != path.stem:
+            yield Failure(f"{path}: the stored copy of {case.name} has changed; import that file again to mend it")
+
+
+def _storage_faults(db: Connection) -> Iterator[str]:
+    """PostgreSQL holds its own constraints at all times."""
+    if db.dialect.name == "sqlite":
+        for (finding,) in db.exec_driver_sql("PRAGMA integrity_check(5)"):
+            if finding != "ok":
+                yield f"the database is damaged ({' '.join(finding.split())})"
+        for table in sorted({row[0] for row in db.exec_driver_sql("PRAGMA foreign_key_check")}):
+            yield f"the table {table} refers to rows that are missing"
+
+
+def _revision_faults(db: Connection) -> Iterator[str]:
+    stored = db.execute(shapes.select().execution_options(yield_per=1000))
+    whole = {row.key for row in stored if shape_key(row.body) == row.key}
+    documents = sql.select(cases.c.name, sql.cast(revisions.c.document, sql.Text)).join(cases)
+    damaged = set()
+    for name, document in db.execute(documents.execution_options(yield_per=1000)):
+        try:
+            if not whole.issuperset(shape_keys(json.loads(document))):
+                damaged.add(name)
+        except (ValueError, KeyError, TypeError):
+            damaged.add(name)
+    yield from (f"outlines of {name} are missing or damaged" for name in sorted(damaged))

@@ -1,0 +1,56 @@
+"""Revisions: appended and never rewritten. They form a tree for each case."""
+
+from dataclasses import asdict, dataclass, field, fields
+from datetime import datetime
+from typing import Any
+from uuid import uuid4
+
+import sqlalchemy as sql
+from sqlalchemy import Connection, Row
+
+from meibodesk.formats.annotation_json import pack, shape_keys, unpack
+from meibodesk.lids.annotation import Annotation, Source
+from meibodesk.study.database import upsert
+from meibodesk.study.schema import now, revisions, shapes
+
+
+@dataclass(frozen=True)
+class Revision:
+    """The id is made where the edit is, so that saving the same revision twice does no harm."""
+
+    case_id: int
+    parent_id: str | None
+    author: str
+    source: Source
+    summary: str
+    active_seconds: float = 0.0
+    id: str = field(default_factory=lambda: uuid4().hex)
+    made_at: datetime = field(default_factory=now)
+
+
+_COLUMNS = [revisions.c[part.name] for part in fields(Revision)]
+
+
+def append(db: Connection, revision: Revision, annotation: Annotation) -> None:
+    document, bodies = pack(annotation)
+    stored = set(db.scalars(sql.select(shapes.c.key).where(shapes.c.key.in_(bodies))))
+    upsert(db, shapes, [{"key": key, "body": body} for key, body in bodies.items() if key not in stored], replace=False)
+    upsert(db, revisions, [asdict(revision) | {"document": document}], replace=False)
+
+
+def annotation_at(db: Connection, revision_id: str | None) -> Annotation:
+    if revision_id is None:
+        return Annotation()
+    document = db.execute(sql.select(revisions.c.document).where(revisions.c.id == revision_id)).scalar_one()
+    bodies = db.execute(shapes.select().where(shapes.c.key.in_(shape_keys(document))))
+    return unpack(document, {row.key: row.body for row in bodies})
+
+
+def history(db: Connection, case_id: int) -> list[Revision]:
+    """The oldest first."""
+    query = sql.select(*_COLUMNS).where(revisions.c.case_id == case_id).order_by(revisions.c.sequence)
+    return [_revision(row) for row in db.execute(query)]
+
+
+def _revision(row: Row[Any]) -> Revision:
+    return Revision(**row._asdict() | {"source": Source(row.source)})

@@ -1,0 +1,216 @@
+"""The tables. A change here needs a migration, and `SCHEMA_VERSION` must name it. Times are UTC."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import JSON, Boolean, Column, Date, DateTime, Float, ForeignKey, Integer, MetaData, Table, Text
+from sqlalchemy import UniqueConstraint as Unique
+
+SCHEMA_VERSION = "0001"
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+settings = Table(
+    "settings",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", JSON, nullable=False),
+)
+
+people = Table(
+    "people",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+)
+
+subjects = Table(
+    "subjects",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("code", Text, nullable=False),
+    Column("folded_code", Text, nullable=False, unique=True),
+    Column("facts", JSON, nullable=False, default={}),
+)
+
+treatments = Table(
+    "treatments",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("subject_id", ForeignKey("subjects.id"), nullable=False, index=True),
+    Column("day", Date, nullable=False),
+    Column("name", Text, nullable=False),
+)
+
+# A visit is a subject and a day. It has a row here once something is recorded about it.
+visits = Table(
+    "visits",
+    metadata,
+    Column("subject_id", ForeignKey("subjects.id"), primary_key=True),
+    Column("day", Date, primary_key=True),
+    Column("facts", JSON, nullable=False),
+)
+
+devices = Table(
+    "devices",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("mm_per_pixel", Float),
+)
+
+cases = Table(
+    "cases",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("stem", Text, nullable=False),
+    Column("folded_stem", Text, nullable=False, unique=True),
+    Column("original", Text, nullable=False),
+    Column("fingerprint", Text, nullable=False, index=True),
+    Column("width", Integer),
+    Column("height", Integer),
+    Column("pose", JSON(none_as_null=True)),
+    Column("subject_id", ForeignKey("subjects.id"), index=True),
+    Column("visit_day", Date),
+    Column("device", ForeignKey("devices.name")),
+    Column("mm_per_pixel", Float),
+    Column("eye", Text),
+    Column("lid", Text),
+    Column("lid_source", Text),
+    Column("clinician_grade", Integer),
+    Column("chosen_at", DateTime),
+    Column("excluded", Text, nullable=False, default=""),
+    Column("facts", JSON, nullable=False, default={}),
+    Column("added_at", DateTime, nullable=False, default=now),
+    Unique("original", "name"),
+)
+
+shapes = Table(
+    "shapes",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+
+revisions = Table(
+    "revisions",
+    metadata,
+    Column("sequence", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("case_id", ForeignKey("cases.id"), nullable=False, index=True),
+    Column("parent_id", ForeignKey("revisions.id")),
+    Column("author", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("summary", Text, nullable=False),
+    Column("made_at", DateTime, nullable=False),
+    Column("active_seconds", Float, nullable=False),
+    Column("document", JSON, nullable=False),
+)
+
+# `tip_id` is where redo leads. A head stops being live once someone else builds on it or the lead sets it aside.
+heads = Table(
+    "heads",
+    metadata,
+    Column("case_id", ForeignKey("cases.id"), primary_key=True),
+    Column("author", Text, primary_key=True),
+    Column("revision_id", ForeignKey("revisions.id")),
+    Column("tip_id", ForeignKey("revisions.id")),
+    Column("live", Boolean, nullable=False),
+)
+
+progress = Table(
+    "progress",
+    metadata,
+    Column("case_id", ForeignKey("cases.id"), primary_key=True),
+    Column("status", Text, nullable=False),
+    Column("current_id", ForeignKey("revisions.id")),
+    Column("predrawn_id", ForeignKey("revisions.id")),
+    Column("undrawn", Boolean, nullable=False),
+    Column("certainty", Float),
+)
+
+approvals = Table(
+    "approvals",
+    metadata,
+    Column("case_id", ForeignKey("cases.id"), primary_key=True),
+    Column("layer", Text, primary_key=True),
+    Column("revision_id", ForeignKey("revisions.id"), nullable=False),
+    Column("author", Text, nullable=False),
+    Column("made_at", DateTime, nullable=False, default=now),
+)
+
+assignments = Table(
+    "assignments",
+    metadata,
+    Column("case_id", ForeignKey("cases.id"), primary_key=True),
+    Column("person", ForeignKey("people.name"), primary_key=True),
+    Column("blind_start", Text),
+    Column("submitted_id", ForeignKey("revisions.id")),
+    Column("open", Boolean, nullable=False),
+)
+
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("case_id", ForeignKey("cases.id"), nullable=False, index=True),
+    Column("revision_id", ForeignKey("revisions.id")),
+    Column("author", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("made_at", DateTime, nullable=False, default=now),
+    Column("active_seconds", Float, nullable=False),
+)
+
+comments = Table(
+    "comments",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("case_id", ForeignKey("cases.id"), nullable=False, index=True),
+    Column("author", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("spot", JSON(none_as_null=True)),
+    Column("resolved", Boolean, nullable=False, default=False),
+    Column("made_at", DateTime, nullable=False, default=now),
+)
+
+# `unit` is "subject" with a folded code, or "picture" with a fingerprint.
+splits = Table(
+    "splits",
+    metadata,
+    Column("unit", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("split", Text, nullable=False),
+)
+
+# The newest row of a task names its current run; no run means the shipped model.
+promotions = Table(
+    "promotions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("task", Text, nullable=False),
+    Column("run", Text),
+    Column("rollback", Boolean, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("made_at", DateTime, nullable=False, default=now),
+)
+
+# A cache. `basis` names the revisions and the method that gave the values.
+measures = Table(
+    "measures",
+    metadata,
+    Column("case_id", ForeignKey("cases.id"), primary_key=True),
+    Column("basis", Text, nullable=False),
+    Column("values", JSON, nullable=False),
+)

@@ -1,0 +1,1 @@
+"""What can be done to pictures and studies. The window and the command line both call these."""

@@ -1,0 +1,44 @@
+"""From picture files straight to the mask layout, with no study."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from meibodesk.errors import FileError
+from meibodesk.files import digest, readable_name
+from meibodesk.formats.cells import eye_and_lid_in_name
+from meibodesk.formats.images import read_picture
+from meibodesk.lids.measurements import measure
+from meibodesk.lids.raster import Size
+from meibodesk.progress import Event, Failure, Finished, Notice, Progress
+from meibodesk.study.cases import Details, Status
+from meibodesk.workflows.columns import LidResult
+from meibodesk.workflows.drawing import Drawer
+from meibodesk.workflows.exporting import open_mask_folder, write_result
+from meibodesk.workflows.pictures import find_pictures
+from meibodesk.workflows.wording import count_of
+
+
+def analyse(paths: Sequence[Path], out: Path, drawer: Drawer, mm_per_pixel: float | None) -> Iterator[Event]:
+    pictures = yield from find_pictures(paths, skip=[out])
+    written = 0
+    with open_mask_folder(out) as folder:
+        for done, path in enumerate(pictures):
+            yield Progress("Analysing", done, len(pictures))
+            try:
+                picture = read_picture(path)
+            except FileError as error:
+                yield Failure(str(error))
+                continue
+            name = readable_name(path)
+            eye, lid = eye_and_lid_in_name(path.stem)
+            drawing = drawer.draw(picture.pixels, lid)
+            annotation = drawing.annotation
+            details = Details(eye=eye, lid=drawing.lid, mm_per_pixel=mm_per_pixel or picture.mm_per_pixel)
+            status = Status.NO_EYELID if annotation.no_eyelid else Status.PREDRAWN
+            measures = measure(annotation, picture.pixels)
+            result = LidResult(name, Path(name).stem, details, annotation, measures, status, certainty=drawing.certainty)
+            write_result(folder, result, digest(path), Size(*picture.pixels.shape))
+            written += 1
+            if annotation.no_eyelid:
+                yield Notice(f"{path}: no eyelid found")
+    yield Finished(f"Wrote the results for {count_of(written, 'image')} to {out}.")

@@ -1,0 +1,185 @@
+"""The columns of the result tables: one list for exports, the window and the data dictionary."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from meibodesk.formats.spreadsheets import Value
+from meibodesk.lids.annotation import Annotation, Layer, Origin, Source
+from meibodesk.lids.measurements import GlandMeasures, LidMeasures
+from meibodesk.lids.terms import Lid
+from meibodesk.study.cases import Details
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class LidResult:
+    image: str
+    stem: str
+    details: Details
+    annotation: Annotation
+    measures: LidMeasures
+    status: str
+    approved: Iterable[Layer] = ()
+    certainty: float | None = None
+    facts: Mapping[str, str] = field(default_factory=dict)
+
+    def mm(self, pixels: float | None, power: int = 1) -> float | None:
+        scale = self.details.mm_per_pixel
+        return None if pixels is None or scale is None else float(pixels * scale**power)
+
+    def origin(self, layer: Layer) -> str | None:
+        tracing = self.annotation.layers.get(layer)
+        return tracing and origins_text([tracing.origin, *(shape.origin for shape in tracing.shapes)])
+
+    @property
+    def notes(self) -> list[str]:
+        annotation, glands = self.annotation, self.annotation.layers.get(Layer.GLANDS)
+        area = sum(gland.outline.area for gland in annotation.glands)
+        notes = {
+            "no eyelid found": annotation.no_eyelid,
+            f"ungradable: {annotation.ungradable}": annotation.ungradable,
+            "lower lid: atrophy and density are less dependable": (
+                self.details.lid is Lid.LOWER and self.measures.eyelid_area_px
+            ),
+            "glands are not separated: a piece may hold several": glands and not glands.separated,
+            "glands overlap: in the mask the lower number takes the pixel": glands and area - glands.outline.area >= 1,
+        }
+        return [note for note, applies in notes.items() if applies]
+
+
+@dataclass(frozen=True)
+class GlandResult:
+    lid: LidResult
+    gland: GlandMeasures
+
+
+@dataclass(frozen=True)
+class Column(Generic[T]):
+    name: str
+    title: str
+    unit: str
+    meaning: str
+    value: Callable[[T], Value]
+
+
+def origins_text(origins: Iterable[Origin | None]) -> str | None:
+    present = {origin.source for origin in origins if origin}
+    return "+".join(source for source in Source if source in present) or None
+
+
+def _model(lid: LidResult) -> str | None:
+    origins = [t.origin for t in lid.annotation.layers.values()] + [s.origin for _, s in lid.annotation.every_shape()]
+    return ", ".join(sorted({origin.name for origin in origins if origin.source is Source.MODEL})) or None
+
+
+def _of_glands(lid: LidResult, attribute: str) -> Value:
+    glands = lid.annotation.layers.get(Layer.GLANDS)
+    return glands and getattr(glands, attribute)  # type: ignore[no-any-return]
+
+
+def _central_count(lid: LidResult) -> int | None:
+    known = lid.measures.gland_count is not None and lid.measures.eyelid_area_px
+    return sum(bool(gland.central) for gland in lid.measures.glands) if known else None
+
+
+# fmt: off
+LID_MEASURES: list[Column[LidResult]] = [
+    Column("gland_count", "Glands", "", "Number of glands, ghosts included", lambda r: r.measures.gland_count),
+    Column("central_gland_count", "Central glands", "", "Glands that overlap the middle half of the eyelid's width",
+           _central_count),
+    Column("gland_density_pct", "Density", "%", "Gland area over eyelid area", lambda r: r.measures.gland_density_pct),
+    Column("atrophy_pct", "Atrophy", "%", "Atrophy area over eyelid area", lambda r: r.measures.atrophy_pct),
+    Column("meiboscore", "Meiboscore", "", "Arita: 0 none, 1 under 33%, 2 from 33 to 66%, 3 over 66% atrophy",
+           lambda r: r.measures.meiboscore),
+    Column("pult_grade", "Pult grade", "", "0 none, 1 to 25%, 2 to 50%, 3 to 75%, 4 more atrophy",
+           lambda r: r.measures.pult_grade),
+    Column("ghost_pct", "Ghosts", "%", "Share of the glands that are ghosts", lambda r: r.measures.ghost_pct),
+    Column("mean_length_px", "Mean length", "px", "Mean gland length", lambda r: r.measures.mean("length_px")),
+    Column("mean_length_mm", "Mean length", "mm", "Mean gland length", lambda r: r.mm(r.measures.mean("length_px"))),
+    Column("mean_width_px", "Mean width", "px", "Mean gland width", lambda r: r.measures.mean("width_px")),
+    Column("mean_width_mm", "Mean width", "mm", "Mean gland width", lambda r: r.mm(r.measures.mean("width_px"))),
+    Column("mean_tortuosity_pct", "Mean tortuosity", "%", "Mean gland tortuosity",
+           lambda r: r.measures.mean("tortuosity_pct")),
+    Column("mean_arc_over_chord", "Mean arc / chord", "", "Mean of the glands' length over end-to-end distance",
+           lambda r: r.measures.mean("arc_over_chord")),
+    Column("mean_local_contrast", "Mean contrast", "", "Mean local contrast; not comparable between devices",
+           lambda r: r.measures.mean("local_contrast")),
+    Column("eyelid_area_px", "Eyelid area", "px", "Pixels inside the eyelid", lambda r: r.measures.eyelid_area_px),
+    Column("eyelid_area_mm2", "Eyelid area", "mm²", "Area of the eyelid", lambda r: r.mm(r.measures.eyelid_area_px, 2)),
+    Column("atrophy_area_px", "Atrophy area", "px", "Pixels of atrophy inside the eyelid",
+           lambda r: r.measures.atrophy_area_px),
+    Column("atrophy_area_mm2", "Atrophy area", "mm²", "Area of atrophy", lambda r: r.mm(r.measures.atrophy_area_px, 2)),
+]
+
+LID_COLUMNS: list[Column[LidResult]] = [
+    Column("image", "Image", "", "The file's name", lambda r: r.image),
+    Column("stem", "Stem", "", "The name of its masks", lambda r: r.stem),
+    Column("subject", "Subject", "", "The subject's code", lambda r: r.details.subject),
+    Column("visit_date", "Visit", "", "The day of the visit", lambda r: r.details.visit_day),
+    Column("eye", "Eye", "", "OD is the right eye and OS the left", lambda r: r.details.eye),
+    Column("lid", "Lid", "", "Upper or lower", lambda r: r.details.lid),
+    *LID_MEASURES,
+    Column("clinician_grade", "Clinician's grade", "", "The meiboscore that a person gave by eye",
+           lambda r: r.details.clinician_grade),
+    Column("device", "Device", "", "The camera", lambda r: r.details.device),
+    Column("mm_per_pixel", "Scale", "mm", "The size of a pixel", lambda r: r.details.mm_per_pixel),
+    Column("status", "Status", "", "How far the case has come", lambda r: r.status),
+    Column("approved_layers", "Approved", "", "The layers that the lab lead approved",
+           lambda r: "+".join(layer for layer in r.approved if layer is not Layer.UNREADABLE)),
+    Column("eyelid_origin", "Eyelid by", "", "model, rule, person or import", lambda r: r.origin(Layer.EYELID)),
+    Column("atrophy_origin", "Atrophy by", "", "model, rule, person or import", lambda r: r.origin(Layer.ATROPHY)),
+    Column("glands_origin", "Glands by", "", "model, rule, person or import", lambda r: r.origin(Layer.GLANDS)),
+    Column("ghost_origin", "Ghosts by", "", "model, rule, person or import",
+           lambda r: origins_text(gland.ghost_origin for gland in r.annotation.glands)),
+    Column("model", "Model", "", "The model whose outlines these are or began as", _model),
+    Column("certainty", "Certainty", "", "The gland IoU that the model expected of its drawing", lambda r: r.certainty),
+    Column("glands_traced", "Traced", "", "Where glands were traced: whole, central or region",
+           lambda r: _of_glands(r, "extent")),
+    Column("glands_separated", "Separated", "", "0 when the glands are the pieces of a one-class mask",
+           lambda r: _of_glands(r, "separated")),
+    Column("glands_completed", "Completed", "", "Number of glands that were extended to the margin",
+           lambda r: r.measures.gland_count and sum(gland.shape.completed for gland in r.measures.glands)),
+    Column("note", "Note", "", "What to know before using the row", lambda r: "; ".join(r.notes)),
+]
+
+GLAND_MEASURES: list[Column[GlandResult]] = [
+    Column("gland", "No.", "", "The gland's number in the mask", lambda r: r.gland.shape.number),
+    Column("length_px", "Length", "px", "Arc length of the centreline, end to end", lambda r: r.gland.length_px),
+    Column("length_mm", "Length", "mm", "Arc length of the centreline", lambda r: r.lid.mm(r.gland.length_px)),
+    Column("width_px", "Width", "px", "Area over length", lambda r: r.gland.width_px),
+    Column("width_mm", "Width", "mm", "Area over length", lambda r: r.lid.mm(r.gland.width_px)),
+    Column("tortuosity_pct", "Tortuosity", "%", "Convex hull area less gland area, over hull area",
+           lambda r: r.gland.tortuosity_pct),
+    Column("local_contrast", "Contrast", "", "Mean inside less that of a 10 px ring without glands, on a 0-255 scale",
+           lambda r: r.gland.local_contrast),
+    Column("ghost", "Ghost", "", "1 for a gland that is faint but still visible", lambda r: r.gland.shape.ghost),
+    Column("central", "Central", "", "1 when it overlaps the middle half of the eyelid's width",
+           lambda r: r.gland.central),
+    Column("arc_over_chord", "Arc / chord", "", "Length over end-to-end distance", lambda r: r.gland.arc_over_chord),
+    Column("area_px", "Area", "px", "Pixels inside the outline", lambda r: r.gland.area_px),
+    Column("area_mm2", "Area", "mm²", "Area inside the outline", lambda r: r.lid.mm(r.gland.area_px, 2)),
+    Column("completed", "Completed", "", "1 when it was extended to the margin", lambda r: r.gland.shape.completed),
+    Column("certainty", "Certainty", "", "The model's, until a person changes the outline",
+           lambda r: r.gland.shape.certainty),
+    Column("origin", "Outline by", "", "model, person or import", lambda r: r.gland.shape.origin.source),
+    Column("ghost_origin", "Ghost by", "", "model, rule, person or import",
+           lambda r: origins_text([r.gland.shape.ghost_origin])),
+]
+
+GLAND_COLUMNS: list[Column[GlandResult]] = [
+    Column("image", "Image", "", "The file's name", lambda r: r.lid.image),
+    Column("stem", "Stem", "", "The name of its masks", lambda r: r.lid.stem),
+    *GLAND_MEASURES,
+]
+# fmt: on
+
+
+def lid_row(lid: LidResult) -> dict[str, Value]:
+    return {column.name: column.value(lid) for column in LID_COLUMNS}
+
+
+def gland_rows(lid: LidResult) -> list[dict[str, Value]]:
+    results = (GlandResult(lid, gland) for gland in lid.measures.glands)
+    return [{column.name: column.value(result) for column in GLAND_COLUMNS} for result in results]

@@ -1,0 +1,69 @@
+"""A study's outlines and measurements, written in the mask layout."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from meibodesk.errors import FileError
+from meibodesk.formats.images import read_picture
+from meibodesk.formats.mask_layout import GLANDS, IMAGES, MaskFolder
+from meibodesk.lids.measurements import measure
+from meibodesk.lids.raster import Array, Size
+from meibodesk.progress import Event, Failure, Finished, Notice, Progress
+from meibodesk.study import review
+from meibodesk.study.cases import Case, all_cases
+from meibodesk.study.folder import Study
+from meibodesk.workflows.columns import GLAND_COLUMNS, LID_COLUMNS, LidResult, gland_rows, lid_row
+from meibodesk.workflows.wording import count_of
+
+
+@dataclass(frozen=True)
+class Export:
+    out: Path
+    approved_only: bool = False
+
+
+def open_mask_folder(folder: Path) -> MaskFolder:
+    return MaskFolder(folder, {IMAGES: [c.name for c in LID_COLUMNS], GLANDS: [c.name for c in GLAND_COLUMNS]})
+
+
+def write_result(folder: MaskFolder, result: LidResult, original: str, size: Size) -> None:
+    stem = folder.write_masks(result.stem, f"{original} {result.image}", result.annotation, size)
+    result = replace(result, stem=stem)
+    folder.add_rows(IMAGES, [lid_row(result)])
+    folder.add_rows(GLANDS, gland_rows(result))
+
+
+def case_pixels(study: Study, case: Case) -> Array:
+    try:
+        return read_picture(study.original_path(case.original)).pixels
+    except FileError as error:
+        raise FileError(study.original_path(case.original), f"the stored copy of {case.name}: {error.cause}") from None
+
+
+def case_result(study: Study, case: Case, pixels: Array, approved_only: bool = False) -> LidResult:
+    """The approved layers, and the newest of the others."""
+    with study.reading() as db:
+        approvals = review.approvals_of(db, case.id)
+        annotation = review.compose(db, review.standing_revisions(case, approvals, approved_only))
+    measures = measure(annotation, pixels)
+    return LidResult(case.name, case.stem, case.details, annotation, measures, case.status, list(approvals), case.certainty)
+
+
+def export_masks(study: Study, request: Export) -> Iterator[Event]:
+    with study.reading() as db:
+        approved = review.all_approvals(db)
+        chosen = [case for case in all_cases(db) if case.id in approved or not request.approved_only]
+    written = 0
+    with open_mask_folder(request.out) as folder:
+        for done, case in enumerate(chosen):
+            yield Progress("Exporting", done, len(chosen))
+            try:
+                result = case_result(study, case, case_pixels(study, case), request.approved_only)
+            except FileError as error:
+                yield Failure(str(error))
+                continue
+            write_result(folder, result, Path(case.original).stem, case.size)
+            written += 1
+            yield from (Notice(f"{case.name}: {note}") for note in result.notes if note.startswith("glands overlap"))
+    yield Finished(f"Exported {count_of(written, 'case')} to {request.out}.")
