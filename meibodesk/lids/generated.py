@@ -8,11 +8,14 @@ import numpy as np
 from numpy.random import Generator
 from shapely import Polygon
 
+from meibodesk.lids.annotation import Annotation, Layer, Origin, Shape, Source, Tracing
 from meibodesk.lids.curves import normals, resample
+from meibodesk.lids.edits import without_slivers
 from meibodesk.lids.raster import Array, Outline, Size, as_outline, largest, rasterise, rasterise_patch
 from meibodesk.lids.terms import Lid
 
 SIZE = Size(640, 1280)
+EXACT = Origin(Source.IMPORT, "generated")
 OPENINGS = 0.1  # how far into the lid, from the margin, the glands begin
 
 
@@ -20,10 +23,7 @@ OPENINGS = 0.1  # how far into the lid, from the margin, the glands begin
 class GeneratedLid:
     pixels: Array
     lid: Lid
-    eyelid: Outline
-    glands: list[Outline]
-    ghosts: list[bool]
-    atrophy: Outline
+    annotation: Annotation
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,13 @@ def generate_lid(seed: int, lid: Lid | None = None, loss: float | None = None) -
         cv2.ellipse(picture, spot, rng.integers(1, (14, 5)).tolist(), rng.uniform(-25, 25), 0, 360, 1.3, -1)
     picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.8, 1.5)) + 0.02 * noise(rng, SIZE, 1.5)
     pixels = (255 * np.clip(picture, 0, 1)).astype(np.uint8)
-    return GeneratedLid(pixels, lid, eyelid, glands, ghosts, plate.band(u, reach, 1))
+    shapes = (Shape(gland, EXACT, n + 1, ghost=ghosts[n], ghost_origin=EXACT) for n, gland in enumerate(glands))
+    layers = {
+        Layer.EYELID: Tracing.of(eyelid, EXACT),
+        Layer.ATROPHY: Tracing.of(without_slivers(plate.band(u, reach, 1)), EXACT),
+        Layer.GLANDS: Tracing(EXACT, tuple(shapes)),
+    }
+    return GeneratedLid(pixels, lid, Annotation(layers))
 
 
 def noise(rng: Generator, size: tuple[int, ...], grain: float) -> Array:

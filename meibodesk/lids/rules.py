@@ -65,14 +65,13 @@ def follow_rule(before: Annotation, after: Annotation, lid: Lid | None) -> Annot
     return derive_atrophy(after, lid) if stale and lid else after
 
 
-def suggest_ghosts(annotation: Annotation, pixels: Array) -> Annotation:
+def ghost_chances(annotation: Annotation, pixels: Array) -> dict[str, float]:
+    """By gland id: 1 with no contrast at all, and a half at `GHOST_CONTRAST`."""
     contrasts = {gland.shape.id: gland.local_contrast or 0.0 for gland in measure(annotation, pixels).glands}
-    if not contrasts:
-        return annotation
-    limit = GHOST_CONTRAST * float(np.percentile(list(contrasts.values()), 75))
-    return with_ghosts(annotation, {gland: contrast <= limit for gland, contrast in contrasts.items()}, GHOST_RULE)
+    limit = GHOST_CONTRAST * float(np.percentile(list(contrasts.values()) or [0], 75)) + 1e-6
+    return {gland: limit / (limit + contrast) for gland, contrast in contrasts.items()}
 
 
-def with_ghosts(annotation: Annotation, ghosts: dict[str, bool], origin: Origin) -> Annotation:
-    shapes = (replace(g, ghost=ghosts[g.id], ghost_origin=origin) if g.id in ghosts else g for g in annotation.glands)
+def with_ghosts(annotation: Annotation, chances: dict[str, float], origin: Origin) -> Annotation:
+    shapes = (replace(g, ghost=chances.get(g.id, 0) > 0.5, ghost_origin=origin) for g in annotation.glands)
     return annotation.with_layer(Layer.GLANDS, replace(annotation.layers[Layer.GLANDS], shapes=tuple(shapes)))

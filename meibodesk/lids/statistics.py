@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 
 from meibodesk.lids.raster import Array
 
@@ -43,9 +44,11 @@ def resamples(subjects: Sequence[Hashable], count: int = RESAMPLES) -> Iterator[
 
 
 def interval(statistic: Callable[[Array], float], subjects: Sequence[Hashable]) -> tuple[float, float] | None:
-    """95%, for a statistic of row indices."""
+    """95%, for a statistic of row indices. With few subjects plain percentiles are too narrow, so they are widened."""
+    count = len(set(subjects))
     values = np.array([statistic(rows) for rows in resamples(subjects)])
-    if len(set(subjects)) < 2 or np.isfinite(values).mean() < 0.5:
+    if count < 2 or np.isfinite(values).mean() < 0.5:
         return None
-    low, high = np.nanpercentile(values, [2.5, 97.5])
+    tail = ndtr(stdtrit(count - 1, 0.025) * (count / (count - 1)) ** 0.5)
+    low, high = np.nanquantile(values, [tail, 1 - tail])
     return float(low), float(high)

@@ -25,3 +25,9 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     else:
         native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Only CUDA has an exception of its own for it."""
+    signs = ("out of memory", "can't allocate memory", "not enough memory")
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)

@@ -1,15 +1,18 @@
 """Labelled lids, brought to one scale and kept on disk so that memory does not grow with their number."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from meibodesk.lids.generated import SIZE, generate_lid
-from meibodesk.lids.scaling import resize
-from meibodesk.lids.raster import Array, Mask, Size, rasterise, rasterise_numbered
+from meibodesk.files import replacing
+from meibodesk.lids.annotation import Annotation, Layer
+from meibodesk.lids.generated import generate_lid
+from meibodesk.lids.raster import Array, Mask, Outline, Size, rasterise, rasterise_numbered
+from meibodesk.lids.regions import traced_region
+from meibodesk.lids.scaling import Crop
 from meibodesk.lids.separation import centredness, separate_mask
 from meibodesk.lids.terms import Lid
 
@@ -17,6 +20,8 @@ STORED_LID_WIDTH = 576
 
 
 class Plane(IntEnum):
+    """A layer teaches only where its `KNOWN` plane says that it was traced."""
+
     PICTURE = 0
     CENTRES = 1
     EYELID = 2
@@ -25,22 +30,6 @@ class Plane(IntEnum):
     EYELID_KNOWN = 5
     GLANDS_KNOWN = 6
     ATROPHY_KNOWN = 7
-
-
-@dataclass(frozen=True)
-class LabelledLid:
-    """Masks at the picture's size. A layer teaches only where `known` says, by its `*_KNOWN` plane, it was traced.
-
-    `eyelid` also sets the scale, so where nobody drew one it holds a model's, and is not known.
-    """
-
-    pixels: Array
-    lid: Lid
-    eyelid: Mask
-    glands: Array
-    separated: bool
-    atrophy: Mask
-    known: dict[Plane, Mask | bool] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -54,40 +43,38 @@ class LidExample:
         return np.stack([picture, centres, *((bits >> bit & 1) * 255 for bit in range(6))])
 
 
-def store_example(labelled: LabelledLid, path: Path) -> LidExample:
-    left, top, width, height = cv2.boundingRect(labelled.eyelid.astype(np.uint8))
-    reach = round(0.6 * max(width, height))
-    box = np.s_[max(0, top - reach) : top + height + reach, max(0, left - reach) : left + width + reach]
-    size = Size(*(max(1, round(side * STORED_LID_WIDTH / max(width, height))) for side in labelled.eyelid[box].shape))
+def store_example(pixels: Array, annotation: Annotation, eyelid: Outline, path: Path) -> None:
+    """`eyelid` sets the scale. Where nobody drew one it is a model's, which is not taught."""
+    full = Size(*pixels.shape)
+    bounds = np.array(eyelid.bounds)
+    width = (bounds[2:] - bounds[:2]).max()
+    crop = Crop.around(bounds + 0.6 * width * np.array([-1, -1, 1, 1]), full, STORED_LID_WIDTH / width)
 
-    def scaled(mask: Mask | bool) -> Mask:
-        return resize(np.broadcast_to(mask, labelled.eyelid.shape)[box].astype(np.float32), size) > 0.5
+    def scaled(*outlines: Outline) -> Mask:
+        return crop.view(rasterise(outlines, full).astype(np.float32)) > 0.5
 
-    glands = scaled(labelled.glands > 0)
-    if labelled.separated:
-        numbers = cv2.resize(labelled.glands[box], size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    outlines = [gland.outline for gland in annotation.glands]
+    glands = scaled(*outlines)
+    if outlines and annotation.layers[Layer.GLANDS].separated:
+        numbers = rasterise_numbered(enumerate(map(crop.outline_in_view, outlines), 1), crop.size)
     else:
         numbers = separate_mask(glands)
-    known = (scaled(labelled.known.get(plane, False)) for plane in list(Plane)[Plane.EYELID_KNOWN :])
-    bits = np.packbits([scaled(labelled.eyelid), glands, scaled(labelled.atrophy), *known], 0, bitorder="little")[0]
-    picture = resize(_without_caption(labelled.pixels, labelled.eyelid)[box], size)
+    known = [scaled(traced_region(annotation, layer, full)) for layer in (Layer.EYELID, Layer.GLANDS, Layer.ATROPHY)]
+    masks = [scaled(eyelid), glands, scaled(annotation.outline(Layer.ATROPHY)), *known]
+    picture = crop.view(_without_caption(pixels, rasterise([eyelid], full)))
     picture = cv2.normalize(picture, picture, 0, 255, cv2.NORM_MINMAX)
-    np.save(path, np.stack([picture, 255 * centredness(numbers), bits]).round().astype(np.uint8))
-    return LidExample(path, labelled.lid)
+    planes = [picture, 255 * centredness(numbers), np.packbits(masks, 0, bitorder="little")[0]]
+    with replacing(path) as partial:
+        np.save(partial, np.stack(planes).round().astype(np.uint8))
 
 
-def generated_example(seed: int, path: Path) -> LidExample:
-    made = generate_lid(seed)
-    labelled = LabelledLid(
-        made.pixels,
-        made.lid,
-        eyelid=rasterise([made.eyelid], SIZE),
-        glands=rasterise_numbered(enumerate(made.glands, 1), SIZE),
-        separated=True,
-        atrophy=rasterise([made.atrophy], SIZE),
-        known=dict.fromkeys(list(Plane)[Plane.EYELID_KNOWN :], True),
-    )
-    return store_example(labelled, path)
+def generated_example(seed: int, folder: Path) -> LidExample:
+    lid = Lid.UPPER if seed % 2 else Lid.LOWER
+    path = folder / f"generated-{seed}.npy"
+    if not path.exists():
+        made = generate_lid(seed, lid)
+        store_example(made.pixels, made.annotation, made.annotation.eyelid, path)
+    return LidExample(path, lid)
 
 
 def _without_caption(pixels: Array, eyelid: Mask) -> Array:

@@ -1,12 +1,12 @@
 """What the lid networks are shown in one training step, and what they are marked on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import deepcopy
 
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from meibodesk.lids.raster import Array
@@ -14,20 +14,28 @@ from meibodesk.lids.terms import Lid
 from meibodesk.models.lid_examples import LidExample, Plane
 from meibodesk.models.lid_network import Found, LidNetwork, Traced, finder_size
 from meibodesk.models.lid_views import patch_view, view_without_eyelid, whole_view
+from meibodesk.models.trainer import Recipe
 
-GENERATED_SHARE = 0.08
 NO_EYELID_SHARE = 0.07
 
 
-@dataclass
-class LidRecipe:
-    network: LidNetwork
-    examples: Sequence[LidExample]
-    generated: Sequence[LidExample]
+class LidRecipe(Recipe):
+    """From new weights. A few generated lids teach it, exactly, where one gland ends and the next begins."""
 
-    def losses(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
+    network: LidNetwork
+    learning_rate = 4e-3
+    batch_size = 6
+    generated_share = 0.08
+    generated_count = 100
+
+    def __init__(self, network: LidNetwork, examples: Sequence[LidExample], generated: Sequence[LidExample]) -> None:
+        super().__init__()
+        self.network, self.examples, self.generated = network, examples, generated
+
+    def forward(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
         size = finder_size(rng.choice([2, 2, 2, 2, 4 / 3, 4 / 3, 3]))
-        pools = [self.generated if rng.random() < GENERATED_SHARE else self.examples for _ in range(batch_size)]
+        generated = np.arange(batch_size) + rng.random() < self.generated_share * batch_size
+        pools = [self.generated if is_generated else self.examples for is_generated in generated]
         examples = [pool[rng.integers(len(pool))] for pool in pools]
         wholes, patches = [], []
         for example in examples:
@@ -36,6 +44,7 @@ class LidRecipe:
             wholes.append(view_without_eyelid(rng, planes, size) if empty else whole_view(rng, planes, example.lid, size))
             patches.append(patch_view(rng, planes))
         whole, patch = _stack(wholes, device), _stack(patches, device)
+        self.fill_in(whole, patch, torch.from_numpy(generated).to(device))
         found = self.network.finder(whole[:, :1]).float()
         traced = self.network.tracer(patch[:, :1]).float()
 
@@ -47,8 +56,47 @@ class LidRecipe:
             "edge": 0.5 * _pixel_loss(traced[:, Traced.EYELID], patch[:, Plane.EYELID], patch[:, Plane.EYELID_KNOWN]),
             "glands": _overlap_loss(traced[:, Traced.GLANDS], patch[:, Plane.GLANDS], glands_known),
             "centres": 2 * _pixel_loss(traced[:, Traced.CENTRES], patch[:, Plane.CENTRES], glands_known),
-            "atrophy": 0.3 * _pixel_loss(traced[:, Traced.ATROPHY], patch[:, Plane.ATROPHY], patch[:, Plane.ATROPHY_KNOWN]),
+            "atrophy": _pixel_loss(traced[:, Traced.ATROPHY], patch[:, Plane.ATROPHY], patch[:, Plane.ATROPHY_KNOWN]) / 2,
         }
+
+    def fill_in(self, whole: Tensor, patch: Tensor, generated: Tensor) -> None:
+        """A chance to change the targets. Here what nobody traced teaches nothing."""
+
+
+class AdaptingRecipe(LidRecipe):
+    """From a trained network, which must not forget pictures that are not at hand.
+
+    Its first self is the teacher: on generated lids, and wherever the lab traced nothing, it is held to
+    what it drew before.
+    """
+
+    learning_rate = 5e-4
+    weight_decay = 0.0
+    generated_share = 0.33
+    generated_count = 24
+
+    def __init__(self, network: LidNetwork, examples: Sequence[LidExample], generated: Sequence[LidExample]) -> None:
+        super().__init__(network, examples, generated)
+        self.teacher = deepcopy(network).requires_grad_(False)
+
+    def train(self, mode: bool = True) -> "AdaptingRecipe":
+        """Batch statistics stay those of the original pictures."""
+        return super().train(False)
+
+    @torch.no_grad()
+    def fill_in(self, whole: Tensor, patch: Tensor, generated: Tensor) -> None:
+        for views, teacher, outputs in (
+            (whole, self.teacher.finder, {Found.EYELID: Plane.EYELID}),
+            (patch, self.teacher.tracer, {output: Plane[output.name] for output in list(Traced)[: Traced.ATROPHY]}),
+        ):
+            views[generated, Plane.EYELID_KNOWN :] = 0
+            known = {Plane.EYELID: Plane.EYELID_KNOWN, Plane.GLANDS: Plane.GLANDS_KNOWN, Plane.CENTRES: Plane.GLANDS_KNOWN}
+            lacking = torch.stack([views[:, known[plane]].mean((1, 2)) < 0.99 for plane in outputs.values()]).any(0)
+            if lacking.any():
+                before = teacher(views[lacking, :1]).float().sigmoid()
+                for output, plane in outputs.items():
+                    views[lacking, plane] = torch.lerp(before[:, output], views[lacking, plane], views[lacking, known[plane]])
+            views[:, Plane.EYELID_KNOWN : Plane.ATROPHY_KNOWN] = 1
 
 
 def _stack(views: list[Array], device: torch.device) -> Tensor:

@@ -1,64 +1,79 @@
 """The one training loop, for every task. It works to a time budget and resumes from its checkpoint."""
 
 import time
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Generator as Steps
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 import torch
 from numpy.random import Generator
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load, save
 from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
 
-from meibodesk.models.devices import mixed_precision
+from meibodesk.errors import MeiboDeskError
+from meibodesk.files import write_whole
+from meibodesk.models import team
+from meibodesk.models.devices import is_out_of_memory, mixed_precision
 
-CHECKPOINT_SECONDS = 60
+CHECKPOINT_SECONDS = 30
 
 
-class Recipe(Protocol):
-    @property
-    def network(self) -> nn.Module: ...
+class Recipe(nn.Module, ABC):
+    network: nn.Module
+    learning_rate: float
+    batch_size: int
+    weight_decay = 0.03
 
-    def losses(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
+    @abstractmethod
+    def forward(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
         """Draws one batch, runs the network on it, and names the terms whose sum is minimised."""
-
-
-@dataclass(frozen=True)
-class Schedule:
-    minutes: float
-    learning_rate: float = 4e-3
-    batch_size: int = 6
-    seed: int = 0
 
 
 @dataclass(frozen=True)
 class Step:
     number: int
     seconds: float
+    batch_size: int
     losses: dict[str, float]
 
 
-def train(recipe: Recipe, schedule: Schedule, checkpoint: Path, device: torch.device) -> Iterator[Step]:
-    network = recipe.network.to(device, memory_format=torch.channels_last).train()
-    optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.03, fused=True)
+def train(recipe: Recipe, minutes: float, seed: int, checkpoint: Path, device: torch.device) -> Steps[Step, None, None]:
+    """Closing the generator saves the checkpoint."""
+    network = recipe.to(device, memory_format=torch.channels_last).network
+    optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True)
     number, seconds = _resume(checkpoint, network, optimiser) if checkpoint.exists() else (0, 0.0)
-    started, saved, budget = time.monotonic() - seconds, seconds, 60 * schedule.minutes
+    objective = DistributedDataParallel(recipe) if team.size() > 1 else recipe
+    started, saved, budget, batch_size = time.monotonic() - seconds, seconds, 60 * minutes, recipe.batch_size
     while seconds < budget:
         progress = seconds / budget
-        optimiser.param_groups[0]["lr"] = schedule.learning_rate * min(0.02 + progress / 0.02, 1, (1 - progress) / 0.7)
-        with mixed_precision(device):
-            losses = recipe.losses(np.random.default_rng([schedule.seed, number]), schedule.batch_size, device)
+        optimiser.param_groups[0]["lr"] = recipe.learning_rate * min(0.02 + progress / 0.02, 1, (1 - progress) / 0.7)
         optimiser.zero_grad()
-        torch.stack(list(losses.values())).sum().backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-        optimiser.step()
-        number, seconds = number + 1, time.monotonic() - started
+        recipe.train()
+        try:
+            with mixed_precision(device):
+                losses = objective(np.random.default_rng([seed, number, team.rank()]), batch_size, device)
+            torch.stack(list(losses.values())).sum().backward()
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+            if batch_size <= 2 or team.size() > 1:
+                raise MeiboDeskError(f"there is too little memory on the {device.type} device to train") from None
+            batch_size //= 2
+            continue
+        if nn.utils.clip_grad_norm_(network.parameters(), 2.0).isfinite():
+            optimiser.step()
+        number, seconds = number + 1, team.leaders(time.monotonic() - started)
         if seconds - saved > CHECKPOINT_SECONDS or seconds >= budget:
             _save(checkpoint, network, optimiser, number, seconds)
             saved = seconds
-        yield Step(number, seconds, {name: loss.item() for name, loss in losses.items()})
+        try:
+            yield Step(number, seconds, batch_size, {name: loss.item() for name, loss in losses.items()})
+        except GeneratorExit:
+            _save(checkpoint, network, optimiser, number, seconds)
+            raise
 
 
 def _save(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, number: int, seconds: float) -> None:
@@ -66,13 +81,12 @@ def _save(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, numb
     for index, state in optimiser.state_dict()["state"].items():
         tensors |= {f"optimiser/{index}/{name}": tensor for name, tensor in state.items()}
     tensors["progress"] = torch.tensor([number, seconds], dtype=torch.float64)
-    partial = path.with_suffix(".partial")
-    save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, partial)
-    partial.replace(path)
+    if team.rank() == 0:
+        write_whole(path, save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}))
 
 
 def _resume(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer) -> tuple[int, float]:
-    tensors = load_file(path)
+    tensors = load(path.read_bytes())
 
     def under(prefix: str) -> dict[str, Tensor]:
         return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}

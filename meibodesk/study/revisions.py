@@ -1,5 +1,6 @@
 """Revisions: appended and never rewritten. They form a tree for each case."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
 from typing import Any
@@ -50,6 +51,13 @@ def history(db: Connection, case_id: int) -> list[Revision]:
     """The oldest first."""
     query = sql.select(*_COLUMNS).where(revisions.c.case_id == case_id).order_by(revisions.c.sequence)
     return [_revision(row) for row in db.execute(query)]
+
+
+def ancestry(known: Mapping[str, Revision], revision_id: str | None) -> Iterator[Revision]:
+    """The revision, its parent, and so on back to the first."""
+    while revision_id in known:
+        yield (revision := known[revision_id])
+        revision_id = revision.parent_id
 
 
 def _revision(row: Row[Any]) -> Revision:

@@ -23,6 +23,7 @@ class Split(StrEnum):
 
 
 SHARES = {Split.TRAIN: 0.7, Split.VALIDATION: 0.2, Split.TEST: 0.1}
+FEWEST_HELD_OUT = 5  # subjects; fewer could all improve by luck too often
 _SPELLINGS = {"training": Split.TRAIN, "val": Split.VALIDATION, "valid": Split.VALIDATION, "testing": Split.TEST}
 
 
@@ -89,6 +90,8 @@ def plan_splits(cases: Sequence[Case], stored: dict[Unit, Split]) -> dict[Unit, 
         split = inherited[group]
         if split is None:
             split = max(Split, key=lambda split: SHARES[split] * (counts.total() + 1) - counts[split])
+            if counts[Split.VALIDATION] + counts[Split.TEST] < min(FEWEST_HELD_OUT, counts[Split.TRAIN]):
+                split = Split.VALIDATION if split is Split.TRAIN else split
             counts[split] += 1
         planned |= dict.fromkeys(members[group], split)
     return planned | stored

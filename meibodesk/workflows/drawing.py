@@ -6,7 +6,7 @@ from pathlib import Path
 from meibodesk.formats.model_files import Task, read_info, shipped_model
 from meibodesk.lids.annotation import Annotation, Layer
 from meibodesk.lids.raster import Array
-from meibodesk.lids.rules import derive_atrophy, suggest_ghosts
+from meibodesk.lids.rules import GHOST_RULE, derive_atrophy, ghost_chances, with_ghosts
 from meibodesk.lids.terms import Lid
 from meibodesk.models.devices import choose_device
 from meibodesk.models.ghost_model import GhostModel
@@ -35,7 +35,8 @@ class Drawer:
         drawing = self.lids.draw(pixels, given.eyelid)
         annotation, lid = given.filled_from(drawing.annotation), lid or drawing.lid
         if Layer.GLANDS not in given.layers and annotation.glands:
-            annotation = self.ghosts.mark(annotation, pixels) if self.ghosts else suggest_ghosts(annotation, pixels)
+            chances = (self.ghosts.chances if self.ghosts else ghost_chances)(annotation, pixels)
+            annotation = with_ghosts(annotation, chances, self.ghosts.origin if self.ghosts else GHOST_RULE)
         if Layer.ATROPHY not in annotation.layers and lid:
             annotation = derive_atrophy(annotation, lid)
         if annotation.glands and annotation.eyelid.is_empty and Layer.EYELID not in given.layers:

@@ -21,7 +21,7 @@ _AFTER_ADDING_A_LAYER = {Status.NEW: Status.PREDRAWN, Status.NO_EYELID: Status.P
 def predraw(study: Study, request: Predraw) -> Iterator[Event]:
     drawer = Drawer.load(request.device, request.model, runs.current_models(study))
     with study.reading() as db:
-        again = runs.untouched_cases(db, drawer.lids.info.name) if request.redraw else set()
+        again = runs.untouched_cases(db) if request.redraw else set()
         waiting = [case.id for case in cases.all_cases(db) if case.undrawn or case.id in again]
     start = waiting.index(request.first) if request.first in waiting else 0
     drawn = 0
@@ -52,7 +52,7 @@ def _predraw_case(study: Study, drawer: Drawer, case_id: int, again: bool) -> Ca
         write_whole(study.cache_path("evidence", f"{case.id}.png"), encode_evidence(drawing.evidence))
     with study.writing() as db:
         now = cases.get_case(db, case_id)
-        if now.current_id != case.current_id or (again and not runs.untouched_cases(db, "", case_id)):
+        if now.current_id != case.current_id or (again and not runs.untouched_cases(db, case_id)):
             return None  # someone has worked on it meanwhile
         summary = "Add missing layers" if given.layers else "Pre-draw"
         revision = revisions.Revision(case_id, case.current_id, drawer.lids.info.name, Source.MODEL, summary)

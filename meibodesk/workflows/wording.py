@@ -1,5 +1,7 @@
 """Small pieces of English that messages share."""
 
+RESEARCH_ONLY = "For research use only. MeiboDesk is not a medical device."
+
 
 def count_of(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""Retraining, for every task: approved work, a recipe, a run folder, and figures on held-out subjects."""

@@ -1,0 +1,37 @@
+"""The card of a model that a lab trained. It travels with the model, so it names no case and no subject."""
+
+from datetime import date
+
+from meibodesk.formats.model_files import ModelInfo, Task
+from meibodesk.workflows.training.comparison import Comparison
+from meibodesk.workflows.training.material import tally
+from meibodesk.workflows.training.run_folder import RunConfig
+from meibodesk.workflows.training.tasks import TASKS
+from meibodesk.workflows.wording import RESEARCH_ONLY
+
+
+def model_card(info: ModelInfo, config: RunConfig, result: Comparison) -> str:
+    began = f"It began as `{config.start}`, whose card gives the data, credit and terms that carry over."
+    atrophy = "It draws atrophy itself." if info.draws_atrophy else "A rule derives atrophy from its glands."
+    lines = [
+        f"# {info.name}",
+        f"{TASKS[info.task].title}. {atrophy if info.task is Task.LIDS else ''} {RESEARCH_ONLY}",
+        "## Training",
+        f"Trained on {date.today()} by MeiboDesk {config.release} on one lab's approved work: {tally(config.training)}. "
+        f"It follows that lab's way of tracing. {began if config.start else 'It began from random weights.'}",
+        f"    meibodesk train STUDY --task {info.task} --recipe {config.recipe} --minutes {config.minutes:g} --seed {config.seed}",
+        "## Figures",
+        f"Against `{result.current}`, on {result.cases} held-out cases of {result.subjects} subjects. {result.verdict}",
+        "\n".join(["| Figure | Lids | Current | This model | 95% interval of the change |", "|---|---|---|---|---|", *_rows(result)]),
+        "## Limits",
+        "\n".join(f"- {limit}" for limit in ["It is measured on this lab's devices and subjects only.", *result.warnings]),
+    ]
+    return "\n\n".join(lines) + "\n"
+
+
+def _rows(result: Comparison) -> list[str]:
+    return [
+        f"| {change.title} | {lids} | {change.current:.3f} | {change.candidate:.3f} | {change.interval_text} |"
+        for lids, changes in result.figures.items()
+        for change in changes
+    ]

@@ -1,0 +1,187 @@
+"""For each task: from approved cases to a recipe, and from a model to its scores on a case."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+import torch
+from torch import nn
+
+from meibodesk import __version__
+from meibodesk.errors import MeiboDeskError
+from meibodesk.formats.model_files import ModelInfo, Task, read_info, shipped_model
+from meibodesk.lids.agreement import agreement
+from meibodesk.lids.annotation import Annotation, Layer, Shape
+from meibodesk.lids.measurements import measure
+from meibodesk.lids.raster import Array, as_outline
+from meibodesk.lids.rules import GHOST_RULE, ghost_chances, with_ghosts
+from meibodesk.lids.terms import Lid
+from meibodesk.models.ghost_model import GHOST_WIDTHS, GhostModel, GhostNetwork, GhostRecipe, store_gland_views
+from meibodesk.models.lid_examples import LidExample, generated_example, store_example
+from meibodesk.models.lid_model import LidModel
+from meibodesk.models.lid_network import LID_WIDTHS, LidNetwork
+from meibodesk.models.lid_recipe import AdaptingRecipe, LidRecipe
+from meibodesk.models.trainer import Recipe
+from meibodesk.progress import Event, Progress
+from meibodesk.study import review
+from meibodesk.study.cases import Case, get_case
+from meibodesk.study.folder import Study
+from meibodesk.workflows.drawing import Drawer
+from meibodesk.workflows.exporting import case_pixels
+from meibodesk.workflows.training.comparison import Row
+from meibodesk.workflows.training.material import Approved
+
+FEWEST_ATROPHY_CASES = 5
+FEWEST_GHOSTS = 10
+
+# What a model makes of a case, and how that scores against the case's approved annotation.
+Judge = Callable[[Case, Array, Annotation], tuple[Annotation, list[Row]]]
+Preparing = Generator[Event, None, tuple[Recipe, ModelInfo]]
+
+
+@dataclass
+class Learner(ABC):
+    study: Study
+    device: torch.device
+
+    @abstractmethod
+    def prepare(self, cases: Sequence[Approved], recipe: str, start: Path | None, name: str) -> Preparing: ...
+
+    @abstractmethod
+    def load_judge(self, folder: Path | None) -> Judge: ...
+
+    @abstractmethod
+    def judge(self, info: ModelInfo, network: nn.Module) -> Judge: ...
+
+    def load(self, approved: Approved) -> tuple[Case, Annotation]:
+        with self.study.reading() as db:
+            return get_case(db, approved.case_id), review.compose(db, approved.revisions)
+
+    def example_path(self, task: Task, approved: Approved) -> Path:
+        """Examples outlast the run, so that the next one prepares only what has changed."""
+        key = hashlib.sha256(str(sorted(approved.revisions.items())).encode()).hexdigest()[:24]
+        return self.study.cache_path(f"examples-{__version__}", f"{task}-{key}.npy")
+
+
+class LidLearner(Learner):
+    def prepare(self, cases: Sequence[Approved], recipe: str, start: Path | None, name: str) -> Preparing:
+        start = start or shipped_model(Task.LIDS)
+        assert start is not None
+        model = LidModel.load(start, self.device)
+        examples, with_atrophy = [], 0
+        for done, approved in enumerate(cases):
+            yield Progress("Preparing examples", done, len(cases))
+            case, annotation = self.load(approved)
+            if example := self._example(model, case, annotation, self.example_path(Task.LIDS, approved)):
+                examples.append(example)
+                with_atrophy += bool(annotation.shapes(Layer.ATROPHY))
+        if not examples:
+            raise MeiboDeskError("None of the approved cases shows an eyelid that can be learned from.")
+        afresh = recipe == "scratch"
+        kind = LidRecipe if afresh else AdaptingRecipe
+        generated = []
+        for seed in range(kind.generated_count):
+            yield Progress("Generating lids", seed, kind.generated_count)
+            generated.append(generated_example(seed, examples[0].path.parent))
+        draws_atrophy = with_atrophy >= FEWEST_ATROPHY_CASES or (model.info.draws_atrophy and not afresh)
+        widths = LID_WIDTHS if afresh else model.info.widths
+        info = ModelInfo(task=Task.LIDS, name=name, widths=widths, draws_atrophy=draws_atrophy)
+        return kind(LidNetwork(**LID_WIDTHS) if afresh else model.network, examples, generated), info
+
+    def _example(self, model: LidModel, case: Case, annotation: Annotation, path: Path) -> LidExample | None:
+        if annotation.ungradable or not any(annotation.shapes(layer) for layer in Layer if layer is not Layer.UNREADABLE):
+            return None
+        lid = case.details.lid
+        if not path.exists() or lid is None:
+            pixels, eyelid = case_pixels(self.study, case), annotation.eyelid
+            if eyelid.is_empty or lid is None:
+                drawing = model.draw(pixels)
+                drawn = annotation.outline(Layer.GLANDS).union(annotation.outline(Layer.ATROPHY))
+                guess = drawing.annotation.eyelid or as_outline(drawn.convex_hull.buffer(0.05 * case.size.width))
+                eyelid, lid = eyelid or guess, lid or drawing.lid
+            store_example(pixels, annotation, eyelid, path)
+        return LidExample(path, lid or Lid.UPPER)
+
+    def load_judge(self, folder: Path | None) -> Judge:
+        assert folder is not None
+        return self.judge(read_info(folder), LidModel.load(folder, self.device).network)
+
+    def judge(self, info: ModelInfo, network: nn.Module) -> Judge:
+        assert isinstance(network, LidNetwork)
+        drawer = Drawer(LidModel(info, network, self.device))
+
+        def judged(case: Case, pixels: Array, truth: Annotation) -> tuple[Annotation, list[Row]]:
+            drawn = drawer.draw(pixels, case.details.lid).annotation
+            return drawn, [] if truth.ungradable else [_lid_row(case, pixels, drawn, truth)]
+
+        return judged
+
+
+def _lid_row(case: Case, pixels: Array, drawn: Annotation, truth: Annotation) -> Row:
+    """Finding no eyelid scores as drawing nothing, and as the grade furthest from the true one."""
+    blank = drawn.layers[Layer.EYELID]
+    agreed = agreement(drawn.filled_from(Annotation(dict.fromkeys(truth.layers, blank)) if drawn.no_eyelid else drawn), truth, case.size)
+    given, true = measure(drawn, pixels), measure(truth, pixels)
+    true_grade = case.details.clinician_grade if true.meiboscore is None else true.meiboscore
+    return {
+        "mean_iou": fmean(agreed.iou.values()) if agreed.iou else None,
+        "gland_iou": agreed.iou.get(Layer.GLANDS),
+        "eyelid_iou": agreed.iou.get(Layer.EYELID),
+        "atrophy_iou": agreed.iou.get(Layer.ATROPHY),
+        "matched": agreed.matched,
+        "drawn": agreed.glands,
+        "true_glands": agreed.other_glands,
+        "atrophy_error": None if true.atrophy_pct is None else (given.atrophy_pct or 0) - true.atrophy_pct,
+        "grade": (3 if (true_grade or 0) < 2 else 0) if given.meiboscore is None else given.meiboscore,
+        "true_grade": true_grade,
+        "eyelid_ratio": truth.eyelid.area / drawn.eyelid.area if truth.eyelid and drawn.eyelid else None,
+    }
+
+
+class GhostLearner(Learner):
+    def prepare(self, cases: Sequence[Approved], recipe: str, start: Path | None, name: str) -> Preparing:
+        glands: dict[bool, list[tuple[Path, int]]] = {False: [], True: []}
+        for done, approved in enumerate(cases):
+            yield Progress("Preparing examples", done, len(cases))
+            case, annotation = self.load(approved)
+            marked, path = _marked(annotation), self.example_path(Task.GHOSTS, approved)
+            if marked and not path.exists():
+                store_gland_views(annotation, marked, case_pixels(self.study, case), path)
+            for row, gland in enumerate(marked):
+                glands[bool(gland.ghost)].append((path, row))
+        if min(map(len, glands.values())) < FEWEST_GHOSTS:
+            raise MeiboDeskError(
+                f"Too few ghost marks to learn from: the training cases have {len(glands[True])} ghosts and "
+                f"{len(glands[False])} normal glands, and {FEWEST_GHOSTS} of each are needed."
+            )
+        model = start and GhostModel.load(start, self.device)
+        info = ModelInfo(task=Task.GHOSTS, name=name, widths=model.info.widths if model else GHOST_WIDTHS)
+        return GhostRecipe(model.network if model else GhostNetwork(**GHOST_WIDTHS), glands), info
+
+    def load_judge(self, folder: Path | None) -> Judge:
+        return _ghost_judge(GhostModel.load(folder, self.device).chances if folder else ghost_chances)
+
+    def judge(self, info: ModelInfo, network: nn.Module) -> Judge:
+        assert isinstance(network, GhostNetwork)
+        return _ghost_judge(GhostModel(info, network, self.device).chances)
+
+
+def _marked(annotation: Annotation) -> list[Shape]:
+    usable = annotation.glands and annotation.layers[Layer.GLANDS].separated and not annotation.ungradable
+    return [gland for gland in annotation.glands if usable and gland.ghost is not None]
+
+
+def _ghost_judge(chances_of: Callable[[Annotation, Array], dict[str, float]]) -> Judge:
+    def judged(_: Case, pixels: Array, truth: Annotation) -> tuple[Annotation, list[Row]]:
+        chances = chances_of(truth, pixels)
+        pairs = [(bool(gland.ghost), chances.get(gland.id, 0.0)) for gland in _marked(truth)]
+        rows: list[Row] = [{"ghost": ghost, "chance": chance, "right": ghost == (chance > 0.5)} for ghost, chance in pairs]
+        return with_ghosts(truth, chances, GHOST_RULE), rows
+
+    return judged
+
+
+LEARNERS: dict[Task, type[Learner]] = {Task.LIDS: LidLearner, Task.GHOSTS: GhostLearner}

@@ -1,0 +1,192 @@
+"""One training run, from approved work to a judged model. It can stop anywhere and be resumed."""
+
+import shutil
+import time
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from statistics import fmean
+
+import cv2
+import psutil
+import torch
+from filelock import Timeout
+
+from meibodesk.errors import FileError, MeiboDeskError
+from meibodesk.files import write_whole
+from meibodesk.formats.model_files import CARD, INFO, WEIGHTS, checked_weights, read_info
+from meibodesk.formats.overlay_jpeg import encode_overlay
+from meibodesk.models import team
+from meibodesk.models.devices import choose_device
+from meibodesk.models.trainer import train
+from meibodesk.models.weights import save_network
+from meibodesk.progress import Event, Finished, Notice, Progress
+from meibodesk.study import runs, splits
+from meibodesk.study.folder import Study
+from meibodesk.workflows.exporting import case_pixels
+from meibodesk.workflows.requests import Train
+from meibodesk.workflows.training.card import model_card
+from meibodesk.workflows.training.comparison import ScoredCase, compare
+from meibodesk.workflows.training.judging import model_name, publish, score
+from meibodesk.workflows.training.learners import LEARNERS, Judge, Learner
+from meibodesk.workflows.training.material import Approved, gather, subjects_in
+from meibodesk.workflows.training.run_folder import Run, RunConfig, RunState, read_json, runs_of, write_json
+from meibodesk.workflows.training.tasks import TASKS
+
+LOG_SECONDS = 2
+SAMPLE_SECONDS = 20
+CROSS_VALIDATED = (
+    "The figures are cross-validated: each case is scored by a model trained without its fold. "
+    "The current model may have learned from some of these cases, which flatters it."
+)
+
+
+def train_model(study: Study, request: Train) -> Iterator[Event]:
+    psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None) or max(10, psutil.Process().nice()))
+    cv2.setNumThreads(1)  # its threads would fight torch's
+    torch.set_flush_denormal(True)
+    with team.joined(choose_device(request.device)) as device:
+        learner = LEARNERS[request.task](study, device)
+        if team.rank():
+            yield from _help(learner, request)
+            return
+        run = _stopped_run(study, request) if request.resume is not None else _new_run(study, request)
+        try:
+            with run.lock:
+                team.leaders(int(run.name.rsplit("-", 1)[1], 16))
+                yield from _lead(learner, run, run.config())
+        except Timeout:
+            raise FileError(run.folder, "this run is already training") from None
+        except MeiboDeskError:
+            if not run.log():  # refused before its first step
+                shutil.rmtree(run.folder)
+            raise
+
+
+def _new_run(study: Study, request: Train) -> Run:
+    recipes = TASKS[request.task].recipes
+    if (recipe := request.recipe or next(iter(recipes))) not in recipes:
+        raise MeiboDeskError(f"The task {request.task} has no recipe '{recipe}'; it has: {', '.join(recipes)}.")
+    with study.writing() as db:
+        material, current = gather(db, request.task), runs.current_run(db, request.task)
+        if refusal := material.refusal():
+            raise FileError(study.folder, refusal)
+        if request.folds > subjects_in(material.training + material.held_out):
+            raise MeiboDeskError(f"There are too few subjects for {request.folds} folds.")
+        splits.store_splits(db, material.splits)
+    run = Run(study.runs_folder / runs.new_run_name(request.task))
+    if start := request.start or runs.model_folder(study, request.task, current):
+        checked_weights(start, read_info(start, request.task))
+        for name in (INFO, WEIGHTS):
+            write_whole(run.folder / "start" / name, (start / name).read_bytes())
+    config = RunConfig(
+        request.task,
+        recipe,
+        request.minutes,
+        request.folds,
+        request.seed,
+        start=model_name(start) if start and recipe != "scratch" else None,
+        current=current,
+        training=material.training,
+        held_out=material.held_out,
+        warnings=material.warnings + [CROSS_VALIDATED] * (request.folds > 1),
+    )
+    write_json(run.config_path, config, RunConfig)
+    return run
+
+
+def _stopped_run(study: Study, request: Train) -> Run:
+    """With an empty name, the newest."""
+    for run in runs_of(study, request.task):
+        if request.resume in ("", run.name) and run.state is RunState.STOPPED:
+            return run
+    raise FileError(study.folder, f"there is no stopped run {request.resume or f'for {request.task}'} to resume")
+
+
+def _folds(config: RunConfig) -> Iterator[tuple[str, list[Approved], list[Approved]]]:
+    """Each fold's name, training cases and cases to score."""
+    cases = config.training + config.held_out
+    fold_of = {group: index % config.folds for index, group in enumerate(sorted({case.group for case in cases}))}
+    for fold in range(config.folds if config.folds > 1 else 0):
+        inside, outside = ([case for case in cases if (fold_of[case.group] == fold) == side] for side in (True, False))
+        yield f"fold {fold + 1}", outside, inside
+
+
+def _lead(learner: Learner, run: Run, config: RunConfig) -> Iterator[Event]:
+    yield Notice(f"Run {run.name} learns from {len(config.training)} cases and is judged on {len(config.held_out)}.")
+    yield from map(Notice, config.warnings)
+    current_folder = runs.model_folder(learner.study, config.task, config.current)
+    current, current_name = learner.load_judge(current_folder), model_name(current_folder)
+    scored = []
+    for fold, training, held_out in _folds(config):
+        candidate = yield from _fit(learner, run, config, training, fold)
+        path = run.folder / "work" / f"{fold}.json"
+        if not path.exists():
+            write_json(path, (yield from score(learner, [current, candidate], held_out, current_name)), list[ScoredCase])
+        scored += read_json(path, list[ScoredCase])
+    yield from _fit(learner, run, config, config.training, "")
+    judges = [current, learner.load_judge(run.folder)]
+    scored = scored or (yield from score(learner, judges, config.held_out, current_name))
+    result = compare(config.task, (current_name, run.name), scored, config.warnings)
+    write_whole(run.folder / CARD, model_card(read_info(run.folder), config, result).encode())
+    publish(learner, judges, config.held_out, result, run)
+    for scratch in ("work", "start"):
+        shutil.rmtree(run.folder / scratch, ignore_errors=True)
+    yield from (Notice(warning) for warning in result.warnings if warning not in config.warnings)
+    yield Finished(result.verdict, str(run.folder))
+
+
+def _help(learner: Learner, request: Train) -> Iterator[Event]:
+    """The other processes of a team only take their share of each step."""
+    tag = f"-{int(team.leaders(0)):04x}"
+    run = next(run for run in runs_of(learner.study, request.task) if run.name.endswith(tag))
+    config = run.config()
+    for fold, training, _ in [*_folds(config), ("", config.training, [])]:
+        for _ in _fit(learner, run, config, training, fold):
+            pass
+    yield from ()
+
+
+def _fit(
+    learner: Learner, run: Run, config: RunConfig, cases: Sequence[Approved], fold: str
+) -> Generator[Event, None, Judge]:
+    start: Path = run.folder / "start"
+    torch.manual_seed(config.seed)
+    if team.rank():
+        team.leaders(0)  # the leader prepares the examples first
+    recipe, info = yield from learner.prepare(cases, config.recipe, start if start.exists() else None, run.name)
+    if not team.rank():
+        team.leaders(0)
+    checkpoint = run.folder / "work" / f"{fold or 'model'}.safetensors"
+    losses: dict[str, list[float]] = defaultdict(list)
+    logged, sampled, batch_size = 0.0, -float("inf"), recipe.batch_size
+    with closing(train(recipe, config.minutes, config.seed, checkpoint, learner.device)) as steps:
+        for step in steps:
+            if team.rank():
+                continue
+            if step.batch_size != batch_size:
+                batch_size = step.batch_size
+                run.note(notice=(notice := f"Memory ran out, so the batch size is now {batch_size}."))
+                yield Notice(notice)
+            for name, loss in step.losses.items():
+                losses[name].append(loss)
+            if time.monotonic() - sampled > SAMPLE_SECONDS:
+                _draw_sample(learner, learner.judge(info, recipe.network), config.held_out[0], run)
+                sampled = time.monotonic()
+            if step.seconds - logged >= LOG_SECONDS or step.number == 1:
+                means = {name: round(fmean(values), 4) for name, values in losses.items()}
+                run.note(fold=fold, step=step.number, seconds=round(step.seconds, 1), losses=means)
+                logged = step.seconds
+                losses.clear()
+            budget = round(60 * config.minutes)
+            yield Progress(f"Training {fold}".strip(), min(int(step.seconds), budget), budget)
+    if not fold and not team.rank():
+        save_network(run.folder, info, recipe.network)
+    return learner.judge(info, recipe.network)
+
+
+def _draw_sample(learner: Learner, judge: Judge, approved: Approved, run: Run) -> None:
+    case, truth = learner.load(approved)
+    pixels = case_pixels(learner.study, case)
+    write_whole(run.sample_path, encode_overlay(pixels, judge(case, pixels, truth)[0], around=truth))

@@ -1,0 +1,92 @@
+"""The trainable tasks: what each learns from, its recipes, and the figures that judge it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from meibodesk.formats.model_files import Task
+from meibodesk.lids.annotation import ANATOMY, Layer
+from meibodesk.lids.raster import Array
+from meibodesk.lids.statistics import area_under_roc, quadratic_kappa
+
+# One row for each thing scored, a lid or a gland. NaN is unknown.
+Scores = Mapping[str, Array]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A change smaller than `margin` matters to nobody."""
+
+    name: str
+    title: str
+    compute: Callable[[Scores], float]
+    margin: float
+    lower_is_better: bool = False
+
+
+@dataclass(frozen=True)
+class TaskInfo:
+    """The first recipe is the default, and the first figure is the main one."""
+
+    title: str
+    layers: tuple[Layer, ...]
+    recipes: dict[str, str]
+    figures: tuple[Figure, ...]
+
+
+def mean_of(values: Array) -> float:
+    known = values[np.isfinite(values)]
+    return float(known.mean()) if len(known) else np.nan
+
+
+def _mean(column: str) -> Callable[[Scores], float]:
+    return lambda scores: mean_of(scores[column])
+
+
+def _share(part: str, whole: str) -> Callable[[Scores], float]:
+    return lambda scores: float(np.nansum(scores[part]) / total) if (total := np.nansum(scores[whole])) else np.nan
+
+
+def graded(scores: Scores) -> tuple[Array, Array]:
+    known = np.isfinite(scores["grade"] + scores["true_grade"])
+    return scores["true_grade"][known], scores["grade"][known]
+
+
+def _sensitivity(scores: Scores) -> float:
+    return mean_of(scores["chance"][scores["ghost"] == 1] > 0.5)
+
+
+def _specificity(scores: Scores) -> float:
+    return mean_of(scores["chance"][scores["ghost"] == 0] <= 0.5)
+
+
+TASKS = {
+    Task.LIDS: TaskInfo(
+        "Eyelid, glands and atrophy",
+        ANATOMY,
+        {"adapt": "Adapt the starting model", "scratch": "Start afresh (needs hundreds of lids and an hour)"},
+        (
+            Figure("mean_iou", "Overlap, all layers (IoU)", _mean("mean_iou"), 0.003),
+            Figure("gland_iou", "Gland overlap (IoU)", _mean("gland_iou"), 0.01),
+            Figure("eyelid_iou", "Eyelid overlap (IoU)", _mean("eyelid_iou"), 0.01),
+            Figure("atrophy_iou", "Atrophy overlap (IoU)", _mean("atrophy_iou"), 0.02),
+            Figure("gland_precision", "Drawn glands that are right", _share("matched", "drawn"), 0.03),
+            Figure("gland_recall", "True glands that are found", _share("matched", "true_glands"), 0.03),
+            Figure("atrophy_rmsd", "Percent atrophy error (RMSD)", lambda s: mean_of(s["atrophy_error"] ** 2) ** 0.5, 1, True),
+            Figure("grade_kappa", "Meiboscore agreement (kappa)", lambda s: quadratic_kappa(*graded(s)), 0.1),
+        ),
+    ),
+    Task.GHOSTS: TaskInfo(
+        "Ghost glands",
+        (Layer.GLANDS,),
+        {"two-branch": "Two-branch classifier"},
+        (
+            Figure("balanced_accuracy", "Balanced accuracy", lambda s: (_sensitivity(s) + _specificity(s)) / 2, 0.005),
+            Figure("ghost_auc", "Area under the ROC curve", lambda s: area_under_roc(s["ghost"], s["chance"]), 0.02),
+            Figure("ghost_sensitivity", "Ghosts found (sensitivity)", _sensitivity, 0.05),
+            Figure("ghost_specificity", "Normal glands passed (specificity)", _specificity, 0.05),
+            Figure("ghost_precision", "Marks that are right (precision)", lambda s: mean_of(s["ghost"][s["chance"] > 0.5]), 0.05),
+        ),
+    ),
+}
