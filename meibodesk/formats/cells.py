@@ -62,6 +62,12 @@ def parse_number(text: str) -> float:
     return float(plain)
 
 
+def parse_yes_or_no(text: str) -> bool:
+    if (word := re.sub(r"[.,]0+$", "", text.casefold())) not in ("1", "yes", "y", "true", "0", "no", "n", "false"):
+        raise ValueError("is neither yes nor no; write 1 or 0")
+    return word in ("1", "yes", "y", "true")
+
+
 def parse_grade(text: str) -> int:
     if (grade := parse_number(text)) not in range(4):
         raise ValueError("is not a meiboscore; write 0, 1, 2 or 3")

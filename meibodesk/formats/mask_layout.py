@@ -21,6 +21,7 @@ from meibodesk.lids.raster import Size
 
 LEDGER = ".meibodesk-written"
 IMAGES, GLANDS = "images.csv", "glands.csv"
+PICTURES = "images"
 
 
 class MaskFolder:

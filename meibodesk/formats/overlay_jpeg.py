@@ -23,5 +23,7 @@ def encode_overlay(pixels: Array, annotation: Annotation, around: Annotation) ->
     picture = cv2.cvtColor(crop.view(as_8_bit(pixels)).astype(np.uint8), cv2.COLOR_GRAY2BGR)
     for layer, shape in annotation.every_shape():
         eighths = [np.round(8 * (crop.to_view(ring) - 0.5)).astype(np.int32) for ring in rings(shape.outline)]
-        cv2.polylines(picture, eighths, True, tuple(bytes.fromhex(colour_of(layer, shape)[1:]))[::-1], 1, cv2.LINE_AA, 3)
+        cv2.polylines(
+            picture, eighths, True, tuple(bytes.fromhex(colour_of(layer, shape)[1:]))[::-1], 1, cv2.LINE_AA, 3
+        )
     return encode(picture, ".jpg")

@@ -2,7 +2,12 @@
 
 from meibodesk.lids.annotation import Layer, Shape
 
-LAYER_COLOURS = {Layer.EYELID: "#56b4e9", Layer.ATROPHY: "#d55e00", Layer.GLANDS: "#f0e442", Layer.UNREADABLE: "#bbbbbb"}
+LAYER_COLOURS = {
+    Layer.EYELID: "#56b4e9",
+    Layer.ATROPHY: "#d55e00",
+    Layer.GLANDS: "#f0e442",
+    Layer.UNREADABLE: "#bbbbbb",
+}
 GHOST_COLOUR = "#cc79a7"
 # Neighbours differ, so that a fused or a broken gland shows at a glance.
 GLAND_COLOURS = ("#f0e442", "#00c08b", "#e69f00")

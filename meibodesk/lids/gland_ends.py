@@ -35,7 +35,9 @@ def complete(annotation: Annotation, ids: Collection[str], lid: Lid) -> Annotati
             return gland
         root = resample(line, width / 2)[:3][-1]
         strip = shapely.LineString([root, line[0], line[0] + heading * eyelid.length]).buffer(width / 2, quad_segs=2)
-        others = [other.outline for other in annotation.glands if other is not gland and other.outline.intersects(strip)]
+        others = [
+            other.outline for other in annotation.glands if other is not gland and other.outline.intersects(strip)
+        ]
         parts = polygons(strip.intersection(eyelid).difference(shapely.union_all(others)))
         grown = shapely.union_all([gland.outline, *(part for part in parts if part.intersects(main))])
         return replace(redrawn(gland, grown), completed=True)
@@ -73,7 +75,9 @@ def drag_atrophy_line(annotation: Annotation, stroke: Array, lid: Lid) -> Annota
     top, bottom = frame.margin.min() - 10, frame.far_edge.max() + 10
     touched = shapely.transform(shapely.box(start - shoulder, top, end + shoulder, bottom), frame.to_picture)
     inside = frame.beyond(depths).intersection(annotation.eyelid).intersection(touched.buffer(1e-3, join_style="mitre"))
-    outline = without_slivers(as_outline(annotation.outline(Layer.ATROPHY).difference(touched)).union(as_outline(inside)))
+    outline = without_slivers(
+        as_outline(annotation.outline(Layer.ATROPHY).difference(touched)).union(as_outline(inside))
+    )
     old = annotation.shapes(Layer.ATROPHY)
     return with_shapes(annotation, Layer.ATROPHY, [redrawn(old[0], outline) if old else Shape(outline, BY_HAND)])
 

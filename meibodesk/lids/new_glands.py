@@ -14,7 +14,16 @@ from meibodesk.lids.curves import resample, smooth_open
 from meibodesk.lids.edits import add_shape, delete_shapes, set_outline
 from meibodesk.lids.evidence import Evidence
 from meibodesk.lids.outlining import smooth_outline
-from meibodesk.lids.raster import Array, Outline, Size, as_outline, largest, rasterise, rasterise_numbered, trace_numbered
+from meibodesk.lids.raster import (
+    Array,
+    Outline,
+    Size,
+    as_outline,
+    largest,
+    rasterise,
+    rasterise_numbered,
+    trace_numbered,
+)
 from meibodesk.lids.scaling import Crop
 from meibodesk.lids.separation import LID_WIDTH, separate, separate_mask
 from meibodesk.lids.strokes import Brush, allowed, path_of

@@ -9,7 +9,7 @@ from scipy import ndimage
 from meibodesk.lids.annotation import Annotation, Layer, Origin, Source, Tracing
 from meibodesk.lids.frame import COLUMNS, LidFrame
 from meibodesk.lids.measurements import measure
-from meibodesk.lids.raster import Array, Outline, as_outline, polygons
+from meibodesk.lids.raster import Array, as_outline, polygons
 from meibodesk.lids.terms import Lid
 
 ATROPHY_RULE = Origin(Source.RULE, "gland ends 1")

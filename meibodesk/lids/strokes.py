@@ -106,7 +106,9 @@ def reshape(annotation: Annotation, stroke: Array, shapes: Iterable[Shape]) -> A
             crossings = shapely.points(shapely.get_coordinates(part.exterior.intersection(path)))
             along = shapely.line_locate_point(path, crossings)
             if np.size(along) > 1 and np.ptp(along) > 1:
-                spans.append((round(float(np.ptp(along)), 1), substring(path, np.min(along), np.max(along)), shape, part))
+                spans.append(
+                    (round(float(np.ptp(along)), 1), substring(path, np.min(along), np.max(along)), shape, part)
+                )
     if not spans:
         return annotation
     _, stretch, shape, part = max(spans, key=lambda span: span[0])

@@ -84,7 +84,9 @@ class LidModel:
             return as_outline(shapely.set_precision(crop.outline_in_picture(outline).intersection(frame), 0.01))
 
         layers = {Layer.EYELID: Tracing.of(largest(placed(in_view)), self.origin)}
-        glands = sorted(gland_outlines(maps[Traced.GLANDS] * inside, maps[Traced.CENTRES]), key=lambda g: g[0].centroid.x)
+        glands = sorted(
+            gland_outlines(maps[Traced.GLANDS] * inside, maps[Traced.CENTRES]), key=lambda g: g[0].centroid.x
+        )
         shapes = (
             Shape(largest(placed(outline)), self.origin, number, certainty=round(certainty, 3))
             for number, (outline, certainty) in enumerate(glands, 1)

@@ -6,7 +6,7 @@ from copy import deepcopy
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from meibodesk.lids.raster import Array
@@ -41,7 +41,9 @@ class LidRecipe(Recipe):
         for example in examples:
             planes = example.planes()
             empty = rng.random() < NO_EYELID_SHARE
-            wholes.append(view_without_eyelid(rng, planes, size) if empty else whole_view(rng, planes, example.lid, size))
+            wholes.append(
+                view_without_eyelid(rng, planes, size) if empty else whole_view(rng, planes, example.lid, size)
+            )
             patches.append(patch_view(rng, planes))
         whole, patch = _stack(wholes, device), _stack(patches, device)
         self.fill_in(whole, patch, torch.from_numpy(generated).to(device))
@@ -56,7 +58,8 @@ class LidRecipe(Recipe):
             "edge": 0.5 * _pixel_loss(traced[:, Traced.EYELID], patch[:, Plane.EYELID], patch[:, Plane.EYELID_KNOWN]),
             "glands": _overlap_loss(traced[:, Traced.GLANDS], patch[:, Plane.GLANDS], glands_known),
             "centres": 2 * _pixel_loss(traced[:, Traced.CENTRES], patch[:, Plane.CENTRES], glands_known),
-            "atrophy": _pixel_loss(traced[:, Traced.ATROPHY], patch[:, Plane.ATROPHY], patch[:, Plane.ATROPHY_KNOWN]) / 2,
+            "atrophy": _pixel_loss(traced[:, Traced.ATROPHY], patch[:, Plane.ATROPHY], patch[:, Plane.ATROPHY_KNOWN])
+            / 2,
         }
 
     def fill_in(self, whole: Tensor, patch: Tensor, generated: Tensor) -> None:
@@ -90,12 +93,18 @@ class AdaptingRecipe(LidRecipe):
             (patch, self.teacher.tracer, {output: Plane[output.name] for output in list(Traced)[: Traced.ATROPHY]}),
         ):
             views[generated, Plane.EYELID_KNOWN :] = 0
-            known = {Plane.EYELID: Plane.EYELID_KNOWN, Plane.GLANDS: Plane.GLANDS_KNOWN, Plane.CENTRES: Plane.GLANDS_KNOWN}
+            known = {
+                Plane.EYELID: Plane.EYELID_KNOWN,
+                Plane.GLANDS: Plane.GLANDS_KNOWN,
+                Plane.CENTRES: Plane.GLANDS_KNOWN,
+            }
             lacking = torch.stack([views[:, known[plane]].mean((1, 2)) < 0.99 for plane in outputs.values()]).any(0)
             if lacking.any():
                 before = teacher(views[lacking, :1]).float().sigmoid()
                 for output, plane in outputs.items():
-                    views[lacking, plane] = torch.lerp(before[:, output], views[lacking, plane], views[lacking, known[plane]])
+                    views[lacking, plane] = torch.lerp(
+                        before[:, output], views[lacking, plane], views[lacking, known[plane]]
+                    )
             views[:, Plane.EYELID_KNOWN : Plane.ATROPHY_KNOWN] = 1
 
 

@@ -33,7 +33,9 @@ def assign(db: Connection, case_id: int, people: Sequence[str], blind_start: Bli
     before = assignments_of(db, case_id)
     db.execute(assignments.update().filter_by(case_id=case_id).values(open=False))
     for person in people:
-        same = next((old for old in before if (old.person, old.blind_start, old.open) == (person, blind_start, True)), None)
+        same = next(
+            (old for old in before if (old.person, old.blind_start, old.open) == (person, blind_start, True)), None
+        )
         upsert(db, assignments, [vars(same or Assignment(case_id, person, blind_start))])
         if blind_start and not same:
             db.execute(heads.update().filter_by(case_id=case_id, author=person).values(live=False))

@@ -80,7 +80,9 @@ def add_case(db: Connection, name: str, original: str, fingerprint: str, size: S
 
     stem = free_stem(PurePath(name).stem, taken)
     names = {"name": name, "stem": stem, "folded_stem": folded(stem), "original": original, "fingerprint": fingerprint}
-    case_id: int = db.execute(cases.insert().values(kind="image", **names, **size._asdict()).returning(cases.c.id)).one()[0]
+    case_id: int = db.execute(
+        cases.insert().values(kind="image", **names, **size._asdict()).returning(cases.c.id)
+    ).one()[0]
     db.execute(progress.insert().values(case_id=case_id, status=Status.NEW, undrawn=True))
     return case_id, True
 

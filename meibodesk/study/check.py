@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from meibodesk.files import digest
 from meibodesk.formats.annotation_json import shape_key, shape_keys
-from meibodesk.progress import Event, Failure, Progress
+from meibodesk.progress import Event, Failure, Finished, Progress
 from meibodesk.study.cases import all_cases
 from meibodesk.study.folder import Study
 from meibodesk.study.schema import cases, revisions, shapes
@@ -19,13 +19,14 @@ def check_study(study: Study) -> Iterator[Event]:
         faults = [*_storage_faults(db), *_revision_faults(db)]
         every_case = all_cases(db)
     yield from (Failure(f"{study.folder}: {fault}") for fault in faults)
+    whole = not faults
     for done, case in enumerate(every_case):
         yield Progress("Checking", done, len(every_case))
         path = study.original_path(case.original)
-        if not path.is_file():
-            yield Failure(f"{path}: the stored copy of {case.name} is missing; import that file again to mend it")
-        elif digest(path) != path.stem:
-            yield Failure(f"{path}: the stored copy of {case.name} has changed; import that file again to mend it")
+        if not path.is_file() or digest(path) != path.stem:
+            whole, fault = False, "has changed" if path.is_file() else "is missing"
+            yield Failure(f"{path}: the stored copy of {case.name} {fault}; import that file again to mend it")
+    yield Finished("The database and every stored file are whole." if whole else "The study is not whole.")
 
 
 def _storage_faults(db: Connection) -> Iterator[str]:

@@ -26,7 +26,9 @@ def efforts(db: Connection) -> dict[int, Effort]:
         for case_id, author, count, seconds in db.execute(totals.where(by_hand).group_by("case_id", "author")):
             by_case[case_id].seconds[author] += seconds
             by_case[case_id].edits += count if table is revisions else 0
-    models = sql.select(progress.c.case_id, revisions.c.author).join(revisions, revisions.c.id == progress.c.predrawn_id)
+    models = sql.select(progress.c.case_id, revisions.c.author).join(
+        revisions, revisions.c.id == progress.c.predrawn_id
+    )
     for case_id, model in db.execute(models):
         if case_id in by_case:
             by_case[case_id].model = model

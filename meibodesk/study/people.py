@@ -50,7 +50,9 @@ def everyone(db: Connection) -> list[Person]:
 
 def enrol(db: Connection, person: Person) -> Person:
     """A name typed in another letter case is the same person."""
-    name = next((known.name for known in everyone(db) if folded(known.name) == folded(person.name)), person.name.strip())
+    name = next(
+        (known.name for known in everyone(db) if folded(known.name) == folded(person.name)), person.name.strip()
+    )
     if not name:
         raise MeiboDeskError("A person needs a name.")
     upsert(db, schema.people, [{"name": name, "role": person.role}])

@@ -73,7 +73,11 @@ def approve(db: Connection, verdict: Verdict, layers: Collection[Layer] = ANATOM
         raise MeiboDeskError("Nothing is drawn yet, so there is nothing to approve.")
     # What is unreadable or ungradable qualifies every layer, so it is approved with any of them.
     signed = {"case_id": verdict.case_id, "revision_id": verdict.revision_id, "author": verdict.person.name}
-    upsert(db, schema.approvals, [signed | {"layer": layer, "made_at": schema.now()} for layer in [*drawn, Layer.UNREADABLE]])
+    upsert(
+        db,
+        schema.approvals,
+        [signed | {"layer": layer, "made_at": schema.now()} for layer in [*drawn, Layer.UNREADABLE]],
+    )
     approved = approved_annotation(db, approvals_of(db, verdict.case_id))
     whole = all(approved.layers.get(layer) == tracing for layer, tracing in annotation.layers.items())
     settle(db, verdict.case_id, verdict.revision_id, bool(annotation.undrawn))

@@ -90,5 +90,7 @@ def untouched_cases(db: Connection, case_id: int | None = None) -> set[int]:
         sql.select(schema.reviews.c.case_id),
         sql.select(schema.comments.c.case_id),
     )
-    query = sql.select(progress.c.case_id).where(progress.c.predrawn_id.is_not(None), progress.c.case_id.not_in(touched))
+    query = sql.select(progress.c.case_id).where(
+        progress.c.predrawn_id.is_not(None), progress.c.case_id.not_in(touched)
+    )
     return set(db.scalars(query if case_id is None else query.where(progress.c.case_id == case_id)))

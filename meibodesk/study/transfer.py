@@ -13,20 +13,21 @@ from sqlalchemy import URL, Connection
 
 from meibodesk.errors import FileError, MeiboDeskError
 from meibodesk.files import replacing, write_whole
-from meibodesk.progress import Event, Progress
+from meibodesk.progress import Event, Finished, Progress
 from meibodesk.study import database, schema
 from meibodesk.study.folder import LOCAL_DATABASE, MARKER, MOVED, Study
 
 MOST_FILES_IN_A_BACKUP = 1_000_000
 
 
-def move_study(study: Study, address: str | None) -> None:
+def move_study(study: Study, address: str | None) -> Iterator[Event]:
     """To an empty PostgreSQL database or, with no address, back into the folder. The old database is left readable."""
     url = database.server_url(address) if address else None
     marker = replace(study.marker, database=url and url.render_as_string())
     if marker == study.marker:
         raise FileError(study.folder, "the study already uses that database")
     local = study.folder / LOCAL_DATABASE
+    yield Progress("Moving the study")
     with study.writing() as source:
         if url:
             _copy_database(source, url)
@@ -37,6 +38,7 @@ def move_study(study: Study, address: str | None) -> None:
                 _copy_database(source, partial)
         write_whole(study.folder / MARKER, marker.text())
         database.put_setting(source, MOVED, True)  # a window that is still open must not write here
+    yield Finished(f"{study.name} now keeps its records in {marker.database or 'its own folder'}.")
 
 
 def _copy_database(source: Connection, place: Path | URL) -> None:
@@ -61,7 +63,11 @@ def back_up(study: Study, archive: Path) -> Iterator[Event]:
     """One zip file that opens anywhere, whichever database the study uses."""
     if archive.exists():
         raise FileError(archive, "the file exists; give the backup a new name")
-    with tempfile.TemporaryDirectory() as scratch, replacing(archive) as partial, zipfile.ZipFile(partial, "w") as backup:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        replacing(archive) as partial,
+        zipfile.ZipFile(partial, "w") as backup,
+    ):
         with database.transaction(study.engine, str(study.folder), writes=True) as source:
             _copy_database(source, Path(scratch, LOCAL_DATABASE))
         backup.write(Path(scratch, LOCAL_DATABASE), LOCAL_DATABASE, zipfile.ZIP_DEFLATED)
@@ -71,6 +77,7 @@ def back_up(study: Study, archive: Path) -> Iterator[Event]:
         for done, path in enumerate(files):
             yield Progress("Backing up", done, len(files))
             backup.write(path, path.relative_to(study.folder))
+    yield Finished(f"Backed {study.name} up to {archive}.")
 
 
 def restore(archive: Path, folder: Path) -> Iterator[Event]:
@@ -91,3 +98,4 @@ def restore(archive: Path, folder: Path) -> Iterator[Event]:
                 backup.extract(member, folder)
     except (zipfile.BadZipFile, zlib.error) as error:
         raise FileError(archive, f"the backup is damaged ({error})") from None
+    yield Finished(f"Restored the study to {folder}.", str(folder))

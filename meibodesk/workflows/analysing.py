@@ -36,7 +36,9 @@ def analyse(paths: Sequence[Path], out: Path, drawer: Drawer, mm_per_pixel: floa
             details = Details(eye=eye, lid=drawing.lid, mm_per_pixel=mm_per_pixel or picture.mm_per_pixel)
             status = Status.NO_EYELID if annotation.no_eyelid else Status.PREDRAWN
             measures = measure(annotation, picture.pixels)
-            result = LidResult(name, Path(name).stem, details, annotation, measures, status, certainty=drawing.certainty)
+            result = LidResult(
+                name, Path(name).stem, details, annotation, measures, status, certainty=drawing.certainty
+            )
             write_result(folder, result, digest(path), Size(*picture.pixels.shape))
             written += 1
             if annotation.no_eyelid:

@@ -112,7 +112,7 @@ def _rows(table: Table, columns: dict[str, str], dates: DateOrder | None) -> Ite
             value(row, "clinician_grade", cells.parse_grade),
             {name: cells.plain(row.cells[name]) for name in further if not cells.is_missing(row.cells[name])},
         )
-        separated = value(row, "separated", lambda text: bool(cells.parse_number(text)))
+        separated = value(row, "separated", cells.parse_yes_or_no)
         traced = value(row, "traced", lambda text: Extent.CENTRAL if folded(text) == Extent.CENTRAL else None)
         stem = row.cells.get("stem") or None
         yield TableRow(row.line, image, details, value(row, "split", parse_split), separated, traced, stem)
@@ -127,7 +127,7 @@ def apply_table(study: Study, path: Path, rows: Sequence[TableRow]) -> Iterator[
             named[image_key(case.name)].append(case)
         unknown = []
         for row in rows:
-            candidates = named.get(image_key(row.image or ""), [])
+            candidates = named.get(image_key(row.stem or "")) or named.get(image_key(row.image or ""), [])
             matches = _narrowed(row, candidates)
             try:
                 if row.image is None:
@@ -145,7 +145,9 @@ def apply_table(study: Study, path: Path, rows: Sequence[TableRow]) -> Iterator[
     if unknown:
         report = Failure if len(unknown) == len(rows) else Notice
         first = unknown[0]
-        yield report(f"{path}: no image in the study matches {count_of(len(unknown), 'row')}, from line {first.line} ({first.image})")
+        yield report(
+            f"{path}: no image in the study matches {count_of(len(unknown), 'row')}, from line {first.line} ({first.image})"
+        )
 
 
 def _narrowed(row: TableRow, cases: list[Case]) -> list[Case]:

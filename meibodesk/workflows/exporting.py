@@ -1,12 +1,13 @@
 """A study's outlines and measurements, written in the mask layout."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from meibodesk.errors import FileError
+from meibodesk.files import digest, write_whole
 from meibodesk.formats.images import read_picture
-from meibodesk.formats.mask_layout import GLANDS, IMAGES, MaskFolder
+from meibodesk.formats.mask_layout import GLANDS, IMAGES, PICTURES, MaskFolder
 from meibodesk.lids.measurements import measure
 from meibodesk.lids.raster import Array, Size
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
@@ -14,24 +15,21 @@ from meibodesk.study import review
 from meibodesk.study.cases import Case, all_cases
 from meibodesk.study.folder import Study
 from meibodesk.workflows.columns import GLAND_COLUMNS, LID_COLUMNS, LidResult, gland_rows, lid_row
+from meibodesk.workflows.requests import Export
 from meibodesk.workflows.wording import count_of
-
-
-@dataclass(frozen=True)
-class Export:
-    out: Path
-    approved_only: bool = False
 
 
 def open_mask_folder(folder: Path) -> MaskFolder:
     return MaskFolder(folder, {IMAGES: [c.name for c in LID_COLUMNS], GLANDS: [c.name for c in GLAND_COLUMNS]})
 
 
-def write_result(folder: MaskFolder, result: LidResult, original: str, size: Size) -> None:
+def write_result(folder: MaskFolder, result: LidResult, original: str, size: Size) -> str:
+    """Returns the stem that its files got."""
     stem = folder.write_masks(result.stem, f"{original} {result.image}", result.annotation, size)
     result = replace(result, stem=stem)
     folder.add_rows(IMAGES, [lid_row(result)])
     folder.add_rows(GLANDS, gland_rows(result))
+    return stem
 
 
 def case_pixels(study: Study, case: Case) -> Array:
@@ -47,7 +45,9 @@ def case_result(study: Study, case: Case, pixels: Array, approved_only: bool = F
         approvals = review.approvals_of(db, case.id)
         annotation = review.compose(db, review.standing_revisions(case, approvals, approved_only))
     measures = measure(annotation, pixels)
-    return LidResult(case.name, case.stem, case.details, annotation, measures, case.status, list(approvals), case.certainty)
+    return LidResult(
+        case.name, case.stem, case.details, annotation, measures, case.status, list(approvals), case.certainty
+    )
 
 
 def export_masks(study: Study, request: Export) -> Iterator[Event]:
@@ -63,7 +63,17 @@ def export_masks(study: Study, request: Export) -> Iterator[Event]:
             except FileError as error:
                 yield Failure(str(error))
                 continue
-            write_result(folder, result, Path(case.original).stem, case.size)
+            stem = write_result(folder, result, Path(case.original).stem, case.size)
+            if request.with_images:
+                yield from _copy_picture(study.original_path(case.original), request.out / PICTURES, stem)
             written += 1
             yield from (Notice(f"{case.name}: {note}") for note in result.notes if note.startswith("glands overlap"))
     yield Finished(f"Exported {count_of(written, 'case')} to {request.out}.")
+
+
+def _copy_picture(original: Path, folder: Path, stem: str) -> Iterator[Event]:
+    copy = folder / f"{stem}{original.suffix}"
+    if not copy.exists():
+        write_whole(copy, original.read_bytes())
+    elif digest(copy) != original.stem:
+        yield Failure(f"{copy}: another picture has this name, and was left as it is")

@@ -2,58 +2,61 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from sqlalchemy import Connection
 
-from meibodesk.errors import EXPECTED, FileError, describe
+from meibodesk.errors import EXPECTED, FileError, MeiboDeskError, describe
 from meibodesk.files import folded, readable_name
-from meibodesk.formats.cells import DateOrder, eye_and_lid_in_name
+from meibodesk.formats.cells import eye_and_lid_in_name
 from meibodesk.formats.images import read_picture
+from meibodesk.formats.mask_layout import GLANDS, IMAGES, PICTURES
 from meibodesk.formats.masks import read_mask
-from meibodesk.lids.annotation import Annotation, Extent, Layer, Source, Tracing
+from meibodesk.lids.annotation import ANATOMY, Annotation, Layer, Source, Tracing
 from meibodesk.lids.raster import Size, rasterise
 from meibodesk.progress import CaseChanged, Event, Failure, Finished, Notice, Progress
-from meibodesk.study import cases, heads, review, revisions
+from meibodesk.study import cases, heads, review, revisions, splits
 from meibodesk.study.cases import Case, Details
 from meibodesk.study.database import StorageError
 from meibodesk.study.folder import Study
 from meibodesk.study.people import Person
 from meibodesk.workflows.case_tables import TableRow, apply_table, image_key, read_case_table
+from meibodesk.workflows.gland_tables import GhostMarks
 from meibodesk.workflows.pictures import find_pictures, pictures_under
+from meibodesk.workflows.requests import Import
 from meibodesk.workflows.wording import count_of
 
 
-@dataclass(frozen=True)
-class Import:
-    paths: Sequence[Path]
-    person: Person
-    masks: dict[Layer, Path] = field(default_factory=dict)
-    table: Path | None = None
-    dates: DateOrder | None = None
-    mm_per_pixel: float | None = None
-    device: str | None = None
-    traced: Extent = Extent.WHOLE
-    approve: bool = False
+def mask_folder_import(folder: Path, images: Path | None, person: Person) -> Import:
+    """For a folder in the mask layout, with its pictures in `images` or in a folder of that name inside it."""
+    masks = {layer: folder / layer for layer in ANATOMY if (folder / layer).is_dir()}
+    if not masks:
+        raise FileError(folder, "not a mask folder: it has no folder named eyelid, atrophy or glands")
+    if not (images := images or folder / PICTURES).is_dir():
+        raise FileError(images, "the masks' images are not there; export with the images, or name their folder")
+    table, gland_table = (path if (path := folder / name).is_file() else None for name in (IMAGES, GLANDS))
+    return Import([images], person, masks, table, gland_table)
 
 
 def import_files(study: Study, request: Import) -> Iterator[Event]:
     if request.approve:
         request.person.must_lead("approve a case")
     rows = read_case_table(request.table, request.dates) if request.table else []
+    ghosts = request.gland_table and GhostMarks(request.gland_table)
     masks = _MaskFolders(request.masks)
     pictures = yield from find_pictures(request.paths, skip=[study.folder, *request.masks.values()])
     namesakes = Counter(folded(path.stem) for path in pictures)
     about = {image_key(row.stem or row.image): row for row in rows if row.image}
-    added = 0
+    added, imported = 0, []
     for done, path in enumerate(pictures):
         yield Progress("Importing", done, len(pictures))
         try:
             case, new, twin = _import_picture(study, path, request)
             added += new
+            imported.append(case.id)
             yield CaseChanged(case.id)
             if twin:
                 yield Notice(f"{path}: the same picture as {twin.name}, which is already in the study")
@@ -65,7 +68,10 @@ def import_files(study: Study, request: Import) -> Iterator[Event]:
                 except FileError as error:
                     yield Failure(str(error))
             if layers:
-                yield from _import_layers(study, case, _qualified(layers, request, about.get(folded(path.stem))), request)
+                layers = _qualified(layers, request, about.get(folded(path.stem)))
+                if ghosts and Layer.GLANDS in layers:
+                    layers[Layer.GLANDS] = ghosts.applied(layers[Layer.GLANDS], path.stem)
+                yield from _import_layers(study, case, layers, request)
         except StorageError:
             raise
         except EXPECTED as error:
@@ -73,6 +79,8 @@ def import_files(study: Study, request: Import) -> Iterator[Event]:
     yield from masks.unmatched(namesakes)
     if request.table:
         yield from apply_table(study, request.table, rows)
+    if request.split:
+        yield from _choose_split(study, imported, request.split)
     known = f"; {len(pictures) - added} were there already or failed" if added < len(pictures) else ""
     yield Finished(f"Added {count_of(added, 'image')} to {study.name}{known}.")
 
@@ -91,6 +99,17 @@ def _import_picture(study: Study, path: Path, request: Import) -> tuple[Case, bo
             details = replace(details, eye=eye, lid=lid, mm_per_pixel=request.mm_per_pixel or picture.mm_per_pixel)
         cases.update_case(db, case_id, Source.IMPORT, **details.known())
         return cases.get_case(db, case_id), new, twins[0] if twins and new else None
+
+
+def _choose_split(study: Study, case_ids: list[int], split: splits.Split) -> list[Failure]:
+    failures = []
+    with study.writing() as db:
+        for case in (cases.get_case(db, case_id) for case_id in case_ids):
+            try:
+                splits.choose_split(db, splits.units_of(case)[0], split, case.details.subject or case.name)
+            except MeiboDeskError as error:
+                failures.append(Failure(f"{case.name}: {error}"))
+    return failures
 
 
 def _qualified(layers: dict[Layer, Tracing], request: Import, row: TableRow | None) -> dict[Layer, Tracing]:
@@ -121,11 +140,15 @@ def _import_layers(study: Study, case: Case, layers: dict[Layer, Tracing], reque
             review.approve(db, review.Verdict(case.id, revision_id, request.person), wanted)
     yield CaseChanged(case.id)
     for layer in refused:
-        yield Failure(f"{request.masks[layer] / layers[layer].origin.name}: not imported, as {case.name} has other {layer} outlines that are a person's work")
+        yield Failure(
+            f"{request.masks[layer] / layers[layer].origin.name}: not imported, as {case.name} has other {layer} outlines that are a person's work"
+        )
 
 
 def _peoples_layers(db: Connection, case: Case, annotation: Annotation) -> set[Layer]:
-    drawn = {layer for layer, tracing in annotation.layers.items() if tracing.origin.source in (Source.PERSON, Source.IMPORT)}
+    drawn = {
+        layer for layer, tracing in annotation.layers.items() if tracing.origin.source in (Source.PERSON, Source.IMPORT)
+    }
     vouched = annotation.layers if case.status is cases.Status.SUBMITTED else review.approvals_of(db, case.id)
     return (drawn | set(vouched)) & annotation.layers.keys()
 

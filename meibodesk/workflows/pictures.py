@@ -6,7 +6,7 @@ from collections.abc import Collection, Generator, Iterable, Iterator
 from pathlib import Path
 
 from meibodesk.formats.images import IMAGE_SUFFIXES
-from meibodesk.formats.mask_layout import LEDGER
+from meibodesk.formats.mask_layout import LEDGER, PICTURES
 from meibodesk.lids.annotation import ANATOMY
 from meibodesk.progress import Failure
 from meibodesk.study.folder import is_study
@@ -32,7 +32,7 @@ def find_pictures(paths: Iterable[Path], skip: Collection[Path] = ()) -> Generat
 
 def pictures_under(folder: Path, skipped: Collection[Path] = ()) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
-        masks = ANATOMY if LEDGER in names or "images" in folders else ()
+        masks = ANATOMY if LEDGER in names or PICTURES in folders else ()
         kept = [name for name in folders if not name.startswith((".", "__MACOSX")) and name not in masks]
         kept = [name for name in kept if not is_study(inner := Path(parent, name)) and inner.resolve() not in skipped]
         folders[:] = sorted(kept, key=natural_order)

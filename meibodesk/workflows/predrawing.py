@@ -15,7 +15,11 @@ from meibodesk.workflows.exporting import case_pixels
 from meibodesk.workflows.requests import Predraw
 from meibodesk.workflows.wording import count_of
 
-_AFTER_ADDING_A_LAYER = {Status.NEW: Status.PREDRAWN, Status.NO_EYELID: Status.PREDRAWN, Status.APPROVED: Status.PARTLY_APPROVED}
+_AFTER_ADDING_A_LAYER = {
+    Status.NEW: Status.PREDRAWN,
+    Status.NO_EYELID: Status.PREDRAWN,
+    Status.APPROVED: Status.PARTLY_APPROVED,
+}
 
 
 def predraw(study: Study, request: Predraw) -> Iterator[Event]:

@@ -1,9 +1,37 @@
-"""What to ask of the workflows that run models. These stand apart so that the window can ask without importing torch."""
+"""What can be asked of a study. These stand apart from the work, so that the window can ask without importing torch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from meibodesk.formats.cells import DateOrder
 from meibodesk.formats.model_files import Task
+from meibodesk.lids.annotation import Extent, Layer
+from meibodesk.study.people import Person
+from meibodesk.study.splits import Split
+
+
+@dataclass(frozen=True)
+class Import:
+    """`table` describes images or subjects, and `gland_table` marks ghosts. `device` is the camera."""
+
+    paths: list[Path]
+    person: Person
+    masks: dict[Layer, Path] = field(default_factory=dict)
+    table: Path | None = None
+    gland_table: Path | None = None
+    dates: DateOrder | None = None
+    mm_per_pixel: float | None = None
+    device: str | None = None
+    traced: Extent = Extent.WHOLE
+    split: Split | None = None
+    approve: bool = False
+
+
+@dataclass(frozen=True)
+class Export:
+    out: Path
+    approved_only: bool = False
+    with_images: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,3 +67,33 @@ class Compare:
     candidate: str | None
     on_test: bool = False
     device: str = "auto"
+
+
+@dataclass(frozen=True)
+class Check:
+    pass
+
+
+@dataclass(frozen=True)
+class BackUp:
+    archive: Path
+
+
+@dataclass(frozen=True)
+class Restore:
+    archive: Path
+
+
+@dataclass(frozen=True)
+class Move:
+    """To the PostgreSQL database at `address` or, with none, back into the study's folder."""
+
+    address: str | None
+
+
+@dataclass(frozen=True)
+class Demo:
+    person: Person
+
+
+Request = Import | Export | Predraw | Train | Compare | Check | BackUp | Restore | Move | Demo

@@ -22,9 +22,17 @@ def model_card(info: ModelInfo, config: RunConfig, result: Comparison) -> str:
         f"    meibodesk train STUDY --task {info.task} --recipe {config.recipe} --minutes {config.minutes:g} --seed {config.seed}",
         "## Figures",
         f"Against `{result.current}`, on {result.cases} held-out cases of {result.subjects} subjects. {result.verdict}",
-        "\n".join(["| Figure | Lids | Current | This model | 95% interval of the change |", "|---|---|---|---|---|", *_rows(result)]),
+        "\n".join(
+            [
+                "| Figure | Lids | Current | This model | 95% interval of the change |",
+                "|---|---|---|---|---|",
+                *_rows(result),
+            ]
+        ),
         "## Limits",
-        "\n".join(f"- {limit}" for limit in ["It is measured on this lab's devices and subjects only.", *result.warnings]),
+        "\n".join(
+            f"- {limit}" for limit in ["It is measured on this lab's devices and subjects only.", *result.warnings]
+        ),
     ]
     return "\n\n".join(lines) + "\n"
 

@@ -122,7 +122,9 @@ def _changes(figures: Sequence[Figure], cases: Sequence[ScoredCase]) -> list[Cha
             certain = bounds and bounds[0] * bounds[1] > 0 and len(set(groups)) >= FEWEST_HELD_OUT
             clear = bool(certain) and abs(candidate - current) >= figure.margin
             good = (candidate < current) == figure.lower_is_better
-            changes.append(Change(figure.name, figure.title, current, candidate, bounds, clear and good, clear and not good))
+            changes.append(
+                Change(figure.name, figure.title, current, candidate, bounds, clear and good, clear and not good)
+            )
     return changes
 
 

@@ -92,7 +92,9 @@ class LidLearner(Learner):
         return kind(LidNetwork(**LID_WIDTHS) if afresh else model.network, examples, generated), info
 
     def _example(self, model: LidModel, case: Case, annotation: Annotation, path: Path) -> LidExample | None:
-        if annotation.ungradable or not any(annotation.shapes(layer) for layer in Layer if layer is not Layer.UNREADABLE):
+        if annotation.ungradable or not any(
+            annotation.shapes(layer) for layer in Layer if layer is not Layer.UNREADABLE
+        ):
             return None
         lid = case.details.lid
         if not path.exists() or lid is None:
@@ -123,7 +125,11 @@ class LidLearner(Learner):
 def _lid_row(case: Case, pixels: Array, drawn: Annotation, truth: Annotation) -> Row:
     """Finding no eyelid scores as drawing nothing, and as the grade furthest from the true one."""
     blank = drawn.layers[Layer.EYELID]
-    agreed = agreement(drawn.filled_from(Annotation(dict.fromkeys(truth.layers, blank)) if drawn.no_eyelid else drawn), truth, case.size)
+    agreed = agreement(
+        drawn.filled_from(Annotation(dict.fromkeys(truth.layers, blank)) if drawn.no_eyelid else drawn),
+        truth,
+        case.size,
+    )
     given, true = measure(drawn, pixels), measure(truth, pixels)
     true_grade = case.details.clinician_grade if true.meiboscore is None else true.meiboscore
     return {
@@ -178,7 +184,9 @@ def _ghost_judge(chances_of: Callable[[Annotation, Array], dict[str, float]]) ->
     def judged(_: Case, pixels: Array, truth: Annotation) -> tuple[Annotation, list[Row]]:
         chances = chances_of(truth, pixels)
         pairs = [(bool(gland.ghost), chances.get(gland.id, 0.0)) for gland in _marked(truth)]
-        rows: list[Row] = [{"ghost": ghost, "chance": chance, "right": ghost == (chance > 0.5)} for ghost, chance in pairs]
+        rows: list[Row] = [
+            {"ghost": ghost, "chance": chance, "right": ghost == (chance > 0.5)} for ghost, chance in pairs
+        ]
         return with_ghosts(truth, chances, GHOST_RULE), rows
 
     return judged

@@ -76,7 +76,13 @@ def gather(db: Connection, task: Task) -> Material:
     planned = splits.plan_splits(cases, splits.stored_splits(db))
     groups = splits.groups_of(cases)
     usable = [
-        Approved(case.id, case.name, " ".join(groups[case.id]), split, review.standing_revisions(case, approvals[case.id], True))
+        Approved(
+            case.id,
+            case.name,
+            " ".join(groups[case.id]),
+            split,
+            review.standing_revisions(case, approvals[case.id], True),
+        )
         for case in cases
         if (split := splits.split_of(case, planned))
     ]

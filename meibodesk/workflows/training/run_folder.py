@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from meibodesk import __version__
 from meibodesk.errors import FileError
 from meibodesk.files import write_whole
-from meibodesk.formats.model_files import CARD, INFO, Task, read_info, unpack_model
+from meibodesk.formats.model_files import CARD, INFO, Task, pack_model, read_info, unpack_model
 from meibodesk.study import runs
 from meibodesk.study.folder import Study
 from meibodesk.study.people import Person
@@ -114,6 +114,19 @@ class Run:
 def runs_of(study: Study, task: Task) -> list[Run]:
     candidates = (Run(folder) for folder in runs.run_folders(study, task))
     return [run for run in candidates if run.config_path.exists() or (run.folder / CARD).exists()]
+
+
+def find_run(study: Study, name: str) -> tuple[Task, Run]:
+    for task in Task:
+        if (run := Run(study.runs_folder / name)) in runs_of(study, task):
+            return task, run
+    raise FileError(study.folder, f"the study has no run named {name}")
+
+
+def export_model(run: Run, archive: Path) -> None:
+    if not (run.folder / CARD).exists():
+        raise FileError(run.folder, "this run has not finished")
+    pack_model(run.folder, archive)
 
 
 def import_model(study: Study, archive: Path, person: Person) -> tuple[Task, Run]:

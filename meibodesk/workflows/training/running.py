@@ -123,7 +123,9 @@ def _lead(learner: Learner, run: Run, config: RunConfig) -> Iterator[Event]:
         candidate = yield from _fit(learner, run, config, training, fold)
         path = run.folder / "work" / f"{fold}.json"
         if not path.exists():
-            write_json(path, (yield from score(learner, [current, candidate], held_out, current_name)), list[ScoredCase])
+            write_json(
+                path, (yield from score(learner, [current, candidate], held_out, current_name)), list[ScoredCase]
+            )
         scored += read_json(path, list[ScoredCase])
     yield from _fit(learner, run, config, config.training, "")
     judges = [current, learner.load_judge(run.folder)]

@@ -10,6 +10,9 @@ from meibodesk.lids.annotation import ANATOMY, Layer
 from meibodesk.lids.raster import Array
 from meibodesk.lids.statistics import area_under_roc, quadratic_kappa
 
+MOST_MINUTES = 7 * 24 * 60
+MOST_FOLDS = 10
+
 # One row for each thing scored, a lid or a gland. NaN is unknown.
 Scores = Mapping[str, Array]
 
@@ -73,7 +76,13 @@ TASKS = {
             Figure("atrophy_iou", "Atrophy overlap (IoU)", _mean("atrophy_iou"), 0.02),
             Figure("gland_precision", "Drawn glands that are right", _share("matched", "drawn"), 0.03),
             Figure("gland_recall", "True glands that are found", _share("matched", "true_glands"), 0.03),
-            Figure("atrophy_rmsd", "Percent atrophy error (RMSD)", lambda s: mean_of(s["atrophy_error"] ** 2) ** 0.5, 1, True),
+            Figure(
+                "atrophy_rmsd",
+                "Percent atrophy error (RMSD)",
+                lambda s: mean_of(s["atrophy_error"] ** 2) ** 0.5,
+                1,
+                True,
+            ),
             Figure("grade_kappa", "Meiboscore agreement (kappa)", lambda s: quadratic_kappa(*graded(s)), 0.1),
         ),
     ),
@@ -86,7 +95,12 @@ TASKS = {
             Figure("ghost_auc", "Area under the ROC curve", lambda s: area_under_roc(s["ghost"], s["chance"]), 0.02),
             Figure("ghost_sensitivity", "Ghosts found (sensitivity)", _sensitivity, 0.05),
             Figure("ghost_specificity", "Normal glands passed (specificity)", _specificity, 0.05),
-            Figure("ghost_precision", "Marks that are right (precision)", lambda s: mean_of(s["ghost"][s["chance"] > 0.5]), 0.05),
+            Figure(
+                "ghost_precision",
+                "Marks that are right (precision)",
+                lambda s: mean_of(s["ghost"][s["chance"] > 0.5]),
+                0.05,
+            ),
         ),
     ),
 }

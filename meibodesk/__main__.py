@@ -1,0 +1,3 @@
+from meibodesk.cli.main import main
+
+main()

@@ -1,0 +1,44 @@
+"""Showing a job's events in a terminal."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import typer
+from rich import progress
+from rich.console import Console
+
+from meibodesk.progress import Event, Failure, Finished, Notice, Progress
+from meibodesk.workflows.requests import Request
+
+
+def say(message: str) -> None:
+    """One line, whatever a file's name holds."""
+    print("".join(char if char.isprintable() else ascii(char)[1:-1] for char in message), file=sys.stderr)
+
+
+def follow(events: Iterator[Event]) -> str:
+    """Returns the job's result. Exits with status 1 at its end if anything failed."""
+    console, failed, result = Console(stderr=True, soft_wrap=True), False, ""
+    columns = (progress.TextColumn("{task.description}"), progress.BarColumn(), progress.MofNCompleteColumn())
+    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Starting", total=None)
+        for event in events:
+            if isinstance(event, Progress):
+                bar.update(task, description=event.doing, completed=event.done, total=event.total or None)
+            elif isinstance(event, Failure | Notice):
+                failed |= isinstance(event, Failure)
+                say(event.message)
+            elif isinstance(event, Finished):
+                result = event.result
+                if not failed:  # stderr then has one line a failure, and no more
+                    say(event.message)
+    if failed:
+        raise typer.Exit(1)
+    return result
+
+
+def run(study: Path, request: Request) -> str:
+    from meibodesk.workflows.jobs import run_job  # the window opens sooner without it
+
+    return follow(run_job(study, request))

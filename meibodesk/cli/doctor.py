@@ -1,0 +1,59 @@
+"""What this installation has, and what it lacks."""
+
+import os
+import platform
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from importlib import metadata
+
+from meibodesk import __version__
+from meibodesk.errors import EXPECTED, describe
+from meibodesk.models.devices import available_devices
+from meibodesk.progress import Event, Failure
+from meibodesk.workflows.drawing import Drawer
+from meibodesk.workflows.wording import RESEARCH_ONLY
+
+# Qt aborts when it cannot start, so it is tried in a process of its own.
+_QT_PROBE = """
+from PySide6.QtGui import QGuiApplication, QOpenGLContext
+app, context = QGuiApplication([]), QOpenGLContext()
+print(app.platformName(), "with OpenGL %d.%d" % context.format().version() if context.create() else "without OpenGL")
+"""
+_SET_UP = "run `python3 installer/start.py`, which installs or names what is missing"
+
+
+def examine() -> Iterator[Event]:
+    print(f"MeiboDesk {__version__}. {RESEARCH_ONLY}")
+    _line("Python", f"{platform.python_version()} on {platform.platform()}")
+    for requirement in metadata.requires("meibodesk") or []:
+        if "extra ==" not in requirement:
+            name = re.split(r"[^\w-]", requirement)[0]
+            try:
+                _line(name, metadata.version(name))
+            except metadata.PackageNotFoundError:
+                yield Failure(f"{name} is missing: {_SET_UP}")
+    devices = available_devices()
+    advice = "" if len(devices) > 1 else " (for an NVIDIA card, install its driver and a CUDA build of torch)"
+    _line("Devices", f"{', '.join(devices)}, {os.cpu_count()} cores{advice}")
+    try:
+        _line("Model", Drawer.load("cpu", None).lids.info.name)
+    except EXPECTED as error:
+        yield Failure(f"{describe(error)}; install MeiboDesk again")
+    yield from _examine_display()
+
+
+def _examine_display() -> Iterator[Event]:
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"} & os.environ.keys():
+        _line("Display", "none, so OpenGL is unknown; the commands work, and the window needs a desktop")
+        return
+    probe = subprocess.run([sys.executable, "-c", _QT_PROBE], capture_output=True, text=True, errors="replace")
+    if probe.returncode:
+        yield Failure(f"Qt cannot open a window ({' '.join(probe.stderr.split())[:300]}): {_SET_UP}")
+    else:
+        _line("Display", probe.stdout.strip())
+
+
+def _line(name: str, value: str) -> None:
+    print(f"{name:24}{value}")

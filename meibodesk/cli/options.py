@@ -1,0 +1,32 @@
+"""Arguments and options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from meibodesk.formats.cells import parse_scale
+from meibodesk.formats.model_files import Task
+
+
+class Device(StrEnum):
+    AUTO = "auto"
+    CPU = "cpu"
+    CUDA = "cuda"
+    MPS = "mps"
+
+
+def _scale(text: str) -> float:
+    try:
+        return parse_scale(text)
+    except ValueError as fault:
+        raise typer.BadParameter(f"'{text}' {fault}") from None
+
+
+StudyArgument = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
+OutOption = Annotated[Path, typer.Option(metavar="DIR", help="Where the masks and tables go.")]
+DeviceOption = Annotated[Device, typer.Option(help="Where the model runs.")]
+ModelOption = Annotated[Path | None, typer.Option(metavar="RUN_FOLDER", help="A model other than the current one.")]
+ScaleOption = Annotated[float | None, typer.Option(parser=_scale, metavar="X", help="The size of a pixel.")]
+TaskOption = Annotated[Task, typer.Option(help="What the model does.")]

@@ -1,0 +1,102 @@
+"""Commands that bring pictures in, draw them and write the results out."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from meibodesk.cli.console import follow, run
+from meibodesk.cli.options import Device, DeviceOption, ModelOption, OutOption, ScaleOption, StudyArgument
+from meibodesk.formats.cells import DateOrder
+from meibodesk.lids.annotation import Extent, Layer
+from meibodesk.study.people import computer_user
+from meibodesk.study.splits import Split
+from meibodesk.workflows.requests import Export, Import, Predraw
+
+commands = typer.Typer()
+MasksOption = Annotated[Path | None, typer.Option(metavar="DIR", help="Masks, matched to the images by stem.")]
+
+
+class Traced(StrEnum):
+    WHOLE = Extent.WHOLE.value
+    CENTRAL = Extent.CENTRAL.value
+
+
+class Format(StrEnum):
+    MASKS = "masks"
+
+
+@commands.command()
+def analyze(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Images, or folders of them.")],
+    out: OutOption,
+    mm_per_pixel: ScaleOption = None,
+    device: DeviceOption = Device.AUTO,
+    model: ModelOption = None,
+) -> None:
+    """Draw and measure images, with no study."""
+    from meibodesk.workflows.analysing import analyse  # imports torch
+    from meibodesk.workflows.drawing import Drawer
+
+    follow(analyse(paths, out, Drawer.load(device, model), mm_per_pixel))
+
+
+@commands.command("import")
+def import_(
+    study: StudyArgument,
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="PATH...", help="Images, or folders of them.")] = None,
+    eyelid_masks: MasksOption = None,
+    atrophy_masks: MasksOption = None,
+    gland_masks: MasksOption = None,
+    table: Annotated[Path | None, typer.Option(metavar="FILE", help="CSV or xlsx about images or subjects.")] = None,
+    gland_table: Annotated[Path | None, typer.Option(metavar="FILE", help="Columns image, gland and ghost.")] = None,
+    dates: Annotated[DateOrder | None, typer.Option(help="How to read a date such as 03/04/2025.")] = None,
+    mm_per_pixel: ScaleOption = None,
+    camera: Annotated[str | None, typer.Option(metavar="NAME", help="The device that took the images.")] = None,
+    traced: Annotated[Traced, typer.Option(help="Where the gland masks were traced.")] = Traced.WHOLE,
+    split: Annotated[Split | None, typer.Option(help="The split of these images' subjects.")] = None,
+    approve: Annotated[bool, typer.Option("--approve", help="Approve the masks, so that they can train.")] = False,
+) -> None:
+    """Add images, masks and tables to a study, which is created if need be."""
+    if not paths and not table:
+        raise typer.BadParameter("name the images, or a table, to import")
+    folders = {Layer.EYELID: eyelid_masks, Layer.ATROPHY: atrophy_masks, Layer.GLANDS: gland_masks}
+    masks = {layer: folder for layer, folder in folders.items() if folder}
+    about = Import(
+        paths or [],
+        computer_user(),
+        masks,
+        table,
+        gland_table,
+        dates,
+        mm_per_pixel,
+        camera,
+        Extent(traced),
+        split,
+        approve,
+    )
+    run(study, about)
+
+
+@commands.command()
+def predraw(
+    study: StudyArgument,
+    redraw: Annotated[bool, typer.Option("--redraw", help="Also draw again what nobody has touched.")] = False,
+    device: DeviceOption = Device.AUTO,
+    model: ModelOption = None,
+) -> None:
+    """Draw whatever is undrawn. Resumes after an interruption."""
+    run(study, Predraw(device, model, redraw=redraw))
+
+
+@commands.command()
+def export(
+    study: StudyArgument,
+    out: OutOption,
+    _format: Annotated[Format, typer.Option("--format")] = Format.MASKS,
+    approved: Annotated[bool, typer.Option("--approved", help="Leave out what is not approved.")] = False,
+    with_images: Annotated[bool, typer.Option("--with-images", help="Copy the images too.")] = False,
+) -> None:
+    """Write each case's approved outlines, or else its newest."""
+    run(study, Export(out, approved, with_images))

@@ -1,0 +1,47 @@
+"""Commands that look after a study and this installation."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from meibodesk.cli.console import follow, run
+from meibodesk.cli.options import StudyArgument
+from meibodesk.workflows.requests import BackUp, Check, Move, Restore
+
+commands = typer.Typer()
+
+
+@commands.command()
+def check(study: StudyArgument) -> None:
+    """Exit with 0 when the database and every stored file are whole."""
+    run(study, Check())
+
+
+@commands.command()
+def backup(study: StudyArgument, out: Annotated[Path, typer.Option(metavar="FILE.zip")]) -> None:
+    """Copy the whole study into one file."""
+    run(study, BackUp(out))
+
+
+@commands.command()
+def restore(archive: Annotated[Path, typer.Argument(metavar="FILE.zip")], study: StudyArgument) -> None:
+    """Unpack a backup as a new study."""
+    run(study, Restore(archive))
+
+
+@commands.command()
+def move(
+    study: StudyArgument,
+    to: Annotated[str, typer.Option(metavar="ADDRESS", help="postgresql://user@server/database, or 'local'.")],
+) -> None:
+    """Move a study's records to a PostgreSQL server, or back. The password comes from PGPASSWORD or pgpass."""
+    run(study, Move(None if to.casefold() in ("local", "sqlite") else to))
+
+
+@commands.command()
+def doctor() -> None:
+    """Show versions and devices, what is missing, and how to get it."""
+    from meibodesk.cli.doctor import examine  # imports torch
+
+    follow(examine())

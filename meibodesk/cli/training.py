@@ -1,0 +1,146 @@
+"""Commands that train, compare, promote and exchange models."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from meibodesk.cli.console import run, say
+from meibodesk.cli.options import Device, DeviceOption, ModelOption, StudyArgument, TaskOption
+from meibodesk.formats.model_files import Task
+from meibodesk.study import runs, splits
+from meibodesk.study.folder import Study
+from meibodesk.study.people import computer_user
+from meibodesk.workflows.importing import mask_folder_import
+from meibodesk.workflows.requests import Compare, Train
+from meibodesk.workflows.training.run_folder import Run, export_model, find_run, import_model, runs_of
+from meibodesk.workflows.training.tasks import MOST_FOLDS, MOST_MINUTES, TASKS
+
+SHIPPED = "shipped"
+
+commands = typer.Typer()
+models = typer.Typer(help="List, compare, promote and exchange a study's models.", no_args_is_help=True)
+commands.add_typer(models, name="model")
+RunArgument = Annotated[str, typer.Argument(help=f"A run's name or folder, or '{SHIPPED}'.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")]
+
+
+@commands.command()
+def train(
+    study: StudyArgument,
+    task: TaskOption = Task.LIDS,
+    recipe: Annotated[str | None, typer.Option(metavar="NAME", help="For lids: adapt or scratch.")] = None,
+    minutes: Annotated[float, typer.Option(metavar="N", help="The time for training itself.")] = 10,
+    folds: Annotated[int, typer.Option(min=1, max=MOST_FOLDS, help="Also cross-validate, in this many folds.")] = 1,
+    seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the newest stopped run.")] = False,
+    masks: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="First import and approve this mask folder.")
+    ] = None,
+    images: Annotated[Path | None, typer.Option(metavar="DIR", help="The images of --masks, if elsewhere.")] = None,
+    as_json: JsonOption = False,
+    device: DeviceOption = Device.AUTO,
+    model: ModelOption = None,
+) -> None:
+    """Train a model on the approved cases and compare it with the current one. Nothing is promoted."""
+    if not 0 < minutes <= MOST_MINUTES:
+        raise typer.BadParameter(f"--minutes must be above 0 and at most {MOST_MINUTES}")
+    if recipe and recipe not in TASKS[task].recipes:
+        raise typer.BadParameter(f"the recipes for {task} are: {', '.join(TASKS[task].recipes)}")
+    if masks:
+        run(study, replace(mask_folder_import(masks, images, computer_user()), approve=True))
+    # Under torchrun, only the first process has a result.
+    if folder := run(study, Train(task, minutes, recipe, model, folds, seed, device, "" if resume else None)):
+        _print_figures(Run(Path(folder)), as_json)
+
+
+def _print_figures(finished: Run, as_json: bool) -> None:
+    result = finished.comparison()
+    assert result is not None
+    if as_json:
+        overall = result.figures.get("all", [])
+        sides = {side: {change.name: getattr(change, side) for change in overall} for side in ("current", "candidate")}
+        verdict = {"better": result.better, "verdict": result.verdict, "warnings": result.warnings}
+        print(json.dumps({"run": str(finished.folder), **sides, **verdict}))
+        return
+    for lids, changes in result.figures.items():
+        print(f"\n{lids.capitalize() + ' lids':36}{'current':>9}{'new':>9}   95% interval of the change")
+        for change in changes:
+            print(f"{change.title:36}{change.current:9.3f}{change.candidate:9.3f}   {change.interval_text}")
+    print(f"\n{finished.folder}")
+
+
+def _run_name(study: Study, given: str) -> tuple[Task | None, str | None]:
+    if given.casefold() == SHIPPED:
+        return None, None
+    task, found = find_run(study, Path(given).name)
+    return task, found.name
+
+
+@models.command("list")
+def list_(study: StudyArgument) -> None:
+    """Show the runs. A star marks the current one."""
+    with Study.open(study) as opened, opened.reading() as db:
+        for task in Task:
+            current = runs.current_run(db, task)
+            print(f"{' ' if current else '*'} {SHIPPED} ({task})")
+            for one in runs_of(opened, task):
+                result = one.comparison()
+                print(f"{'*' if one.name == current else ' '} {one.name}  {result.verdict if result else one.state}")
+
+
+@models.command()
+def compare(
+    study: StudyArgument,
+    current: RunArgument,
+    candidate: RunArgument,
+    on_test: Annotated[bool, typer.Option("--on-test", help="Score on the locked test set.")] = False,
+    as_json: JsonOption = False,
+    device: DeviceOption = Device.AUTO,
+) -> None:
+    """Score two models on the same held-out cases."""
+    with Study.open(study) as opened:
+        (task, first), (other_task, second) = (_run_name(opened, given) for given in (current, candidate))
+    folder = run(study, Compare(task or other_task or Task.LIDS, first, second, on_test, device))
+    _print_figures(Run(Path(folder)), as_json)
+
+
+@models.command()
+def promote(study: StudyArgument, run: RunArgument, task: TaskOption = Task.LIDS) -> None:
+    """Make a run the current model."""
+    with Study.open(study) as opened:
+        own_task, name = _run_name(opened, run)
+        runs.promote(opened, own_task or task, name, computer_user())
+    say(f"{name or 'The shipped model'} is current. `meibodesk predraw --redraw` draws the untouched cases again.")
+
+
+@models.command()
+def rollback(study: StudyArgument, task: TaskOption = Task.LIDS) -> None:
+    """Go back to the model before the current one."""
+    with Study.open(study) as opened:
+        say(f"{runs.roll_back(opened, task, computer_user()) or 'The shipped model'} is current again.")
+
+
+@models.command("export")
+def export_(study: StudyArgument, run: str, out: Annotated[Path, typer.Option(metavar="FILE.meibomodel")]) -> None:
+    """Write a run's model as one file for another lab. It holds no image and no name."""
+    if out.exists():
+        raise typer.BadParameter(f"{out} exists; give the model a new file name")
+    with Study.open(study) as opened:
+        export_model(find_run(opened, Path(run).name)[1], out)
+
+
+@models.command("import")
+def import_(study: StudyArgument, file: Path) -> None:
+    """Add a model file to the study's models, without promoting it."""
+    with Study.open(study) as opened:
+        print(import_model(opened, file, computer_user())[1].folder)
+
+
+@models.command("lock-test")
+def lock_test(study: StudyArgument, unlock: Annotated[bool, typer.Option("--unlock")] = False) -> None:
+    """Keep the test split out of every verdict, for publishing."""
+    with Study.open(study) as opened, opened.writing() as db:
+        splits.lock_test(db, not unlock)

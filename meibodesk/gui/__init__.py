@@ -1,0 +1,1 @@
+"""The window. It runs no model: the worker process does."""

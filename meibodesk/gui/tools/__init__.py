@@ -1,0 +1,1 @@
+"""Canvas tools. Each turns pointer events into an edit."""

@@ -1,0 +1,46 @@
+"""Carrying out a request. The command line does so itself, and the window through the worker."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from meibodesk.progress import Event
+from meibodesk.study import check, transfer
+from meibodesk.study.folder import Study
+from meibodesk.workflows import demo, exporting, importing, requests
+
+
+def run_job(folder: Path, request: requests.Request) -> Iterator[Event]:
+    if isinstance(request, requests.Restore):
+        yield from transfer.restore(request.archive, folder)
+        return
+    creates = isinstance(request, requests.Import | requests.Demo)
+    with Study.open_or_create(folder) if creates else Study.open(folder) as study:
+        match request:
+            case requests.Import():
+                yield from importing.import_files(study, request)
+            case requests.Export():
+                yield from exporting.export_masks(study, request)
+            case requests.Check():
+                yield from check.check_study(study)
+            case requests.BackUp():
+                yield from transfer.back_up(study, request.archive)
+            case requests.Move():
+                yield from transfer.move_study(study, request.address)
+            case requests.Demo():
+                yield from demo.fill_with_demo(study, request.person)
+            case _:
+                yield from _run_models(study, request)
+
+
+def _run_models(study: Study, request: requests.Predraw | requests.Train | requests.Compare) -> Iterator[Event]:
+    # These import torch, which takes seconds.
+    from meibodesk.workflows import predrawing
+    from meibodesk.workflows.training import judging, running
+
+    match request:
+        case requests.Predraw():
+            return predrawing.predraw(study, request)
+        case requests.Train():
+            return running.train_model(study, request)
+        case requests.Compare():
+            return judging.compare_models(study, request)

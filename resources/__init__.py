@@ -1,0 +1,1 @@
+"""Models, icons and styles that are installed with MeiboDesk."""
