@@ -15,6 +15,7 @@ class Effort:
     """On one case. `model` pre-drew it; `seconds` is active time, by person."""
 
     model: str | None = None
+    predrawn_order: int = 0
     edits: int = 0
     seconds: Counter[str] = field(default_factory=Counter)
 
@@ -26,10 +27,10 @@ def efforts(db: Connection) -> dict[int, Effort]:
         for case_id, author, count, seconds in db.execute(totals.where(by_hand).group_by("case_id", "author")):
             by_case[case_id].seconds[author] += seconds
             by_case[case_id].edits += count if table is revisions else 0
-    models = sql.select(progress.c.case_id, revisions.c.author).join(
+    models = sql.select(progress.c.case_id, revisions.c.author, revisions.c.sequence).join(
         revisions, revisions.c.id == progress.c.predrawn_id
     )
-    for case_id, model in db.execute(models):
+    for case_id, model, sequence in db.execute(models):
         if case_id in by_case:
-            by_case[case_id].model = model
+            by_case[case_id].model, by_case[case_id].predrawn_order = model, sequence
     return dict(by_case)

@@ -9,7 +9,7 @@ from uuid import uuid4
 import sqlalchemy as sql
 from sqlalchemy import Connection, Row
 
-from meibodesk.formats.annotation_json import pack, shape_keys, unpack
+from meibodesk.formats.annotation_json import Document, pack, shape_keys, unpack
 from meibodesk.lids.annotation import Annotation, Source
 from meibodesk.study.database import upsert
 from meibodesk.study.schema import now, revisions, shapes
@@ -33,7 +33,10 @@ _COLUMNS = [revisions.c[part.name] for part in fields(Revision)]
 
 
 def append(db: Connection, revision: Revision, annotation: Annotation) -> None:
-    document, bodies = pack(annotation)
+    append_packed(db, revision, *pack(annotation))
+
+
+def append_packed(db: Connection, revision: Revision, document: Document, bodies: Mapping[str, str]) -> None:
     stored = set(db.scalars(sql.select(shapes.c.key).where(shapes.c.key.in_(bodies))))
     upsert(db, shapes, [{"key": key, "body": body} for key, body in bodies.items() if key not in stored], replace=False)
     upsert(db, revisions, [asdict(revision) | {"document": document}], replace=False)

@@ -1,0 +1,179 @@
+"""What is on the desk: the open study, who is at it, and the case in hand. Every view follows this."""
+
+from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from meibodesk.errors import FileError
+from meibodesk.gui import preferences
+from meibodesk.gui.jobs import Jobs
+from meibodesk.lids.annotation import Annotation
+from meibodesk.lids.measurements import LidMeasures, measure
+from meibodesk.progress import CaseChanged, Failure, Notice
+from meibodesk.study import cases
+from meibodesk.study.cases import Case
+from meibodesk.study.database import StorageError
+from meibodesk.study.folder import Study
+from meibodesk.study.people import Person
+from meibodesk.workflows.editing import CaseEditor
+from meibodesk.workflows.outbox import Outbox
+
+RETRY_MS = 2000
+GATHER_MS = 120
+
+
+class Desk(QObject):
+    cases_changed = Signal(object)  # their ids, or None for all
+    case_opened = Signal()
+    edited = Signal()
+    measured = Signal()
+    selection_changed = Signal()
+    hovered_changed = Signal()
+    saving_changed = Signal()
+    warned = Signal(str)
+    told = Signal(str)
+
+    def __init__(self, study: Study, person: Person) -> None:
+        super().__init__()
+        self.study, self.person = study, person
+        self.jobs, self.training = Jobs(self), Jobs(self)
+        self.outbox = Outbox(study)
+        self.outbox.retry()
+        self.editor: CaseEditor | None = None
+        self.case_id: int | None = None
+        self.fault = ""
+        self.selection: frozenset[str] = frozenset()
+        self.hovered: str | None = None
+        self.cases: dict[int, Case] = {}
+        self._measures: tuple[Annotation, LidMeasures] | None = None
+        self._stale: set[int] = set()
+        self._saver = ThreadPoolExecutor(1)
+        self._retrying: Future[None] | None = None
+        # Measuring waits until the canvas has been painted.
+        self._measure_timer = self._timer(1, self.measured.emit)
+        self._gather_timer = self._timer(GATHER_MS, self._take_up_changes)
+        self._retry_timer = self._timer(RETRY_MS, self._retry)
+        self.jobs.said.connect(self._heard)
+        self.refresh()
+        self._watch_outbox()
+
+    def _timer(self, interval: int, slot: Callable[[], object]) -> QTimer:
+        timer = QTimer(self, singleShot=True, interval=interval)
+        timer.timeout.connect(slot)
+        return timer
+
+    def close(self) -> None:
+        for jobs in (self.jobs, self.training):
+            jobs.stop_now()
+        for timer in self.findChildren(QTimer):
+            timer.stop()
+        self._saver.shutdown()
+        self.study.close()
+
+    @property
+    def annotation(self) -> Annotation:
+        return self.editor.annotation if self.editor else Annotation()
+
+    @property
+    def measures(self) -> LidMeasures:
+        if self.editor is None:
+            return LidMeasures()
+        if self._measures is None or self._measures[0] is not self.annotation:
+            self._measures = self.annotation, measure(self.annotation, self.editor.pixels)
+        return self._measures[1]
+
+    def refresh(self, ids: Collection[int] | None = None) -> None:
+        with self.study.reading() as db:
+            found = cases.all_cases(db) if ids is None else cases.some_cases(db, ids)
+        self.cases.update((case.id, case) for case in found)
+        self.cases_changed.emit(ids)
+
+    def open_case(self, case_id: int) -> None:
+        if self.outbox.waiting and self.editor:
+            self.warned.emit("Stay with this case until its edits are saved. You can go on correcting it.")
+        else:
+            try:
+                self.editor, self.fault = CaseEditor(self.study, case_id, self.person, self.outbox), ""
+            except FileError as error:
+                self.editor, self.fault = None, str(error)
+            self.case_id, self.selection, self.hovered = case_id, frozenset(), None
+            if self.editor and self.editor.case != self.cases.get(case_id):
+                self.refresh([case_id])
+        self.case_opened.emit()
+        self._announce()
+
+    def remember_place(self) -> None:
+        preferences.remember(f"{self.study.marker.id}/case", str(self.case_id or ""))
+
+    def edit(self, summary: str, annotation: Annotation) -> bool:
+        """Whether it changed anything."""
+        before = self.annotation
+        self.act(lambda editor: editor.apply(summary, annotation))
+        return self.annotation is not before
+
+    def act(self, deed: Callable[[CaseEditor], object]) -> None:
+        """Everything that changes the case in hand passes through here, so that the views follow."""
+        if not (editor := self.editor):
+            return
+        rivals = editor.rivals
+        deed(editor)
+        if new := [rival.author for rival in editor.rivals if rival not in rivals]:
+            self.warned.emit(
+                f"{' and '.join(new)} also saved {editor.case.name} meanwhile. Both versions are kept; "
+                "the lab lead chooses between them under Review."
+            )
+        self._announce()
+        self._note_change(editor.case.id)
+        self._watch_outbox()
+
+    def select(self, ids: Iterable[str]) -> None:
+        if (selection := frozenset(ids)) != self.selection:
+            self.selection = selection
+            self.selection_changed.emit()
+
+    def hover(self, shape_id: str | None) -> None:
+        if shape_id != self.hovered:
+            self.hovered = shape_id
+            self.hovered_changed.emit()
+
+    def _announce(self) -> None:
+        self.selection = frozenset(shape.id for _, shape in self.annotation.find(self.selection))
+        self.edited.emit()
+        self.selection_changed.emit()
+        self._measure_timer.start()
+
+    def _heard(self, event: object) -> None:
+        if isinstance(event, CaseChanged):
+            self._note_change(event.case_id)
+            if event.case_id == self.case_id:
+                self.act(CaseEditor.reload)
+        elif isinstance(event, Failure | Notice):
+            self.warned.emit(event.message)
+
+    def _note_change(self, case_id: int) -> None:
+        self._stale.add(case_id)
+        if not self._gather_timer.isActive():
+            self._gather_timer.start()
+
+    def _take_up_changes(self) -> None:
+        if not self.outbox.waiting:
+            with suppress(StorageError):  # the next edit will say so
+                self.refresh(self._stale.copy())
+                self._stale.clear()
+
+    def _watch_outbox(self) -> None:
+        if self.outbox.waiting and not self._retry_timer.isActive():
+            self._retry_timer.start(0)
+        self.saving_changed.emit()
+
+    def _retry(self) -> None:
+        """In a thread, as a server that is gone takes seconds to say so."""
+        if not self.outbox.waiting:
+            self.act(CaseEditor.reload)
+        else:
+            if self._retrying is None or self._retrying.done():
+                self._retrying = self._saver.submit(self.outbox.retry)
+            self._retry_timer.start(RETRY_MS)
+        self.saving_changed.emit()

@@ -1,0 +1,87 @@
+"""Painting outlines. The painter's coordinates are the picture's, and lines keep their width on screen."""
+
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QPainter, QPainterPath, QPen, QPolygonF, QTransform
+
+from meibodesk.gui.theme import translucent
+from meibodesk.lids.annotation import Annotation, Extent, Layer, Source
+from meibodesk.lids.colours import colour_of
+from meibodesk.lids.raster import Array, Outline, Size, rings
+from meibodesk.lids.regions import traced_region
+
+FILL = {Layer.EYELID: 0, Layer.ATROPHY: 55, Layer.GLANDS: 26, Layer.UNREADABLE: 110}
+MOST_HANDLES = 4000
+
+
+def polygon_of(points: Array) -> QPolygonF:
+    return QPolygonF([QPointF(x, y) for x, y in points.tolist()])
+
+
+@lru_cache(maxsize=512)
+def path_of(outline: Outline) -> QPainterPath:
+    path = QPainterPath()
+    for ring in rings(outline):
+        path.addPolygon(polygon_of(ring))
+        path.closeSubpath()
+    return path
+
+
+def pen(colour: str | QColor, width: float = 1, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
+    made = QPen(QColor(colour), width, style, Qt.PenCapStyle.FlatCap, Qt.PenJoinStyle.BevelJoin)
+    made.setCosmetic(True)
+    return made
+
+
+def paint_outline(painter: QPainter, outline: Outline, line: QPen, fill: QColor | QBrush | None = None) -> None:
+    painter.setPen(line)
+    painter.setBrush(Qt.BrushStyle.NoBrush if fill is None else fill)
+    painter.drawPath(path_of(outline))
+
+
+def paint_annotation(
+    painter: QPainter,
+    annotation: Annotation,
+    layers: Collection[Layer] = tuple(Layer),
+    colours: Mapping[str, str] | None = None,
+    leave_out: Collection[str] = (),
+) -> None:
+    """Dashes mark ghosts and what a rule estimated. `colours` are by shape id, and fill the shape more strongly."""
+    for layer, shape in annotation.every_shape():
+        if layer in layers and shape.id not in leave_out:
+            special = (colours or {}).get(shape.id)
+            colour = special or colour_of(layer, shape)
+            dashed = shape.ghost or shape.origin.source is Source.RULE
+            line = pen(colour, 1 if layer is Layer.GLANDS else 1.6, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
+            fill = QBrush(translucent(colour, 170 if special else FILL[layer]))
+            paint_outline(painter, shape.outline, line, fill if FILL[layer] else None)
+
+
+def paint_extent(painter: QPainter, annotation: Annotation, layer: Layer, size: Size) -> None:
+    if layer in annotation.layers and annotation.layers[layer].extent is not Extent.WHOLE:
+        paint_outline(painter, traced_region(annotation, layer, size), pen("white", 1, Qt.PenStyle.DashDotLine))
+
+
+def paint_handles(painter: QPainter, outline: Outline) -> None:
+    points = [point for ring in rings(outline) for point in polygon_of(ring[:MOST_HANDLES]).toList()]
+    for colour, width in (("black", 7), ("white", 5)):
+        square = pen(colour, width)
+        square.setCapStyle(Qt.PenCapStyle.SquareCap)
+        painter.setPen(square)
+        painter.drawPoints(QPolygonF(points))
+
+
+def paint_tag(painter: QPainter, text: str, at: QPointF, colour: str = "#202328", centred: bool = False) -> None:
+    """A few words on a plate. `at` is on the screen."""
+    painter.save()
+    painter.setTransform(QTransform())
+    plate = QRectF(painter.fontMetrics().boundingRect(text)).adjusted(-8, -4, 8, 4)
+    plate.moveCenter(at) if centred else plate.moveTopLeft(at)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(translucent(colour, 225))
+    painter.drawRoundedRect(plate, 5, 5)
+    painter.setPen(QColor("white"))
+    painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
+    painter.restore()

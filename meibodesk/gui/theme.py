@@ -1,0 +1,70 @@
+"""The light and the dark look."""
+
+from dataclasses import asdict, dataclass
+from importlib.resources import files
+from string import Template
+
+import qtawesome
+from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+
+@dataclass(frozen=True)
+class Theme:
+    window: str
+    base: str
+    button: str
+    hover: str
+    selected: str
+    line: str
+    text: str
+    faint: str
+    accent: str
+    warning: str
+    good: str
+
+
+THEMES = {
+    "dark": Theme("#22252a", "#1a1c20", "#2f333a", "#3a3f47", "#24435e", "#3a3f47", "#e4e6ea", "#9aa1ac", "#2a7fc9", "#54431a", "#1c4a3a"),
+    "light": Theme("#f3f4f6", "#ffffff", "#ffffff", "#e3e6eb", "#cfe4f7", "#d0d4db", "#1c1f24", "#626a76", "#0f6cbd", "#fdeec2", "#d2f0e2"),
+}
+
+
+def current_theme() -> Theme:
+    return THEMES["dark" if QApplication.palette().window().color().lightness() < 128 else "light"]
+
+
+def apply_theme(name: str) -> None:
+    theme, palette, role = THEMES[name], QPalette(), QPalette.ColorRole
+    roles = {
+        theme.window: (role.Window, role.AlternateBase, role.ToolTipBase),
+        theme.text: (role.WindowText, role.Text, role.ButtonText, role.HighlightedText, role.ToolTipText),
+        theme.faint: (role.PlaceholderText,),
+        theme.line: (role.Mid, role.Dark, role.Light),
+        theme.selected: (role.Highlight,),
+        theme.accent: (role.Accent, role.Link),
+    }
+    palette.setColor(role.Base, theme.base)
+    palette.setColor(role.Button, theme.button)
+    for colour, parts in roles.items():
+        for part in parts:
+            palette.setColor(part, colour)
+    for part in roles[theme.text]:
+        palette.setColor(QPalette.ColorGroup.Disabled, part, QColor(theme.faint).darker(125 if name == "dark" else 70))
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    app.setPalette(palette)
+    sheet = (files("meibodesk.resources") / "styles" / "window.qss").read_text("utf-8")
+    app.setStyleSheet(Template(sheet).substitute(asdict(theme)))
+
+
+def icon(name: str, colour: str | None = None) -> QIcon:
+    theme = current_theme()
+    made: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour or theme.text, color_disabled=theme.line)
+    return made
+
+
+def translucent(colour: str, alpha: int) -> QColor:
+    result = QColor(colour)
+    result.setAlpha(alpha)
+    return result

@@ -1,0 +1,227 @@
+"""Small builders that every page uses. Labels made here never read a user's text as markup."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QFrame,
+    QHBoxLayout,
+    QHeaderView,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QScrollArea,
+    QTableWidget,
+    QTableWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+Box = TypeVar("Box", bound=QBoxLayout)
+Part = QWidget | QLayout | None
+STRETCH = None
+
+
+def label(text: str = "", look: str = "", wrap: bool = False) -> QLabel:
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap or look in ("warning", "good"))
+    made.setProperty("look", look)
+    return made
+
+
+def show_text(target: QLabel, text: str, look: str | None = None) -> None:
+    """A label with nothing to say takes no room."""
+    target.setText(text)
+    target.setVisible(bool(text))
+    if look is not None and look != target.property("look"):
+        target.setProperty("look", look)
+        target.style().polish(target)
+
+
+def literal(text: str) -> str:
+    """For buttons and menus, which take an ampersand for a key."""
+    return text.replace("&", "&&")
+
+
+def button(text: str, clicked: Callable[[], object], primary: bool = False) -> QPushButton:
+    made = QPushButton(literal(text))
+    made.setProperty("primary", primary)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.setAutoDefault(False)
+    made.clicked.connect(lambda: clicked())
+    return made
+
+
+def action_button(action: QAction, text: str = "", primary: bool = False) -> QPushButton:
+    made = button(text or action.text(), action.trigger, primary)
+    made.setToolTip(action.toolTip())
+    made.setEnabled(action.isEnabled())
+    action.enabledChanged.connect(made.setEnabled)
+    return made
+
+
+def choice(options: Mapping[str, Any] | Iterable[str], chosen: Callable[[], object] | None = None) -> QComboBox:
+    made = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.setMinimumContentsLength(8)
+    set_options(made, options)
+    if chosen:
+        made.activated.connect(lambda: chosen())
+    return made
+
+
+def set_options(box: QComboBox, options: Mapping[str, Any] | Iterable[str]) -> None:
+    """Keeps the choice, if it is still there."""
+    before = box.currentText()
+    box.clear()
+    for text in options:
+        # Unwrapped, an enumeration would come back from Qt as plain text.
+        box.addItem(text, _Held(options[text] if isinstance(options, Mapping) else text))
+    box.setCurrentIndex(max(0, box.findText(before)))
+
+
+class _Held:
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def chosen(box: QComboBox) -> Any:
+    return box.currentData().value if box.count() else None
+
+
+def choose(box: QComboBox, value: Any) -> None:
+    box.setCurrentIndex(next((index for index in range(box.count()) if box.itemData(index).value == value), 0))
+
+
+def _filled(box: Box, parts: Iterable[Part], margin: int, spacing: int, grow: Part) -> Box:
+    box.setContentsMargins(margin, margin, margin, margin)
+    box.setSpacing(spacing)
+    for part in parts:
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part, part is grow)
+        else:
+            box.addWidget(part, part is grow)
+    return box
+
+
+def row(*parts: Part, margin: int = 0, spacing: int = 6, grow: Part = None) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), parts, margin, spacing, grow)
+
+
+def column(*parts: Part, margin: int = 0, spacing: int = 6, grow: Part = None) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), parts, margin, spacing, grow)
+
+
+def form(fields: Mapping[str, QWidget | QLayout]) -> QFormLayout:
+    made = QFormLayout(fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for title, field in fields.items():
+        made.addRow(label(title.strip()), field)
+    return made
+
+
+def panel(layout: QLayout, name: str = "") -> QFrame:
+    made = QFrame()
+    made.setObjectName(name)
+    made.setLayout(layout)
+    return made
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    made = QScrollArea(widgetResizable=True)
+    made.setWidget(panel(layout))
+    return made
+
+
+def table(headings: Sequence[str] = ()) -> QTableWidget:
+    """Read-only, and selected by rows."""
+    made = QTableWidget(0, len(headings))
+    made.setHorizontalHeaderLabels(list(headings))
+    made.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+    made.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+    made.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.setShowGrid(False)
+    made.setWordWrap(False)
+    made.verticalHeader().hide()
+    made.verticalHeader().setDefaultSectionSize(made.fontMetrics().height() + 8)
+    header = made.horizontalHeader()
+    header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    header.setHighlightSections(False)
+    header.setStretchLastSection(True)
+    header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
+    return made
+
+
+def fill(target: QTableWidget, rows: Sequence[Sequence[object]], fit_height: bool = False) -> None:
+    target.setRowCount(len(rows))
+    for index, cells in enumerate(rows):
+        for place, value in enumerate(cells):
+            target.setItem(index, place, QTableWidgetItem(shown(value)))
+    target.resizeColumnsToContents()
+    for place in range(target.columnCount() - 1):
+        target.setColumnWidth(place, target.columnWidth(place) + 14)
+    if fit_height:
+        target.setFixedHeight(target.horizontalHeader().sizeHint().height() + target.verticalHeader().length() + 4)
+
+
+def shown(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:,.{0 if abs(value) >= 100 else 1 if abs(value) >= 5 else 2}f}"
+    if isinstance(value, datetime):
+        return f"{value.replace(tzinfo=UTC).astimezone():%Y-%m-%d %H:%M}"
+    return "–" if value is None else str(value)
+
+
+def ask(parent: QWidget, question: str, *answers: str, cancel: str = "Cancel") -> str | None:
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "MeiboDesk", question, parent=parent, textFormat=Qt.TextFormat.PlainText)
+    buttons = {box.addButton(literal(answer), QMessageBox.ButtonRole.AcceptRole): answer for answer in answers}
+    box.addButton(cancel, QMessageBox.ButtonRole.RejectRole)
+    box.exec()
+    box.deleteLater()
+    return next((answer for pressed, answer in buttons.items() if pressed is box.clickedButton()), None)
+
+
+class Dialog(QDialog):
+    """Stays open, and says why, while `check` raises a `ValueError`."""
+
+    def __init__(self, parent: QWidget, title: str, *parts: Part, confirm: str | None = "OK", grow: Part = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(460)
+        self.check: Callable[[], object] = lambda: None
+        self._fault = label(look="warning")
+        self._fault.hide()
+        buttons = QDialogButtonBox()
+        buttons.addButton("Cancel" if confirm else "Close", QDialogButtonBox.ButtonRole.RejectRole)
+        if confirm:
+            accept = buttons.addButton(confirm, QDialogButtonBox.ButtonRole.AcceptRole)
+            accept.setProperty("primary", True)
+            accept.setDefault(True)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.setLayout(column(*parts, self._fault, buttons, margin=16, spacing=10, grow=grow))
+
+    def accept(self) -> None:
+        try:
+            self.check()
+        except ValueError as fault:
+            show_text(self._fault, str(fault))
+        else:
+            super().accept()
+
+    def confirmed(self) -> bool:
+        accepted = bool(self.exec())
+        self.setParent(None)  # so that it goes when the caller has read its fields
+        return accepted

@@ -1,0 +1,128 @@
+"""What the lab lead asks about the team's work: progress, effort, and how two people agree."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from statistics import fmean, median
+
+import numpy as np
+from sqlalchemy import Connection
+
+from meibodesk.lids.agreement import Agreement, agreement
+from meibodesk.lids.annotation import Layer
+from meibodesk.lids.measurements import measure
+from meibodesk.lids.statistics import quadratic_kappa
+from meibodesk.study.assignments import Assignment, BlindStart, assignments_of
+from meibodesk.study.cases import Case, Status, get_case
+from meibodesk.study.effort import Effort
+from meibodesk.study.folder import Study
+from meibodesk.study.revisions import annotation_at
+
+DONE = (Status.SUBMITTED, Status.APPROVED, Status.PARTLY_APPROVED)
+INFLATED = "Both began from the pre-drawing, which inflates agreement."
+
+
+@dataclass(frozen=True)
+class Workload:
+    person: str
+    assigned: int
+    waiting: int
+    worked_on: int
+    seconds: float
+    median_seconds: float | None
+
+
+def workloads(cases: Sequence[Case], efforts: dict[int, Effort]) -> list[Workload]:
+    assigned = Counter(person for case in cases for person in case.assignees)
+    waiting = Counter(person for case in cases for person in case.assignees if case.status not in DONE)
+    times = defaultdict(list)
+    for effort in efforts.values():
+        for person, seconds in effort.seconds.items():
+            times[person].append(seconds)
+    return [
+        Workload(name, assigned[name], waiting[name], len(spent := times[name]), sum(spent), median(spent) if spent else None)
+        for name in sorted({*assigned, *times})
+    ]
+
+
+@dataclass(frozen=True)
+class ModelEffort:
+    """What it took to finish the cases that one model pre-drew."""
+
+    model: str
+    cases: int
+    median_seconds: float
+    mean_edits: float
+
+
+def effort_by_model(cases: Sequence[Case], efforts: dict[int, Effort]) -> list[ModelEffort]:
+    """In the order in which the models were first used."""
+    by_model: dict[str, list[Effort]] = defaultdict(list)
+    finished = [efforts[case.id] for case in cases if case.status in DONE and case.id in efforts]
+    for effort in sorted(finished, key=lambda effort: effort.predrawn_order):
+        if effort.model:
+            by_model[effort.model].append(effort)
+    return [
+        ModelEffort(model, len(group), median(sum(e.seconds.values()) for e in group), fmean(e.edits for e in group))
+        for model, group in by_model.items()
+    ]
+
+
+@dataclass(frozen=True)
+class BlindPair:
+    case: Case
+    one: Assignment
+    other: Assignment
+    agreement: Agreement
+    atrophy_pct: tuple[float | None, float | None]
+    grades: tuple[int | None, int | None]
+
+
+def blind_pairs(db: Connection, case_id: int | None = None) -> list[tuple[Assignment, Assignment]]:
+    """Where both have submitted."""
+    by_case = defaultdict(list)
+    for assignment in assignments_of(db, case_id):
+        if assignment.blind_start and assignment.submitted_id:
+            by_case[assignment.case_id].append(assignment)
+    return [pair for group in by_case.values() for pair in combinations(group, 2)]
+
+
+def compare_blind(study: Study, one: Assignment, other: Assignment) -> BlindPair:
+    with study.reading() as db:
+        case = get_case(db, one.case_id)
+        first, second = (annotation_at(db, assignment.submitted_id) for assignment in (one, other))
+    a, b = (measure(annotation, np.zeros(case.size, np.uint8)) for annotation in (first, second))
+    agreed = agreement(first, second, case.size)
+    return BlindPair(case, one, other, agreed, (a.atrophy_pct, b.atrophy_pct), (a.meiboscore, b.meiboscore))
+
+
+@dataclass(frozen=True)
+class TeamAgreement:
+    people: tuple[str, str]
+    start: BlindStart
+    cases: int
+    iou: dict[Layer, float]
+    matched_share: float | None
+    kappa: float | None
+
+
+def team_agreement(pairs: Sequence[BlindPair]) -> Iterator[TeamAgreement]:
+    """For each two people, with work from the pre-drawing kept apart."""
+    groups = defaultdict(list)
+    for pair in pairs:
+        seeded = BlindStart.PREDRAWING in (pair.one.blind_start, pair.other.blind_start)
+        groups[(pair.one.person, pair.other.person), BlindStart.PREDRAWING if seeded else BlindStart.EMPTY].append(pair)
+    for (people, start), group in groups.items():
+        overlaps = {layer: [p.agreement.iou[layer] for p in group if layer in p.agreement.iou] for layer in Layer}
+        glands = sum(pair.agreement.glands + pair.agreement.other_glands for pair in group)
+        grades = np.array([pair.grades for pair in group if None not in pair.grades], float).reshape(-1, 2)
+        kappa = quadratic_kappa(*grades.T)
+        yield TeamAgreement(
+            people,
+            start,
+            len(group),
+            {layer: fmean(values) for layer, values in overlaps.items() if values},
+            2 * sum(pair.agreement.matched for pair in group) / glands if glands else None,
+            kappa if np.isfinite(kappa) else None,
+        )
