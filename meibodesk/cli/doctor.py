@@ -10,6 +10,7 @@ from importlib import metadata
 
 from meibodesk import __version__
 from meibodesk.errors import EXPECTED, describe
+from meibodesk.gui import has_display
 from meibodesk.models.devices import available_devices
 from meibodesk.progress import Event, Failure
 from meibodesk.workflows.drawing import Drawer
@@ -45,7 +46,7 @@ def examine() -> Iterator[Event]:
 
 
 def _examine_display() -> Iterator[Event]:
-    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"} & os.environ.keys():
+    if not has_display():
         _line("Display", "none, so OpenGL is unknown; the commands work, and the window needs a desktop")
         return
     probe = subprocess.run([sys.executable, "-c", _QT_PROBE], capture_output=True, text=True, errors="replace")

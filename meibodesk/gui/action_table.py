@@ -53,7 +53,10 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("check", "Check the study", needs=_STUDY),
             Entry("move", "Move to or from a team database…", "", "database-outline", _LEAD),
         ],
-        [Entry("person", "Change name or role…", "", "account-circle-outline", _STUDY), Entry("quit", "Quit", "Ctrl+Q")],
+        [
+            Entry("person", "Change name or role…", "", "account-circle-outline", _STUDY),
+            Entry("quit", "Quit", "Ctrl+Q"),
+        ],
     ],
     "Edit": [
         [Entry("undo", "Undo", "Ctrl+Z", "undo", _EDIT), Entry("redo", "Redo", "Ctrl+Shift+Z; Ctrl+Y", "redo", _EDIT)],
@@ -126,6 +129,7 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("peek", "See the model's version (hold)", "Z", "robot-outline", _CANVAS, held=True),
         ],
         [
+            Entry("display", "Brightness and contrast…", "", "brightness-6", _CANVAS),
             Entry("clahe", "Local contrast (CLAHE)", "L", "contrast-box", _CANVAS, switch=True),
             Entry("light_theme", "Light theme", "", "theme-light-dark", switch=True),
         ],

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
+from PySide6.QtCore import QMetaObject, QObject
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QMainWindow, QWidget
 
 from meibodesk.gui import preferences
 from meibodesk.gui.action_table import ENTRIES, MENUS, Needs
@@ -13,6 +14,7 @@ from meibodesk.gui.theme import icon
 class Actions:
     def __init__(self, window: QMainWindow) -> None:
         self._actions = {name: QAction(entry.title, window) for name, entry in ENTRIES.items()}
+        self._bound: list[tuple[QWidget, QMetaObject.Connection]] = []
         self._groups = {entry.group: QActionGroup(window) for entry in ENTRIES.values() if entry.group}
         for name, action in self._actions.items():
             entry = ENTRIES[name]
@@ -35,10 +37,17 @@ class Actions:
         """With the rest of each name."""
         return ((name.removeprefix(prefix), self[name]) for name in ENTRIES if name.startswith(prefix))
 
-    def bind(self, **handlers: Callable[[], object]) -> None:
+    def bind(self, owner: QWidget, **handlers: Callable[[], object]) -> None:
+        """Until the page that `owner` is on is unbound."""
         for name, handler in handlers.items():
             signal = self[name].toggled if self[name].isCheckable() else self[name].triggered
-            signal.connect(lambda _=False, handler=handler: handler())
+            self._bound.append((owner, signal.connect(lambda _=False, handler=handler: handler())))
+
+    def unbind(self, page: QWidget) -> None:
+        for owner, connection in list(self._bound):
+            if page.isAncestorOf(owner) or page is owner:
+                QObject.disconnect(connection)
+                self._bound.remove((owner, connection))
 
     def allow(self, have: Needs) -> None:
         for name, entry in ENTRIES.items():

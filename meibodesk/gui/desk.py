@@ -10,13 +10,14 @@ from meibodesk.errors import FileError
 from meibodesk.gui import preferences
 from meibodesk.gui.jobs import Jobs
 from meibodesk.lids.annotation import Annotation
-from meibodesk.lids.measurements import LidMeasures, measure
-from meibodesk.progress import CaseChanged, Failure, Notice
+from meibodesk.lids.measurements import measure
+from meibodesk.progress import CaseChanged
 from meibodesk.study import cases
 from meibodesk.study.cases import Case
 from meibodesk.study.database import StorageError
 from meibodesk.study.folder import Study
 from meibodesk.study.people import Person
+from meibodesk.workflows.columns import LidResult
 from meibodesk.workflows.editing import CaseEditor
 from meibodesk.workflows.outbox import Outbox
 
@@ -34,11 +35,12 @@ class Desk(QObject):
     saving_changed = Signal()
     warned = Signal(str)
     told = Signal(str)
+    shown = Signal(int)  # another page asks for this case on the canvas
 
-    def __init__(self, study: Study, person: Person) -> None:
+    def __init__(self, study: Study, person: Person, jobs: Jobs) -> None:
         super().__init__()
         self.study, self.person = study, person
-        self.jobs, self.training = Jobs(self), Jobs(self)
+        self.jobs, self.training = jobs, Jobs(self)
         self.outbox = Outbox(study)
         self.outbox.retry()
         self.editor: CaseEditor | None = None
@@ -47,7 +49,7 @@ class Desk(QObject):
         self.selection: frozenset[str] = frozenset()
         self.hovered: str | None = None
         self.cases: dict[int, Case] = {}
-        self._measures: tuple[Annotation, LidMeasures] | None = None
+        self._result: LidResult | None = None
         self._stale: set[int] = set()
         self._saver = ThreadPoolExecutor(1)
         self._retrying: Future[None] | None = None
@@ -67,6 +69,8 @@ class Desk(QObject):
     def close(self) -> None:
         for jobs in (self.jobs, self.training):
             jobs.stop_now()
+        self.jobs.said.disconnect(self._heard)
+        preferences.remember(f"{self.study.marker.id}/case", str(self.case_id or ""))
         for timer in self.findChildren(QTimer):
             timer.stop()
         self._saver.shutdown()
@@ -77,12 +81,10 @@ class Desk(QObject):
         return self.editor.annotation if self.editor else Annotation()
 
     @property
-    def measures(self) -> LidMeasures:
-        if self.editor is None:
-            return LidMeasures()
-        if self._measures is None or self._measures[0] is not self.annotation:
-            self._measures = self.annotation, measure(self.annotation, self.editor.pixels)
-        return self._measures[1]
+    def result(self) -> LidResult | None:
+        if self._result is None and self.editor:
+            self._result = self.editor.result(measure(self.annotation, self.editor.pixels))
+        return self._result
 
     def refresh(self, ids: Collection[int] | None = None) -> None:
         with self.study.reading() as db:
@@ -103,9 +105,6 @@ class Desk(QObject):
                 self.refresh([case_id])
         self.case_opened.emit()
         self._announce()
-
-    def remember_place(self) -> None:
-        preferences.remember(f"{self.study.marker.id}/case", str(self.case_id or ""))
 
     def edit(self, summary: str, annotation: Annotation) -> bool:
         """Whether it changed anything."""
@@ -139,6 +138,7 @@ class Desk(QObject):
             self.hovered_changed.emit()
 
     def _announce(self) -> None:
+        self._result = None
         self.selection = frozenset(shape.id for _, shape in self.annotation.find(self.selection))
         self.edited.emit()
         self.selection_changed.emit()
@@ -149,8 +149,6 @@ class Desk(QObject):
             self._note_change(event.case_id)
             if event.case_id == self.case_id:
                 self.act(CaseEditor.reload)
-        elif isinstance(event, Failure | Notice):
-            self.warned.emit(event.message)
 
     def _note_change(self, case_id: int) -> None:
         self._stale.add(case_id)

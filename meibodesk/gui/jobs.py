@@ -86,7 +86,11 @@ class Jobs(QObject):
         printed = bytes(self.process.readAllStandardError().data()).decode(errors="replace")
         if (code or status is QProcess.ExitStatus.CrashExit) and not job.cancelled and not job.finished:
             logging.getLogger(__name__).error("The worker ended with %s\n%s", code, printed)
-            self.said.emit(Failure("The background work stopped unexpectedly. What it had finished is saved; start it again to go on."))
+            self.said.emit(
+                Failure(
+                    "The background work stopped unexpectedly. What it had finished is saved; start it again to go on."
+                )
+            )
         if self._jobs:
             self._launch()
         else:

@@ -58,7 +58,10 @@ class Overlay:
 
     def _paint_differences(self, painter: QPainter, annotation: Annotation, name: str, other: Annotation) -> None:
         here, there = ({(s.outline, s.ghost): (layer, s) for layer, s in a.every_shape()} for a in (annotation, other))
-        for shapes, others, line in ((there, here, pen(EARLIER, 1.6, Qt.PenStyle.DotLine)), (here, there, pen("white", 1.6))):
+        for shapes, others, line in (
+            (there, here, pen(EARLIER, 1.6, Qt.PenStyle.DotLine)),
+            (here, there, pen("white", 1.6)),
+        ):
             for key, (layer, shape) in shapes.items():
                 if key not in others and layer in self.bench.shown:
                     paint_outline(painter, shape.outline, line)

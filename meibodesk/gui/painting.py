@@ -54,7 +54,9 @@ def paint_annotation(
             special = (colours or {}).get(shape.id)
             colour = special or colour_of(layer, shape)
             dashed = shape.ghost or shape.origin.source is Source.RULE
-            line = pen(colour, 1 if layer is Layer.GLANDS else 1.6, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
+            line = pen(
+                colour, 1 if layer is Layer.GLANDS else 1.6, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+            )
             fill = QBrush(translucent(colour, 170 if special else FILL[layer]))
             paint_outline(painter, shape.outline, line, fill if FILL[layer] else None)
 

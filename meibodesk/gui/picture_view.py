@@ -5,7 +5,18 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QNativeGestureEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent, QTransform, QWheelEvent
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QPainter,
+    QPaintEvent,
+    QPixmap,
+    QResizeEvent,
+    QTransform,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QWidget
 
 from meibodesk.lids.raster import Array
@@ -126,7 +137,9 @@ class PictureView(QWidget):
         wanted = max(0, int(-math.log2(self.zoom * self.devicePixelRatio())))
         while len(self._levels) <= wanted:
             last = self._levels[-1]
-            self._levels.append(last.scaledToWidth(max(1, last.width() // 2), Qt.TransformationMode.SmoothTransformation))
+            self._levels.append(
+                last.scaledToWidth(max(1, last.width() // 2), Qt.TransformationMode.SmoothTransformation)
+            )
         return self._levels[wanted]
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -136,7 +149,11 @@ class PictureView(QWidget):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         """A wheel zooms. Two fingers on a touchpad pan, and zoom with Ctrl."""
-        if event.phase() is not Qt.ScrollPhase.NoScrollPhase and not event.modifiers() and not event.pixelDelta().isNull():
+        if (
+            event.phase() is not Qt.ScrollPhase.NoScrollPhase
+            and not event.modifiers()
+            and not event.pixelDelta().isNull()
+        ):
             self._pan(QPointF(event.pixelDelta()))
         else:
             self.zoom_by(1.0015 ** event.angleDelta().y(), event.position())

@@ -15,6 +15,10 @@ def _settings() -> QSettings:
     return QSettings(str(path), QSettings.Format.IniFormat)
 
 
+def log_path() -> Path:
+    return platformdirs.user_log_path("MeiboDesk", appauthor=False) / "window.log"
+
+
 def recall(name: str, default: str = "") -> str:
     return str(_settings().value(name, default))
 

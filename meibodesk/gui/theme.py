@@ -25,8 +25,32 @@ class Theme:
 
 
 THEMES = {
-    "dark": Theme("#22252a", "#1a1c20", "#2f333a", "#3a3f47", "#24435e", "#3a3f47", "#e4e6ea", "#9aa1ac", "#2a7fc9", "#54431a", "#1c4a3a"),
-    "light": Theme("#f3f4f6", "#ffffff", "#ffffff", "#e3e6eb", "#cfe4f7", "#d0d4db", "#1c1f24", "#626a76", "#0f6cbd", "#fdeec2", "#d2f0e2"),
+    "dark": Theme(
+        "#22252a",
+        "#1a1c20",
+        "#2f333a",
+        "#3a3f47",
+        "#24435e",
+        "#3a3f47",
+        "#e4e6ea",
+        "#9aa1ac",
+        "#2a7fc9",
+        "#54431a",
+        "#1c4a3a",
+    ),
+    "light": Theme(
+        "#f3f4f6",
+        "#ffffff",
+        "#ffffff",
+        "#e3e6eb",
+        "#cfe4f7",
+        "#d0d4db",
+        "#1c1f24",
+        "#626a76",
+        "#0f6cbd",
+        "#fdeec2",
+        "#d2f0e2",
+    ),
 }
 
 

@@ -20,6 +20,8 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
+    QTableView,
     QTableWidget,
     QTableWidgetItem,
     QVBoxLayout,
@@ -136,6 +138,12 @@ def panel(layout: QLayout, name: str = "") -> QFrame:
     return made
 
 
+def spacer() -> QWidget:
+    made = QWidget()
+    made.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+    return made
+
+
 def scrolling(layout: QLayout) -> QScrollArea:
     made = QScrollArea(widgetResizable=True)
     made.setWidget(panel(layout))
@@ -143,9 +151,14 @@ def scrolling(layout: QLayout) -> QScrollArea:
 
 
 def table(headings: Sequence[str] = ()) -> QTableWidget:
-    """Read-only, and selected by rows."""
     made = QTableWidget(0, len(headings))
     made.setHorizontalHeaderLabels(list(headings))
+    plain_rows(made)
+    return made
+
+
+def plain_rows(made: QTableView) -> None:
+    """Read-only, and selected by rows."""
     made.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
     made.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
     made.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
@@ -159,7 +172,7 @@ def table(headings: Sequence[str] = ()) -> QTableWidget:
     header.setHighlightSections(False)
     header.setStretchLastSection(True)
     header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
-    return made
+    header.setMinimumSectionSize(20)
 
 
 def fill(target: QTableWidget, rows: Sequence[Sequence[object]], fit_height: bool = False) -> None:
@@ -196,7 +209,9 @@ def ask(parent: QWidget, question: str, *answers: str, cancel: str = "Cancel") -
 class Dialog(QDialog):
     """Stays open, and says why, while `check` raises a `ValueError`."""
 
-    def __init__(self, parent: QWidget, title: str, *parts: Part, confirm: str | None = "OK", grow: Part = None) -> None:
+    def __init__(
+        self, parent: QWidget, title: str, *parts: Part, confirm: str | None = "OK", grow: Part = None
+    ) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setMinimumWidth(460)
@@ -223,5 +238,5 @@ class Dialog(QDialog):
 
     def confirmed(self) -> bool:
         accepted = bool(self.exec())
-        self.setParent(None)  # so that it goes when the caller has read its fields
+        self.deleteLater()  # once the caller has read its fields
         return accepted

@@ -1,6 +1,7 @@
 """Who works on a study. A name says who did what; it is not a login."""
 
 import getpass
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -9,7 +10,8 @@ from sqlalchemy import Connection
 from meibodesk.errors import MeiboDeskError
 from meibodesk.files import folded
 from meibodesk.study import schema
-from meibodesk.study.database import upsert
+from meibodesk.study.database import StorageError, upsert
+from meibodesk.study.folder import Study
 
 
 class Role(StrEnum):
@@ -57,3 +59,10 @@ def enrol(db: Connection, person: Person) -> Person:
         raise MeiboDeskError("A person needs a name.")
     upsert(db, schema.people, [{"name": name, "role": person.role}])
     return Person(name, person.role)
+
+
+def sign_in(study: Study, person: Person) -> Person:
+    """A study that cannot be written can still be looked at."""
+    with suppress(StorageError), study.writing() as db:
+        person = enrol(db, person)
+    return person

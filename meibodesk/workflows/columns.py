@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from meibodesk.formats.spreadsheets import Value
-from meibodesk.lids.annotation import Annotation, Layer, Origin, Source
+from meibodesk.lids import grading
+from meibodesk.lids.annotation import ANATOMY, Annotation, Layer, Origin, Source
 from meibodesk.lids.measurements import GlandMeasures, LidMeasures
 from meibodesk.lids.terms import Lid
 from meibodesk.study.cases import Details
+from meibodesk.study.review import Approvals
 
 T = TypeVar("T")
 
@@ -21,7 +23,7 @@ class LidResult:
     annotation: Annotation
     measures: LidMeasures
     status: str
-    approved: Iterable[Layer] = ()
+    approved: Approvals = field(default_factory=dict)
     certainty: float | None = None
     facts: Mapping[str, str] = field(default_factory=dict)
 
@@ -32,6 +34,38 @@ class LidResult:
     def origin(self, layer: Layer) -> str | None:
         tracing = self.annotation.layers.get(layer)
         return tracing and origins_text([tracing.origin, *(shape.origin for shape in tracing.shapes)])
+
+    @property
+    def fully_approved(self) -> bool:
+        return bool(self.approved) and self.annotation.layers.keys() <= self.approved.keys()
+
+    @property
+    def standing(self) -> str:
+        """Whose word the outlines are, in a sentence or two."""
+        drawn = [layer for layer in ANATOMY if layer in self.annotation.layers]
+        signers = " and ".join(sorted({approval.author for approval in self.approved.values()}))
+        if self.fully_approved:
+            return f"Approved by {signers}."
+        if approved := [layer for layer in drawn if layer in self.approved]:
+            return f"{' and '.join(approved).capitalize()} approved by {signers}; the rest is not approved."
+        sources = {self.annotation.layers[layer].origin.source for layer in drawn}
+        whose = "Corrected" if Source.PERSON in sources else "Imported" if Source.IMPORT in sources else "The model's"
+        return f"{whose} outlines, not approved." if drawn else "Not drawn yet."
+
+    @property
+    def cautions(self) -> list[str]:
+        """What a reader of the figures should know, as sentences."""
+        ruled = {
+            "atrophy": Layer.ATROPHY not in self.approved and Source.RULE in (self.origin(Layer.ATROPHY) or ""),
+            "ghosts": Layer.GLANDS not in self.approved and Source.RULE in (_ghost_origin(self) or ""),
+        }
+        notes = list(self.notes)
+        if estimates := " and ".join(name for name, by_rule in ruled.items() if by_rule):
+            notes.insert(0, f"{estimates}: unconfirmed estimates by a rule")
+        for scale, limits in (("meiboscore", grading.ARITA_LIMITS), ("Pult", grading.PULT_LIMITS)):
+            if limit := grading.nearby_limit(self.measures.atrophy_pct or 0, limits):
+                notes.append(f"close to the {scale} limit of {limit}%")
+        return [f"{note[0].upper()}{note[1:]}." for note in notes]
 
     @property
     def notes(self) -> list[str]:
@@ -72,6 +106,10 @@ def origins_text(origins: Iterable[Origin | None]) -> str | None:
 def _model(lid: LidResult) -> str | None:
     origins = [t.origin for t in lid.annotation.layers.values()] + [s.origin for _, s in lid.annotation.every_shape()]
     return ", ".join(sorted({origin.name for origin in origins if origin.source is Source.MODEL})) or None
+
+
+def _ghost_origin(lid: LidResult) -> str | None:
+    return origins_text(gland.ghost_origin for gland in lid.annotation.glands)
 
 
 def _of_glands(lid: LidResult, attribute: str) -> Value:
@@ -132,7 +170,7 @@ LID_COLUMNS: list[Column[LidResult]] = [
     Column("atrophy_origin", "Atrophy by", "", "model, rule, person or import", lambda r: r.origin(Layer.ATROPHY)),
     Column("glands_origin", "Glands by", "", "model, rule, person or import", lambda r: r.origin(Layer.GLANDS)),
     Column("ghost_origin", "Ghosts by", "", "model, rule, person or import",
-           lambda r: origins_text(gland.ghost_origin for gland in r.annotation.glands)),
+           _ghost_origin),
     Column("model", "Model", "", "The model whose outlines these are or began as", _model),
     Column("certainty", "Certainty", "", "The gland IoU that the model expected of its drawing", lambda r: r.certainty),
     Column("glands_traced", "Traced", "", "Where glands were traced: whole, central or region",
@@ -174,6 +212,11 @@ GLAND_COLUMNS: list[Column[GlandResult]] = [
     *GLAND_MEASURES,
 ]
 # fmt: on
+
+
+def in_units(columns: Iterable[Column[T]], scaled: bool) -> list[Column[T]]:
+    """Millimetres where the scale is known, and otherwise pixels."""
+    return [column for column in columns if not column.unit.startswith("px" if scaled else "mm")]
 
 
 def lid_row(lid: LidResult) -> dict[str, Value]:

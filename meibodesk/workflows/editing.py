@@ -11,13 +11,15 @@ from meibodesk.formats.annotation_json import pack
 from meibodesk.formats.evidence_png import read_evidence
 from meibodesk.lids.annotation import ANATOMY, Annotation, Layer, Source
 from meibodesk.lids.evidence import Evidence
+from meibodesk.lids.measurements import LidMeasures
 from meibodesk.lids.rules import derive_atrophy, follow_rule
 from meibodesk.study import cases, heads, review, revisions
-from meibodesk.study.assignments import blind_assignment
+from meibodesk.study.assignments import blind_assignment, blind_assignments
 from meibodesk.study.folder import Study
 from meibodesk.study.heads import Head
 from meibodesk.study.people import Person
 from meibodesk.study.revisions import Revision
+from meibodesk.workflows.columns import LidResult
 from meibodesk.workflows.exporting import case_pixels
 from meibodesk.workflows.outbox import Outbox, Save
 
@@ -38,8 +40,12 @@ class CaseEditor:
             self.blind = blind_assignment(db, case_id, self.person.name)
             self.head = heads.head_of(db, self.case, self.person.name, self.blind)
             self.rivals = heads.rivals(db, case_id, self.person.name)
+            blind = {assignment.person for assignment in blind_assignments(db, case_id)}
+            self._blind_heads = [head for head in heads.live_heads(db, case_id) if head.author in blind]
             self.approvals = {} if self.blind else review.approvals_of(db, case_id)
-            self.comments = [c for c in review.comments_on(db, case_id) if not self.blind or c.author == self.person.name]
+            self.comments = [
+                c for c in review.comments_on(db, case_id) if not self.blind or c.author == self.person.name
+            ]
             self.history = {revision.id: revision for revision in revisions.history(db, case_id)}
             if self.person.may_edit:
                 self.annotation = revisions.annotation_at(db, self.head.revision_id)
@@ -73,13 +79,30 @@ class CaseEditor:
     @property
     def visible_history(self) -> list[Revision]:
         """The newest first. Blind, one sees only one's own line."""
-        line = revisions.ancestry(self.history, self.head.tip_id)
-        return list(line if self.blind else reversed(self.history.values()))
+        if self.blind or (self._blind_heads and not self.person.leads):
+            return list(revisions.ancestry(self.history, self.head.tip_id))
+        return list(reversed(self.history.values()))
 
-    def is_approved(self, layer: Layer) -> bool:
-        """As it stands now, and not only at some earlier time."""
-        approval, tracing = self.approvals.get(layer), self.annotation.layers.get(layer)
-        return bool(approval and tracing and self.at(approval.revision_id).layers.get(layer) == tracing)
+    @property
+    def versions(self) -> list[Head]:
+        """People's versions that the lead has yet to choose between. Only the lead is shown blind ones."""
+        if self.blind:
+            return []
+        if self.person.leads and self._blind_heads:
+            return self._blind_heads
+        return [self.head, *self.rivals] if self.rivals else []
+
+    def result(self, measures: LidMeasures) -> LidResult:
+        """A layer counts as approved only as it stands now."""
+        approved = {
+            layer: approval
+            for layer, approval in self.approvals.items()
+            if self.at(approval.revision_id).layers.get(layer) == self.annotation.layers.get(layer)
+        }
+        case = self.case
+        return LidResult(
+            case.name, case.stem, case.details, self.annotation, measures, case.status, approved, case.certainty
+        )
 
     def touch(self) -> None:
         """The person is at work."""

@@ -45,9 +45,7 @@ def case_result(study: Study, case: Case, pixels: Array, approved_only: bool = F
         approvals = review.approvals_of(db, case.id)
         annotation = review.compose(db, review.standing_revisions(case, approvals, approved_only))
     measures = measure(annotation, pixels)
-    return LidResult(
-        case.name, case.stem, case.details, annotation, measures, case.status, list(approvals), case.certainty
-    )
+    return LidResult(case.name, case.stem, case.details, annotation, measures, case.status, approvals, case.certainty)
 
 
 def export_masks(study: Study, request: Export) -> Iterator[Event]:

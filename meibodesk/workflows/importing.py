@@ -82,7 +82,7 @@ def import_files(study: Study, request: Import) -> Iterator[Event]:
     if request.split:
         yield from _choose_split(study, imported, request.split)
     known = f"; {len(pictures) - added} were there already or failed" if added < len(pictures) else ""
-    yield Finished(f"Added {count_of(added, 'image')} to {study.name}{known}.")
+    yield Finished(f"Added {count_of(added, 'image')} to {study.name}{known}.", str(imported[0]) if imported else "")
 
 
 def _import_picture(study: Study, path: Path, request: Import) -> tuple[Case, bool, Case | None]:

@@ -5,7 +5,6 @@ import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import platformdirs
 from pydantic import TypeAdapter

@@ -9,18 +9,34 @@ from statistics import fmean, median
 import numpy as np
 from sqlalchemy import Connection
 
+from meibodesk.files import folded
 from meibodesk.lids.agreement import Agreement, agreement
 from meibodesk.lids.annotation import Layer
 from meibodesk.lids.measurements import measure
 from meibodesk.lids.statistics import quadratic_kappa
-from meibodesk.study.assignments import Assignment, BlindStart, assignments_of
+from meibodesk.study.assignments import Assignment, BlindStart, assign, assignments_of
 from meibodesk.study.cases import Case, Status, get_case
 from meibodesk.study.effort import Effort
 from meibodesk.study.folder import Study
+from meibodesk.study.people import Person, Role, enrol, everyone
 from meibodesk.study.revisions import annotation_at
 
 DONE = (Status.SUBMITTED, Status.APPROVED, Status.PARTLY_APPROVED)
 INFLATED = "Both began from the pre-drawing, which inflates agreement."
+
+
+def assign_cases(
+    study: Study, lead: Person, ids: Sequence[int], names: Sequence[str], blind: BlindStart | None
+) -> None:
+    """Blind, everyone gets every case. Otherwise the cases are dealt out in turn."""
+    lead.must_lead("assign cases")
+    with study.writing() as db:
+        known = {folded(person.name): person for person in everyone(db)}
+        team = list(
+            dict.fromkeys(enrol(db, known.get(folded(name), Person(name, Role.ANNOTATOR))).name for name in names)
+        )
+        for turn, case_id in enumerate(ids):
+            assign(db, case_id, team if blind or not team else [team[turn % len(team)]], blind)
 
 
 @dataclass(frozen=True)
@@ -41,7 +57,9 @@ def workloads(cases: Sequence[Case], efforts: dict[int, Effort]) -> list[Workloa
         for person, seconds in effort.seconds.items():
             times[person].append(seconds)
     return [
-        Workload(name, assigned[name], waiting[name], len(spent := times[name]), sum(spent), median(spent) if spent else None)
+        Workload(
+            name, assigned[name], waiting[name], len(spent := times[name]), sum(spent), median(spent) if spent else None
+        )
         for name in sorted({*assigned, *times})
     ]
 
@@ -75,8 +93,21 @@ class BlindPair:
     one: Assignment
     other: Assignment
     agreement: Agreement
-    atrophy_pct: tuple[float | None, float | None]
     grades: tuple[int | None, int | None]
+
+    @property
+    def start(self) -> BlindStart:
+        seeded = BlindStart.PREDRAWING in (self.one.blind_start, self.other.blind_start)
+        return BlindStart.PREDRAWING if seeded else BlindStart.EMPTY
+
+    def summary(self) -> str:
+        agreed = self.agreement
+        overlaps = ", ".join(f"{layer} {iou:.2f}" for layer, iou in agreed.iou.items()) or "no layer in common"
+        grades = "" if None in self.grades else " Meiboscores {} and {}.".format(*self.grades)
+        return (
+            f"{self.one.person} and {self.other.person} worked blind. Overlap (IoU): {overlaps}. {agreed.matched} of their "
+            f"{agreed.glands} and {agreed.other_glands} glands match.{grades} {INFLATED if self.start is BlindStart.PREDRAWING else ''}"
+        ).strip()
 
 
 def blind_pairs(db: Connection, case_id: int | None = None) -> list[tuple[Assignment, Assignment]]:
@@ -94,7 +125,7 @@ def compare_blind(study: Study, one: Assignment, other: Assignment) -> BlindPair
         first, second = (annotation_at(db, assignment.submitted_id) for assignment in (one, other))
     a, b = (measure(annotation, np.zeros(case.size, np.uint8)) for annotation in (first, second))
     agreed = agreement(first, second, case.size)
-    return BlindPair(case, one, other, agreed, (a.atrophy_pct, b.atrophy_pct), (a.meiboscore, b.meiboscore))
+    return BlindPair(case, one, other, agreed, (a.meiboscore, b.meiboscore))
 
 
 @dataclass(frozen=True)
@@ -111,8 +142,7 @@ def team_agreement(pairs: Sequence[BlindPair]) -> Iterator[TeamAgreement]:
     """For each two people, with work from the pre-drawing kept apart."""
     groups = defaultdict(list)
     for pair in pairs:
-        seeded = BlindStart.PREDRAWING in (pair.one.blind_start, pair.other.blind_start)
-        groups[(pair.one.person, pair.other.person), BlindStart.PREDRAWING if seeded else BlindStart.EMPTY].append(pair)
+        groups[(pair.one.person, pair.other.person), pair.start].append(pair)
     for (people, start), group in groups.items():
         overlaps = {layer: [p.agreement.iou[layer] for p in group if layer in p.agreement.iou] for layer in Layer}
         glands = sum(pair.agreement.glands + pair.agreement.other_glands for pair in group)

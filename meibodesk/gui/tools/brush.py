@@ -7,7 +7,9 @@ from meibodesk.lids.strokes import erase, paint
 
 
 class Paint(Tool):
-    hint = "Start on an outline to add to it, or elsewhere for a new one. Alt or the right button erases; [ and ] resize."
+    hint = (
+        "Start on an outline to add to it, or elsewhere for a new one. Alt or the right button erases; [ and ] resize."
+    )
     has_width = uses_layer = True
 
     def drag(self, press: Pointer) -> Drag:
@@ -16,7 +18,9 @@ class Paint(Tool):
         stroke = yield from stroke_from(press, Draft(width=bench.brush.width, colour=colour))
         if press.alt:
             ids = [shape.id for shape in bench.on_layer()]
-            bench.edit("Erase", erase(bench.annotation, stroke, bench.brush, bench.desk.selection.intersection(ids) or ids))
+            bench.edit(
+                "Erase", erase(bench.annotation, stroke, bench.brush, bench.desk.selection.intersection(ids) or ids)
+            )
         else:
             bench.edit("Brush", paint(bench.annotation, stroke, bench.brush, bench.layer, self._target(press)))
 

@@ -60,4 +60,6 @@ class TracedRegion(Polygon):
 
     def make(self, outline: Outline) -> None:
         if not outline.is_empty and self.bench.layer is not Layer.UNREADABLE:
-            self.bench.edit("Set the traced region", set_extent(self.bench.annotation, self.bench.layer, Extent.REGION, outline))
+            self.bench.edit(
+                "Set the traced region", set_extent(self.bench.annotation, self.bench.layer, Extent.REGION, outline)
+            )

@@ -11,6 +11,8 @@ class Reshape(Tool):
         stroke = yield from stroke_from(press, Draft())
         bench = self.bench
         eyelid = bench.annotation.shapes(Layer.EYELID) if Layer.EYELID in bench.shown else ()
-        tries = (reshape(bench.annotation, stroke, shapes) for shapes in (bench.selected(), [*bench.on_layer(), *eyelid]))
+        tries = (
+            reshape(bench.annotation, stroke, shapes) for shapes in (bench.selected(), [*bench.on_layer(), *eyelid])
+        )
         reshaped = next((tried for tried in tries if tried is not bench.annotation), bench.annotation)
         bench.edit("Reshape", reshaped, "Nothing changed. The stroke must cross one outline twice.")

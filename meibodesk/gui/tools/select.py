@@ -11,7 +11,9 @@ from meibodesk.lids.vertices import Vertex
 
 
 class Select(Tool):
-    hint = "Click or lasso to select; Shift adds. Drag a vertex to move it, or an edge to add one. Alt-click deletes it."
+    hint = (
+        "Click or lasso to select; Shift adds. Drag a vertex to move it, or an edge to add one. Alt-click deletes it."
+    )
     cursor = Qt.CursorShape.ArrowCursor
     picks = uses_layer = True
 

@@ -1,0 +1,106 @@
+"""A row for each gland, linked to the canvas by hover and by selection."""
+
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QEvent, QItemSelection, QItemSelectionModel, QModelIndex, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QTableView
+
+from meibodesk.gui.case_rows import Index
+from meibodesk.gui.desk import Desk
+from meibodesk.gui.theme import current_theme
+from meibodesk.gui.widgets import plain_rows, shown
+from meibodesk.workflows.columns import GLAND_MEASURES, Column, GlandResult, in_units
+
+
+class GlandRows(QAbstractTableModel):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.desk = desk
+        self.glands: list[GlandResult] = []
+        self.columns: list[Column[GlandResult]] = []
+        self._order = ("gland", False)
+
+    def show(self, glands: list[GlandResult], scaled: bool) -> None:
+        self.beginResetModel()
+        self.columns = in_units(GLAND_MEASURES, scaled)
+        title, descending = self._order
+        by = next((column for column in self.columns if column.name == title), self.columns[0])
+        self.glands = sorted(glands, key=lambda g: (by.value(g) is not None, by.value(g) or 0), reverse=descending)
+        self.endResetModel()
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        if self.columns:
+            self._order = self.columns[column].name, order is Qt.SortOrder.DescendingOrder
+            self.show(self.glands, any(column.unit == "mm" for column in self.columns))
+
+    def id_at(self, row: int) -> str:
+        return self.glands[row].gland.shape.id
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.glands)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if orientation is Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole:
+            return f"{self.columns[section].title}\n{self.columns[section].unit}"
+        if orientation is Qt.Orientation.Horizontal and role == Qt.ItemDataRole.ToolTipRole:
+            return self.columns[section].meaning
+        return None
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role == 0:
+            return shown(self.columns[index.column()].value(self.glands[index.row()]))
+        if role == _BACKGROUND and self.id_at(index.row()) == self.desk.hovered:
+            return QColor(current_theme().hover)
+        return None
+
+
+_BACKGROUND = int(Qt.ItemDataRole.BackgroundRole)
+
+
+class GlandTable(QTableView):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.desk, self.rows = desk, GlandRows(desk)
+        self._following = False
+        self.setModel(self.rows)
+        plain_rows(self)
+        self.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
+        self.horizontalHeader().setSortIndicator(0, Qt.SortOrder.AscendingOrder)
+        self.setSortingEnabled(True)
+        self.horizontalHeader().setSortIndicatorShown(False)
+        self.setMouseTracking(True)
+        self.entered.connect(self._hover)
+        self.selectionModel().selectionChanged.connect(self._select)
+        self.rows.modelReset.connect(self._follow)
+        desk.selection_changed.connect(self._follow)
+        desk.hovered_changed.connect(self.viewport().update)
+
+    def show_glands(self, glands: list[GlandResult], scaled: bool) -> None:
+        self.rows.show(glands, scaled)
+        for place, column in enumerate(self.rows.columns):
+            self.setColumnWidth(place, self.fontMetrics().horizontalAdvance(column.title) + 16)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.desk.hover(None)
+
+    def _hover(self, index: QModelIndex) -> None:
+        self.desk.hover(self.rows.id_at(index.row()))
+
+    def _select(self) -> None:
+        if not self._following:
+            self.desk.select(self.rows.id_at(index.row()) for index in self.selectionModel().selectedRows())
+
+    def _follow(self) -> None:
+        selection = QItemSelection()
+        places = [place for place in range(len(self.rows.glands)) if self.rows.id_at(place) in self.desk.selection]
+        for place in places:
+            selection.select(self.rows.index(place, 0), self.rows.index(place, len(self.rows.columns) - 1))
+        self._following = True
+        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self._following = False
+        if len(places) == 1:
+            self.scrollTo(self.rows.index(places[0], max(0, self.columnAt(0))))

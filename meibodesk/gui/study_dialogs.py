@@ -1,0 +1,190 @@
+"""The questions that come with opening a study and moving things in and out of it."""
+
+import os
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLineEdit, QWidget
+
+from meibodesk.errors import EXPECTED, FileError, MeiboDeskError, describe
+from meibodesk.formats.cells import DateOrder, parse_scale
+from meibodesk.gui.widgets import Dialog, button, choice, choose, chosen, form, label, row
+from meibodesk.lids.annotation import ANATOMY, Extent
+from meibodesk.study.database import server_url
+from meibodesk.study.people import Person, Role
+from meibodesk.workflows.case_tables import read_case_table
+from meibodesk.workflows.importing import mask_folder_import
+from meibodesk.workflows.requests import Export, Import
+
+TABLES = "Tables (*.csv *.tsv *.txt *.xlsx)"
+ROLES = {
+    "Annotator: corrects outlines and submits them": Role.ANNOTATOR,
+    "Lab lead: also approves, assigns and trains": Role.LEAD,
+    "Clinician: looks, grades and prints": Role.CLINICIAN,
+}
+
+
+class PathField(QWidget):
+    """A folder, or with `kinds` a file."""
+
+    def __init__(self, hint: str = "", kinds: str = "") -> None:
+        super().__init__()
+        self._kinds = kinds
+        self.field = QLineEdit(placeholderText=hint)
+        self.setLayout(row(self.field, button("Choose…", self._browse)))
+
+    @property
+    def path(self) -> Path | None:
+        text = self.field.text().strip().strip('"')  # Windows copies a path in quotes
+        return Path(text).expanduser() if text else None
+
+    def set_path(self, path: Path | None) -> None:
+        self.field.setText(str(path or ""))
+
+    def _browse(self) -> None:
+        start = self.field.text()
+        if (
+            name := QFileDialog.getOpenFileName(self, "", start, self._kinds)[0]
+            if self._kinds
+            else QFileDialog.getExistingDirectory(self, "", start)
+        ):
+            self.set_path(Path(name))
+
+
+class PersonDialog(Dialog):
+    def __init__(self, parent: QWidget, study: str, known: list[Person], last: Person) -> None:
+        self.name, self.role = QComboBox(editable=True), choice(ROLES)
+        self.name.addItems([person.name for person in known])
+        self._roles = {person.name: person.role for person in known}
+        self.name.setCurrentText(last.name)
+        choose(self.role, self._roles.get(last.name, last.role))
+        self.name.currentTextChanged.connect(lambda name: choose(self.role, self._roles.get(name, chosen(self.role))))
+        advice = label("Your name is recorded with your edits and approvals.", "faint")
+        super().__init__(
+            parent, f"Who is working on {study}?", form({"Name": self.name, "Role": self.role}), advice, confirm="Open"
+        )
+        self.check = self.person
+
+    def person(self) -> Person:
+        if not (name := self.name.currentText().strip()):
+            raise ValueError("Type your name.")
+        return Person(name, chosen(self.role))
+
+
+class ImportDialog(Dialog):
+    def __init__(self, parent: QWidget, person: Person) -> None:
+        self._person = person
+        self.images = PathField("A folder of images, or an exported folder")
+        self.masks = {layer: PathField("Optional; matched to the images by name") for layer in ANATOMY}
+        self.table = PathField("Optional: subjects, visits, grades, splits", TABLES)
+        self.gland_table = PathField("Optional: columns image, gland, ghost", TABLES)
+        self.dates = choice(
+            {
+                "Say so if a date is ambiguous": None,
+                "Day first (25/03/2025)": DateOrder.DAY_FIRST,
+                "Month first (03/25/2025)": DateOrder.MONTH_FIRST,
+            }
+        )
+        self.traced = choice({"The whole lid": Extent.WHOLE, "The central band only": Extent.CENTRAL})
+        self.device, self.scale = QLineEdit(placeholderText="Optional"), QLineEdit(placeholderText="Optional")
+        self.approve = QCheckBox("Approve the masks, so that they can train a model", enabled=person.leads)
+        fields: dict[str, QWidget] = {
+            "Images": self.images,
+            **{f"{layer.capitalize().removesuffix('s')} masks": field for layer, field in self.masks.items()},
+            "Glands traced in": self.traced,
+            "Table": self.table,
+            "Its dates": self.dates,
+            "Ghost marks": self.gland_table,
+            "Device": self.device,
+            "mm per pixel": self.scale,
+        }
+        super().__init__(parent, "Import masks and tables", form(fields), self.approve, confirm="Import")
+        self.setMinimumWidth(620)
+        self.images.field.textChanged.connect(self._recognise_mask_folder)
+        self.check = self.request
+
+    def _recognise_mask_folder(self) -> None:
+        try:
+            found = self.images.path and mask_folder_import(self.images.path, None, self._person)
+        except (FileError, OSError):
+            return
+        if found:
+            for layer, field in self.masks.items():
+                field.set_path(found.masks.get(layer))
+            self.table.set_path(found.table)
+            self.gland_table.set_path(found.gland_table)
+
+    def request(self) -> Import:
+        if not self.images.path and not self.table.path:
+            raise ValueError("Choose the images, or a table.")
+        try:
+            scale = parse_scale(self.scale.text()) if self.scale.text().strip() else None
+        except ValueError as fault:
+            raise ValueError(f"'{self.scale.text()}' {fault}.") from None
+        try:
+            if self.table.path:
+                read_case_table(self.table.path, chosen(self.dates))
+        except EXPECTED as error:
+            raise ValueError(describe(error)) from None
+        return Import(
+            [self.images.path] if self.images.path else [],
+            self._person,
+            {layer: field.path for layer, field in self.masks.items() if field.path},
+            self.table.path,
+            self.gland_table.path,
+            chosen(self.dates),
+            scale,
+            self.device.text().strip() or None,
+            chosen(self.traced),
+            approve=self.approve.isChecked(),
+        )
+
+
+class ExportDialog(Dialog):
+    def __init__(self, parent: QWidget, study: Path) -> None:
+        self.out = PathField()
+        self.out.set_path(study.with_name(f"{study.name} export"))
+        self.approved, self.images = QCheckBox("Only approved outlines"), QCheckBox("Copy the images too")
+        advice = "Masks of eyelid, atrophy and numbered glands, with images.csv and glands.csv. Each case gives its approved outlines, or else its newest."
+        parts = (label(advice, "faint", True), form({"To": self.out}), self.approved, self.images)
+        super().__init__(parent, "Export masks and tables", *parts, confirm="Export")
+        self.setMinimumWidth(560)
+        self.check = self.request
+
+    def request(self) -> Export:
+        if self.out.path is None:
+            raise ValueError("Choose a folder.")
+        return Export(self.out.path, self.approved.isChecked(), self.images.isChecked())
+
+
+class ServerDialog(Dialog):
+    def __init__(self, parent: QWidget) -> None:
+        self.address = QLineEdit(placeholderText="postgresql://user@server:5432/database")
+        self.password = QLineEdit(echoMode=QLineEdit.EchoMode.Password, placeholderText="Never stored")
+        advice = (
+            "Several computers can work on a study whose records are in PostgreSQL and whose folder is on a shared "
+            "drive. The database must exist and be empty. Other people should close the study first."
+        )
+        fields = form({"Address": self.address, "Password": self.password})
+        super().__init__(parent, "Move to a team database", label(advice, "faint", True), fields, confirm="Move")
+        self.setMinimumWidth(560)
+        self.check = self._check
+
+    def _check(self) -> None:
+        try:
+            server_url(self.address.text())
+        except MeiboDeskError as error:
+            raise ValueError(f"{str(error).capitalize()}.") from None
+        use_password(self.password.text())
+
+
+def ask_password(parent: QWidget, cause: str) -> bool:
+    password = QLineEdit(echoMode=QLineEdit.EchoMode.Password, placeholderText="Never stored")
+    if given := Dialog(parent, "The database needs a password", label(cause, "faint", True), password).confirmed():
+        use_password(password.text())
+    return given
+
+
+def use_password(password: str) -> None:
+    """It lasts as long as this process, and the workers inherit it."""
+    if password:
+        os.environ["PGPASSWORD"] = password

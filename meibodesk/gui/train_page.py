@@ -1,0 +1,180 @@
+"""The Train page: one for every task."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QProgressBar, QTabWidget, QWidget
+
+from meibodesk.gui.comparison_view import ComparisonView
+from meibodesk.gui.desk import Desk
+from meibodesk.gui.model_list import ModelList
+from meibodesk.gui.plots import Plot
+from meibodesk.gui.training_view import TrainingView
+from meibodesk.gui.widgets import button, choice, chosen, column, form, label, panel, row, set_options, show_text
+from meibodesk.progress import Failure, Finished, Notice, Progress
+from meibodesk.study import runs, splits
+from meibodesk.study.effort import efforts
+from meibodesk.workflows.requests import Compare, Train
+from meibodesk.workflows.team import effort_by_model
+from meibodesk.workflows.training.material import gather
+from meibodesk.workflows.training.run_folder import Run, RunState, runs_of
+from meibodesk.workflows.training.tasks import MOST_MINUTES, TASKS
+from meibodesk.workflows.wording import duration
+
+FOLLOW_MS = 2000
+FOLDS = {"Held-out subjects": 1, "3-fold cross-validation (4× the time)": 3, "5-fold cross-validation (6× the time)": 5}
+WITHOUT_FIGURES = {
+    None: "Train a model to see here how it compares with the current one. Nothing changes until you promote it.",
+    RunState.RUNNING: "The comparison appears when training has finished.",
+    RunState.STOPPED: "This run stopped before its end. Resume it to go on from where it was.",
+    RunState.IMPORTED: "This model was imported. Choose Compare to score it on this study's held-out cases.",
+}
+
+
+class TrainPage(QWidget):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.desk, self.models = desk, ModelList(desk)
+        self.task = choice({info.title: task for task, info in TASKS.items()}, self.refresh)
+        self.start, self.recipe, self.folds = choice([]), choice([]), choice(FOLDS)
+        self.minutes = QDoubleSpinBox(minimum=0.1, maximum=MOST_MINUTES, decimals=1, value=10, suffix=" minutes")
+        self.locked = QCheckBox("Lock the test set, for publishing", enabled=desk.person.leads)
+        self.material, self.caution, self.notice = label(wrap=True), label(look="warning"), label(look="warning")
+        self.train, self.stop = button("Train", self._train, primary=True), button("Stop", desk.training.cancel)
+        self.doing, self._bar = label(look="faint"), QProgressBar(textVisible=False)
+        fields = form(
+            {
+                "Task": self.task,
+                "Start from": self.start,
+                "Recipe": self.recipe,
+                "Time": self.minutes,
+                "Judge by": self.folds,
+            }
+        )
+        setup = (
+            fields,
+            self.locked,
+            self.material,
+            self.caution,
+            self.train,
+            self.stop,
+            self._bar,
+            self.doing,
+            self.notice,
+        )
+        left = panel(
+            column(label("Train a better model", "title"), *setup, self.models, margin=16, spacing=9, grow=self.models)
+        )
+        left.setFixedWidth(420)
+
+        self.comparison, self.progress, self.tabs = ComparisonView(), TrainingView(), QTabWidget()
+        self.effort, self.edits = Plot("", "Median active seconds a case"), Plot("", "Mean edits a case")
+        about = label("What it took to finish the cases that each model pre-drew. Lower is better.", "faint")
+        self.tabs.addTab(self.comparison, "Comparison")
+        self.tabs.addTab(self.progress, "Training")
+        self.tabs.addTab(panel(column(about, self.effort, self.edits, margin=12)), "Correction effort")
+        self.setLayout(row(left, self.tabs, spacing=0))
+
+        self._watch = QTimer(self, interval=FOLLOW_MS)
+        self._watch.timeout.connect(self._follow_run)
+        self.locked.clicked.connect(self._lock)
+        self.models.picked.connect(self._show_run)
+        self.models.changed.connect(self.refresh)
+        self.models.requested.connect(self._request)
+        desk.training.said.connect(self._heard)
+        desk.training.busy_changed.connect(self.refresh)
+        self.notice.hide()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        task = self.models.task = chosen(self.task)
+        busy = self.desk.training.busy
+        with self.desk.study.reading() as db:
+            material, spent = gather(db, task), efforts(db)
+        self.models.refresh()
+        starts = {
+            name: runs.model_folder(self.desk.study, task, run and run.name)
+            for name, run in self.models.usable().items()
+        }
+        set_options(
+            self.start, {"The current model": None} | {name: folder for name, folder in starts.items() if folder}
+        )
+        set_options(self.recipe, {title: name for name, title in TASKS[task].recipes.items()})
+        self.locked.setChecked(material.test_locked)
+        refusal = material.refusal() or ("" if self.desk.person.leads else "Only the lab lead can train a model.")
+        show_text(self.material, "" if material.refusal() else f"Approved: {material.summary()}")
+        show_text(self.caution, refusal or " ".join(material.warnings))
+        self.train.setEnabled(not refusal)
+        self.train.setVisible(not busy)
+        for part in (self.stop, self._bar, self.doing):
+            part.setVisible(busy)
+        for setting in (self.task, self.start, self.recipe, self.minutes, self.folds):
+            setting.setEnabled(not busy)
+        by_model = effort_by_model(list(self.desk.cases.values()), spent)
+        for plot, heights in (
+            (self.effort, [e.median_seconds for e in by_model]),
+            (self.edits, [e.mean_edits for e in by_model]),
+        ):
+            plot.clear()
+            plot.bars([f"{effort.model} (n={effort.cases})" for effort in by_model], heights)
+
+    def _lock(self) -> None:
+        with self.desk.study.writing() as db:
+            splits.lock_test(db, self.locked.isChecked())
+        self.refresh()
+
+    def _train(self) -> None:
+        self._request(
+            Train(chosen(self.task), self.minutes.value(), chosen(self.recipe), chosen(self.start), chosen(self.folds))
+        )
+
+    def _request(self, request: Train | Compare) -> None:
+        self.notice.hide()
+        self.desk.training.start(self.desk.study.folder, request, self._finished)
+        if isinstance(request, Train):
+            self.tabs.setCurrentWidget(self.progress)
+            self._watch.start()
+
+    def _heard(self, event: object) -> None:
+        if isinstance(event, Progress):
+            self._bar.setRange(0, event.total)
+            self._bar.setValue(event.done)
+            timed = event.doing.startswith("Training")
+            self.doing.setText(
+                f"{event.doing}: {duration(event.total - event.done)} left" if timed else f"{event.doing}…"
+            )
+        elif isinstance(event, Failure):
+            show_text(self.notice, event.message, "warning")
+        elif isinstance(event, Notice) and event.message not in self.caution.text():
+            show_text(self.notice, event.message, "faint")
+
+    def _follow_run(self) -> None:
+        if not self.desk.training.busy:
+            self._watch.stop()
+        elif self.isVisible():
+            running = [run for run in runs_of(self.desk.study, self.models.task) if run.state is RunState.RUNNING]
+            if running and running[0] not in self.models.runs:
+                self.models.refresh(running[0])
+            elif self.models.run in running:
+                self.progress.show_run(self.models.run)
+
+    def _finished(self, finished: Finished) -> None:
+        run = Run(Path(finished.result))
+        self.notice.hide()
+        self.models.refresh(run)
+        self._show_comparison(run)
+        self.tabs.setCurrentWidget(self.comparison)
+        self.desk.told.emit(finished.message)
+
+    def _show_run(self) -> None:
+        self.progress.show_run(self.models.run)
+        self._show_comparison(self.models.run)
+
+    def _show_comparison(self, run: Run | None) -> None:
+        if run and (result := run.comparison()):
+            self.comparison.show_result(run, result)
+        else:
+            self.comparison.show_message(WITHOUT_FIGURES[run and run.state])
