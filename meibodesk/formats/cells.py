@@ -96,9 +96,10 @@ def parse_date(text: str, order: DateOrder | None) -> date:
         for reading in DateOrder:
             day_first = reading is DateOrder.DAY_FIRST and not re.match(r"(19|20)\d\d", text)
             try:
-                readings.add((reading, parser.parse(text.replace("_", "-"), default, True, dayfirst=day_first).date()))
+                moment = parser.parse(text.replace("_", "-"), default=default, ignoretz=True, dayfirst=day_first)
             except (ValueError, OverflowError):
                 raise ValueError("is not a date; write it as 2024-03-25") from None
+            readings.add((reading, moment.date()))
     dates = dict(readings)
     if len(readings) > len(dates):
         raise ValueError("is not a whole date; write it as 2024-03-25")

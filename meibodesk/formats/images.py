@@ -9,7 +9,7 @@ import cv2
 import imagecodecs
 import numpy as np
 import tifffile
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from meibodesk.errors import FileError, describe
 from meibodesk.lids.raster import Array
@@ -63,7 +63,7 @@ def read_samples(path: Path) -> Samples:
             return _read_tiff(path) if signature in _TIFF_SIGNATURES else _read_other(path)
     except FileError:
         raise
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise FileError(path, "not a PNG, JPEG, BMP or TIFF image, or its header is damaged") from None
     except Exception as error:  # each codec fails on bad bytes in its own way
         if isinstance(error, OSError) and error.filename:

@@ -86,4 +86,4 @@ def _has_fringe(values: Array) -> bool:
 def _flat_share(values: Array, among: Array) -> float:
     corner = values[:-1, :-1]
     flat = (corner == values[1:, :-1]) & (corner == values[:-1, 1:]) & (corner == values[1:, 1:])
-    return float(np.count_nonzero(flat & among[:-1, :-1]) / max(1, np.count_nonzero(among)))
+    return int(np.count_nonzero(flat & among[:-1, :-1])) / max(1, int(np.count_nonzero(among)))

@@ -98,7 +98,7 @@ def _sheets(path: Path) -> Iterator[Iterator[list[str]]]:
         if sum(member.file_size for member in archive.infolist()) > LARGEST_UNZIPPED:
             raise FileError(path, f"the workbook unpacks to over {LARGEST_UNZIPPED // 10**6} MB")
     for sheet in openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True).worksheets:
-        sheet.reset_dimensions()  # type: ignore[attr-defined]
+        sheet.reset_dimensions()
         yield ([_text(value) for value in row] for row in sheet.iter_rows(values_only=True))
 
 

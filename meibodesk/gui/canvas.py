@@ -49,7 +49,7 @@ class Canvas(PictureView):
 
     def set_display(self, display: Display) -> None:
         self._display = display
-        self.set_image(self.desk.editor and display.image(self.desk.editor.pixels))
+        self.set_image(display.image(self.desk.editor.pixels) if self.desk.editor else None)
 
     def fit_lid(self) -> None:
         self.fit(self.desk.annotation.eyelid.bounds)
@@ -132,7 +132,7 @@ class Canvas(PictureView):
             self._advance(pointer)
         else:
             shape = self.bench.shape_at(pointer)
-            self.desk.hover(shape and shape.id)
+            self.desk.hover(shape.id if shape else None)
             self._set_draft(self.tool.hover(pointer))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -147,7 +147,7 @@ class Canvas(PictureView):
         self.update()
 
     def paint_still(self, painter: QPainter) -> None:
-        self.look.paint(painter, self._draft and self._draft.replaces, handles=isinstance(self.tool, Select))
+        self.look.paint(painter, self._draft.replaces if self._draft else None, handles=isinstance(self.tool, Select))
 
     def paint_moving(self, painter: QPainter) -> None:
         if self.look.hidden or self.look.peeking:

@@ -20,7 +20,8 @@ class CaseList(QWidget):
         self.thumbnails = Thumbnails(desk.study, self)
         self.search = QLineEdit(placeholderText="Search names, subjects, people", clearButtonEnabled=True)
         self.filter, self.order = choice(FILTERS, self.arrange), choice(ORDERS, self.arrange)
-        self.view = QListView(uniformItemSizes=True, selectionMode=QListView.SelectionMode.ExtendedSelection)
+        self.view = QListView(uniformItemSizes=True)
+        self.view.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.view.setModel(self.rows)
         self.view.setItemDelegate(CasePainter(self.rows, self.thumbnails))
         self.view.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
@@ -35,7 +36,7 @@ class CaseList(QWidget):
         self.setLayout(column(self.search, row(self.filter, self.order), self.view, footer, margin=8))
 
         self.search.textChanged.connect(self.arrange)
-        self.search.returnPressed.connect(lambda: self.rows.ids and desk.open_case(self.rows.ids[0]))
+        self.search.returnPressed.connect(lambda: desk.open_case(self.rows.ids[0]) if self.rows.ids else None)
         self.thumbnails.ready.connect(self.view.viewport().update)
         self.view.selectionModel().currentChanged.connect(self._open)
         desk.cases_changed.connect(self._take_up)

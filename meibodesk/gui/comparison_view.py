@@ -7,7 +7,7 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QGridLayout, QLabel, QLayout, QScrollArea, QWidget
 
 from meibodesk.gui.plots import Plot
-from meibodesk.gui.widgets import column, fill, label, panel, row, table
+from meibodesk.gui.widgets import column, fill, grid, label, panel, row, table
 from meibodesk.workflows.training.comparison import CaseChange, Change, Comparison
 from meibodesk.workflows.training.run_folder import SIDES, Run
 from meibodesk.workflows.wording import count_of
@@ -37,7 +37,8 @@ class ComparisonView(QScrollArea):
 
     def show_result(self, run: Run, result: Comparison) -> None:
         self.verdict = label(result.verdict, "good" if result.better else "warning")
-        scope = f"Current: {result.current}.  New: {result.candidate}.  Scored on {count_of(result.cases, 'case')} of {count_of(result.subjects, 'subject')}."
+        scored = f"{count_of(result.cases, 'case')} of {count_of(result.subjects, 'subject')}"
+        scope = f"Current: {result.current}.  New: {result.candidate}.  Scored on {scored}."
         parts: list[QWidget | QLayout] = [
             self.verdict,
             label(scope, "faint", True),
@@ -84,13 +85,13 @@ def _confusion(title: str, counts: list[list[int]]) -> QWidget:
 
 
 def _side_by_side(run: Run, cases: list[CaseChange]) -> QGridLayout:
-    grid = QGridLayout(spacing=4)
-    grid.setColumnStretch(len(SIDES), 1)
+    cells = grid(4, 4)
+    cells.setColumnStretch(len(SIDES), 1)
     for place, case in enumerate(cases):
         name = QLabel().fontMetrics().elidedText(f"Approved: {case.name}", Qt.TextElideMode.ElideMiddle, PICTURE_WIDTH)
         for across, (side, caption) in enumerate(
             zip(SIDES, (name, f"Current: {case.current:.2f}", f"New: {case.candidate:.2f}"), strict=True)
         ):
-            grid.addWidget(label(caption, "faint"), 2 * place, across)
-            grid.addWidget(picture(run.picture_path(case.case_id, side), PICTURE_WIDTH), 2 * place + 1, across)
-    return grid
+            cells.addWidget(label(caption, "faint"), 2 * place, across)
+            cells.addWidget(picture(run.picture_path(case.case_id, side), PICTURE_WIDTH), 2 * place + 1, across)
+    return cells

@@ -53,8 +53,12 @@ class DetailsPanel(QWidget):
             box.activated.connect(lambda _, name=name: self._describe(name, chosen(self.chosen[name])))
         self.extent.setEnabled(desk.person.may_edit)
         desk.edited.connect(self._show)
-        desk.case_opened.connect(lambda: [field.setModified(False) for field in self.typed.values()])
+        desk.case_opened.connect(self._drop_typing)
         self._show()
+
+    def _drop_typing(self) -> None:
+        for field in self.typed.values():
+            field.setModified(False)
 
     def _take(self, name: str) -> None:
         field = self.typed[name]

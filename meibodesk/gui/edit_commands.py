@@ -25,12 +25,12 @@ class EditCommands:
         self._place = -1
         actions.bind(
             canvas,
-            undo=lambda: canvas.cancel() or self._desk.act(CaseEditor.undo),
+            undo=lambda: None if canvas.cancel() else self._desk.act(CaseEditor.undo),
             redo=lambda: self._desk.act(CaseEditor.redo),
             next_gland=lambda: self._step(1),
             previous_gland=lambda: self._step(-1),
             select_all=lambda: self._desk.select(gland.id for gland in self._desk.annotation.glands),
-            cancel=lambda: canvas.cancel() or self._desk.select([]),
+            cancel=lambda: None if canvas.cancel() else self._desk.select([]),
             delete=lambda: self._on_selection("Delete", edits.delete_shapes),
             join=lambda: self._on_selection("Join", join),
             smooth=lambda: self._on_selection("Smooth", edits.smooth_shapes),

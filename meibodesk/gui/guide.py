@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from meibodesk.gui.actions import Actions
 from meibodesk.gui.display import Display
 from meibodesk.gui.painting import paint_annotation, pen, polygon_of
 from meibodesk.gui.picture_view import PictureView
-from meibodesk.gui.widgets import Dialog, column, label
+from meibodesk.gui.widgets import Dialog, column, grid, label
 from meibodesk.lids import edits, strokes
 from meibodesk.lids.annotation import Annotation, Layer
 from meibodesk.lids.centreline import centreline
@@ -21,18 +21,22 @@ from meibodesk.lids.raster import Array, largest
 from meibodesk.lids.terms import Lid
 
 TEXTS = {
-    "Eyelid": "From the gland openings at the margin to the far edge of the tarsal plate. Keep to one convention in a study.",
-    "Atrophy": "From where the normal glands end to the far edge. Gaps between neighbours are not atrophy. Pull its line with {tool.atrophy}.",
-    "Glands and ghosts": "One outline for each gland. A ghost is faint but still visible: outline it, mark it with {ghost}, and keep it out of atrophy.",
+    "Eyelid": "From the gland openings at the margin to the far edge of the tarsal plate. "
+    "Keep to one convention in a study.",
+    "Atrophy": "From where the normal glands end to the far edge. Gaps between neighbours are not atrophy. "
+    "Pull its line with {tool.atrophy}.",
+    "Glands and ghosts": "One outline for each gland. A ghost is faint but still visible: "
+    "outline it, mark it with {ghost}, and keep it out of atrophy.",
     "Fused": "Two glands in one outline. With the knife ({tool.knife}), draw along the seam.",
     "Broken": "One gland in two pieces. With Join ({tool.join}), draw from one to the other.",
-    "Missed or false": "Click a missed gland with Add ({tool.add}), or a false one with Delete ({tool.delete}). Hold {hide_overlays} to see the bare picture.",
+    "Missed or false": "Click a missed gland with Add ({tool.add}), or a false one with Delete ({tool.delete}). "
+    "Hold {hide_overlays} to see the bare picture.",
 }
 
 
 def show_guide(parent: QWidget, actions: Actions) -> None:
     lid = generate_lid(9101, Lid.UPPER, loss=0.35)
-    image, grid = Display().image(lid.pixels), QGridLayout(spacing=14)
+    image, cells = Display().image(lid.pixels), grid(14, 14)
     for place, ((title, text), (annotation, layers, stroke)) in enumerate(
         zip(TEXTS.items(), _scenes(lid.annotation), strict=True)
     ):
@@ -43,10 +47,10 @@ def show_guide(parent: QWidget, actions: Actions) -> None:
         view.fit(lid.annotation.eyelid.bounds if place < 3 else (middle + np.array([-150, -110, 150, 110])).tolist())
         for name in ("tool.atrophy", "ghost", "tool.knife", "tool.join", "tool.add", "tool.delete", "hide_overlays"):
             text = text.replace(f"{{{name}}}", actions.keys(name))
-        grid.addLayout(
+        cells.addLayout(
             column(view, label(title, "heading"), label(text, "faint", True), None, spacing=3), *divmod(place, 3)
         )
-    Dialog(parent, "Tracing guide (the pictures are generated)", grid, confirm=None).confirmed()
+    Dialog(parent, "Tracing guide (the pictures are generated)", cells, confirm=None).confirmed()
 
 
 def _scenes(true: Annotation) -> list[tuple[Annotation, Sequence[Layer], Array | None]]:

@@ -92,7 +92,7 @@ class ShortcutSheet(Dialog):
             button("Reset all", self._reset),
         )
         super().__init__(parent, "Shortcuts", self.commands, change, self._note, confirm=None, grow=self.commands)
-        self.keys.editingFinished.connect(lambda: self.keys.keySequence().isEmpty() or self._change())
+        self.keys.editingFinished.connect(lambda: None if self.keys.keySequence().isEmpty() else self._change())
 
     def _change(self) -> None:
         if name := self.commands.current:

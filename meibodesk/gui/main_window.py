@@ -200,17 +200,20 @@ class MainWindow(QMainWindow):
     def event(self, event: QEvent) -> bool:
         if event.type() is QEvent.Type.WindowDeactivate:
             self.commands.release()
-        elif isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape):
-            # In a field these keys end the typing, and must not submit the case.
-            if (
-                isinstance(self.focusWidget(), QLineEdit | QAbstractSpinBox)
-                and event.type() is not QEvent.Type.KeyRelease
-            ):
-                if event.type() is QEvent.Type.KeyPress:
-                    self._stack.currentWidget().setFocus()
-                event.accept()
-                return True
+        elif self._ends_typing(event):  # it must not also submit the case
+            if event.type() is QEvent.Type.KeyPress and (page := self._stack.currentWidget()):
+                page.setFocus()
+            event.accept()
+            return True
         return super().event(event)
+
+    def _ends_typing(self, event: QEvent) -> bool:
+        return (
+            isinstance(event, QKeyEvent)
+            and event.type() is not QEvent.Type.KeyRelease
+            and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape)
+            and isinstance(self.focusWidget(), QLineEdit | QAbstractSpinBox)
+        )
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         if not event.isAutoRepeat():

@@ -1,11 +1,11 @@
 """The measurements of the case in hand, following each edit."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from meibodesk.gui.desk import Desk
 from meibodesk.gui.gland_table import GlandTable
-from meibodesk.gui.widgets import column, label, panel, row, show_text, shown
+from meibodesk.gui.widgets import column, grid, label, panel, row, show_text, shown
 from meibodesk.workflows.columns import LID_MEASURES, GlandResult, in_units
 
 HEADLINES = ("atrophy_pct", "meiboscore", "gland_count")
@@ -16,7 +16,7 @@ class MeasurementsPanel(QWidget):
         super().__init__()
         self.desk = desk
         self.values = {measure.title: label() for measure in LID_MEASURES}
-        cards, grid = [], QGridLayout(horizontalSpacing=10, verticalSpacing=3)
+        cards, cells = [], grid(10, 3)
         for name in HEADLINES:
             measure = next(measure for measure in LID_MEASURES if measure.name == name)
             self.values[measure.title].setProperty("look", "figure")
@@ -28,11 +28,11 @@ class MeasurementsPanel(QWidget):
         for place, measure in enumerate(others):
             title = label(measure.title, "faint")
             title.setToolTip(measure.meaning)
-            grid.addWidget(title, place, 0)
-            grid.addWidget(self.values[measure.title], place, 1, Qt.AlignmentFlag.AlignRight)
+            cells.addWidget(title, place, 0)
+            cells.addWidget(self.values[measure.title], place, 1, Qt.AlignmentFlag.AlignRight)
         self.notes = label(look="faint", wrap=True)
         self.glands = GlandTable(desk)
-        self.setLayout(column(row(*cards), self.notes, grid, self.glands, margin=8, spacing=8, grow=self.glands))
+        self.setLayout(column(row(*cards), self.notes, cells, self.glands, margin=8, spacing=8, grow=self.glands))
         desk.measured.connect(self._show)
 
     def _show(self) -> None:

@@ -3,11 +3,24 @@
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QGridLayout, QWidget
+from PySide6.QtWidgets import QFileDialog, QGridLayout, QWidget
 
 from meibodesk.formats.model_files import MODEL_SUFFIX, Task, shipped_model
 from meibodesk.gui.desk import Desk
-from meibodesk.gui.widgets import Dialog, ask, button, choice, choose, chosen, column, fill, form, label, table
+from meibodesk.gui.widgets import (
+    Dialog,
+    ask,
+    button,
+    check_box,
+    choice,
+    choose,
+    chosen,
+    column,
+    fill,
+    form,
+    label,
+    table,
+)
 from meibodesk.study import runs, splits
 from meibodesk.workflows.requests import Compare, Predraw, Train
 from meibodesk.workflows.training.run_folder import Run, RunState, export_model, import_model, runs_of
@@ -93,7 +106,7 @@ class ModelList(QWidget):
         doubt = result.verdict if result else "This model has not been compared with the current one on this study."
         if run and not (result and result.better) and not ask(self, f"{doubt}\n\nPromote it all the same?", "Promote"):
             return
-        runs.promote(self.desk.study, self.task, run and run.name, self.desk.person)
+        runs.promote(self.desk.study, self.task, run.name if run else None, self.desk.person)
         self._offer_to_redraw(self.title(run))
 
     def _roll_back(self) -> None:
@@ -120,7 +133,7 @@ class ModelList(QWidget):
         choose(first, self.current)
         choose(second, self.run and self.run.name)
         with self.desk.study.reading() as db:
-            on_test = QCheckBox("Score on the locked test set, for publishing", enabled=splits.is_test_locked(db))
+            on_test = check_box("Score on the locked test set, for publishing", enabled=splits.is_test_locked(db))
         if Dialog(
             self, "Compare two models", form({"Current": first, "New": second}), on_test, confirm="Compare"
         ).confirmed():

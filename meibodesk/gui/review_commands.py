@@ -50,9 +50,9 @@ class ReviewCommands:
         for layer, box in boxes.items():
             box.setEnabled(layer in self._desk.annotation.layers)
         advice = label("Only approved layers train a model.", "faint")
-        if Dialog(self._canvas, "Approve some layers", advice, *boxes.values(), confirm="Approve").confirmed():
-            if layers := [layer for layer, box in boxes.items() if box.isChecked()]:
-                self._desk.act(lambda editor: editor.approve(layers))
+        dialog = Dialog(self._canvas, "Approve some layers", advice, *boxes.values(), confirm="Approve")
+        if dialog.confirmed() and (layers := [layer for layer, box in boxes.items() if box.isChecked()]):
+            self._desk.act(lambda editor: editor.approve(layers))
 
     def _send_back(self) -> None:
         reason = self._canvas.bench.ask_text("What should be changed? Pinned comments go back with the case too.")

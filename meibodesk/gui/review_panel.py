@@ -23,7 +23,8 @@ class ReviewPanel(QWidget):
         self._revisions: list[Revision] = []
         self._rivals: set[str | None] = set()
         self.state, self.changes = label(look="warning"), label(look="faint", wrap=True)
-        self.comments = QListWidget(wordWrap=True)
+        self.comments = QListWidget()
+        self.comments.setWordWrap(True)
         self.comments.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.comments.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.comments.setMaximumHeight(130)

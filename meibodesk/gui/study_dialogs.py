@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLineEdit, QWid
 
 from meibodesk.errors import EXPECTED, FileError, MeiboDeskError, describe
 from meibodesk.formats.cells import DateOrder, parse_scale
-from meibodesk.gui.widgets import Dialog, button, choice, choose, chosen, form, label, row
+from meibodesk.gui.widgets import Dialog, button, check_box, choice, choose, chosen, form, label, row
 from meibodesk.lids.annotation import ANATOMY, Extent
 from meibodesk.study.database import server_url
 from meibodesk.study.people import Person, Role
@@ -86,7 +86,7 @@ class ImportDialog(Dialog):
         )
         self.traced = choice({"The whole lid": Extent.WHOLE, "The central band only": Extent.CENTRAL})
         self.device, self.scale = QLineEdit(placeholderText="Optional"), QLineEdit(placeholderText="Optional")
-        self.approve = QCheckBox("Approve the masks, so that they can train a model", enabled=person.leads)
+        self.approve = check_box("Approve the masks, so that they can train a model", enabled=person.leads)
         fields: dict[str, QWidget] = {
             "Images": self.images,
             **{f"{layer.capitalize().removesuffix('s')} masks": field for layer, field in self.masks.items()},
@@ -144,7 +144,10 @@ class ExportDialog(Dialog):
         self.out = PathField()
         self.out.set_path(study.with_name(f"{study.name} export"))
         self.approved, self.images = QCheckBox("Only approved outlines"), QCheckBox("Copy the images too")
-        advice = "Masks of eyelid, atrophy and numbered glands, with images.csv and glands.csv. Each case gives its approved outlines, or else its newest."
+        advice = (
+            "Masks of eyelid, atrophy and numbered glands, with images.csv and glands.csv. "
+            "Each case gives its approved outlines, or else its newest."
+        )
         parts = (label(advice, "faint", True), form({"To": self.out}), self.approved, self.images)
         super().__init__(parent, "Export masks and tables", *parts, confirm="Export")
         self.setMinimumWidth(560)

@@ -57,7 +57,8 @@ class ToolBars:
         self.layer = choice({name.capitalize(): Layer(name) for name, _ in actions.under("layer.")}, self._choose_layer)
         self.layer.setToolTip("The layer to draw on (1 to 4)")
         self.layer.setMinimumContentsLength(9)
-        self.width = QSpinBox(minimum=1, maximum=WIDEST_BRUSH, suffix=" px", focusPolicy=Qt.FocusPolicy.ClickFocus)
+        self.width = QSpinBox(minimum=1, maximum=WIDEST_BRUSH, suffix=" px")
+        self.width.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.width.setToolTip("The brush's width, changed by [ and ]")
         self._width_chosen = False
         self._layer_part = self.top.addWidget(self.layer)
@@ -68,24 +69,24 @@ class ToolBars:
             action.setIcon(icon("circle", LAYER_COLOURS[Layer(name)]))
             self._add_button(f"show.{name}", Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.top.addSeparator()
-        self.brightness, self.contrast = (
-            QSlider(Qt.Orientation.Horizontal, minimum=-100, maximum=100) for _ in range(2)
-        )
+        self.brightness, self.contrast = QSlider(Qt.Orientation.Horizontal), QSlider(Qt.Orientation.Horizontal)
+        for slider in (self.brightness, self.contrast):
+            slider.setRange(-100, 100)
         self.top.addWidget(self._display_button())
         self.top.addActions([actions["clahe"], actions["fit_lid"]])
         self._connect()
 
     def _add_button(self, name: str, style: Qt.ToolButtonStyle = Qt.ToolButtonStyle.ToolButtonIconOnly) -> QAction:
         """Hiding what this returns leaves the action in its menu."""
-        made = QToolButton(toolButtonStyle=style, focusPolicy=Qt.FocusPolicy.NoFocus)
+        made = QToolButton(toolButtonStyle=style)
         made.setDefaultAction(self._actions[name])
         made.setIconSize(QSize(20, 20) if style is Qt.ToolButtonStyle.ToolButtonIconOnly else QSize(11, 11))
         return self.top.addWidget(made)
 
     def _display_button(self) -> QWidget:
         sliders = form({"Brightness": self.brightness, "Contrast": self.contrast})
-        reset = button("Reset", lambda: [slider.setValue(0) for slider in (self.brightness, self.contrast)])
-        made = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup, focusPolicy=Qt.FocusPolicy.NoFocus)
+        reset = button("Reset", self._reset_display)
+        made = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         made.setDefaultAction(self._actions["display"])
         holder = QWidgetAction(menu := QMenu(made))
         holder.setDefaultWidget(
@@ -95,6 +96,10 @@ class ToolBars:
         made.setMenu(menu)
         self._actions.bind(made, display=made.showMenu)
         return made
+
+    def _reset_display(self) -> None:
+        self.brightness.setValue(0)
+        self.contrast.setValue(0)
 
     def _connect(self) -> None:
         actions, owner = self._actions, self._canvas

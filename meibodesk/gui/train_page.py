@@ -4,14 +4,26 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QProgressBar, QTabWidget, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QProgressBar, QTabWidget, QWidget
 
 from meibodesk.gui.comparison_view import ComparisonView
 from meibodesk.gui.desk import Desk
 from meibodesk.gui.model_list import ModelList
 from meibodesk.gui.plots import Plot
 from meibodesk.gui.training_view import TrainingView
-from meibodesk.gui.widgets import button, choice, chosen, column, form, label, panel, row, set_options, show_text
+from meibodesk.gui.widgets import (
+    button,
+    check_box,
+    choice,
+    chosen,
+    column,
+    form,
+    label,
+    panel,
+    row,
+    set_options,
+    show_text,
+)
 from meibodesk.progress import Failure, Finished, Notice, Progress
 from meibodesk.study import runs, splits
 from meibodesk.study.effort import efforts
@@ -39,7 +51,7 @@ class TrainPage(QWidget):
         self.task = choice({info.title: task for task, info in TASKS.items()}, self.refresh)
         self.start, self.recipe, self.folds = choice([]), choice([]), choice(FOLDS)
         self.minutes = QDoubleSpinBox(minimum=0.1, maximum=MOST_MINUTES, decimals=1, value=10, suffix=" minutes")
-        self.locked = QCheckBox("Lock the test set, for publishing", enabled=desk.person.leads)
+        self.locked = check_box("Lock the test set, for publishing", enabled=desk.person.leads)
         self.material, self.caution, self.notice = label(wrap=True), label(look="warning"), label(look="warning")
         self.train, self.stop = button("Train", self._train, primary=True), button("Stop", desk.training.cancel)
         self.doing, self._bar = label(look="faint"), QProgressBar(textVisible=False)
@@ -96,7 +108,7 @@ class TrainPage(QWidget):
             material, spent = gather(db, task), efforts(db)
         self.models.refresh()
         starts = {
-            name: runs.model_folder(self.desk.study, task, run and run.name)
+            name: runs.model_folder(self.desk.study, task, run.name if run else None)
             for name, run in self.models.usable().items()
         }
         set_options(
@@ -177,4 +189,4 @@ class TrainPage(QWidget):
         if run and (result := run.comparison()):
             self.comparison.show_result(run, result)
         else:
-            self.comparison.show_message(WITHOUT_FIGURES[run and run.state])
+            self.comparison.show_message(WITHOUT_FIGURES[run.state if run else None])

@@ -8,18 +8,19 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QCheckBox,
     QComboBox,
     QDialog,
     QDialogButtonBox,
     QFormLayout,
     QFrame,
+    QGridLayout,
     QHBoxLayout,
     QHeaderView,
     QLabel,
     QLayout,
     QMessageBox,
     QPushButton,
-    QScrollArea,
     QSizePolicy,
     QTableView,
     QTableWidget,
@@ -30,7 +31,6 @@ from PySide6.QtWidgets import (
 
 Box = TypeVar("Box", bound=QBoxLayout)
 Part = QWidget | QLayout | None
-STRETCH = None
 
 
 def label(text: str = "", look: str = "", wrap: bool = False) -> QLabel:
@@ -67,6 +67,12 @@ def action_button(action: QAction, text: str = "", primary: bool = False) -> QPu
     made.setToolTip(action.toolTip())
     made.setEnabled(action.isEnabled())
     action.enabledChanged.connect(made.setEnabled)
+    return made
+
+
+def check_box(text: str, enabled: bool = True) -> QCheckBox:
+    made = QCheckBox(literal(text))
+    made.setEnabled(enabled)
     return made
 
 
@@ -124,6 +130,14 @@ def column(*parts: Part, margin: int = 0, spacing: int = 6, grow: Part = None) -
     return _filled(QVBoxLayout(), parts, margin, spacing, grow)
 
 
+def grid(across: int, down: int) -> QGridLayout:
+    """With these gaps between its cells."""
+    made = QGridLayout()
+    made.setHorizontalSpacing(across)
+    made.setVerticalSpacing(down)
+    return made
+
+
 def form(fields: Mapping[str, QWidget | QLayout]) -> QFormLayout:
     made = QFormLayout(fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for title, field in fields.items():
@@ -141,12 +155,6 @@ def panel(layout: QLayout, name: str = "") -> QFrame:
 def spacer() -> QWidget:
     made = QWidget()
     made.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-    return made
-
-
-def scrolling(layout: QLayout) -> QScrollArea:
-    made = QScrollArea(widgetResizable=True)
-    made.setWidget(panel(layout))
     return made
 
 

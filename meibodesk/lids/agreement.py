@@ -31,11 +31,15 @@ def agreement(one: Annotation, other: Annotation, size: Size) -> Agreement:
             continue
         if layer is Layer.GLANDS:
             first, second = (numbered_glands(annotation, size) * seen for annotation in (one, other))
-            counts = len(match_glands(first, second)), *(len(np.unique(n[n > 0])) for n in (first, second))
+            counts = len(match_glands(first, second)), _count(first), _count(second)
         else:
             first, second = (rasterise([annotation.outline(layer)], size) & seen for annotation in (one, other))
         iou[layer] = overlap(first > 0, second > 0)
     return Agreement(iou, *counts)
+
+
+def _count(numbers: Array) -> int:
+    return len(np.unique(numbers[numbers > 0]))
 
 
 def overlap(one: Mask, other: Mask) -> float:

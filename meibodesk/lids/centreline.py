@@ -8,6 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 from shapely import Polygon
+from shapely.geometry.base import BaseGeometry
 from skimage.morphology import skeletonize
 
 from meibodesk.lids.curves import arc_lengths, resample, smooth_open, unit
@@ -33,7 +34,7 @@ def centreline(gland: Polygon) -> Array:
     return np.vstack([_exit(gland, line[0], line[0] - line[4]), line, _exit(gland, line[-1], line[-1] - line[-5])])
 
 
-def girth(gland: shapely.Geometry) -> float:
+def girth(gland: BaseGeometry) -> float:
     """A quick estimate of a strip's width."""
     return 2 * gland.area / gland.length
 
@@ -45,7 +46,7 @@ def _longest_path(pixels: Array) -> Array:
     steps = coo_array((np.hypot(*(pixels[one] - pixels[other]).T), (one, other)), shape=(len(pixels),) * 2).tocsr()
     end = len(pixels) // 2
     for _ in range(2):
-        distances, previous = dijkstra(steps, directed=False, indices=end, return_predecessors=True)
+        distances, previous = dijkstra(steps, directed=False, indices=end, return_predecessors=True)  # type: ignore[call-overload]
         end = int(np.where(np.isfinite(distances), distances, -1).argmax())
     path = [end]
     while previous[path[-1]] >= 0:
@@ -62,7 +63,7 @@ def _long_axis(gland: Polygon) -> Array:
     return resample(line, max(arc_lengths(line)[-1] / 8, 1e-6))
 
 
-def _exit(gland: shapely.Geometry, start: Array, heading: Array) -> Array:
+def _exit(gland: BaseGeometry, start: Array, heading: Array) -> Array:
     """Where a ray first leaves the gland."""
     ray = shapely.LineString([start, start + unit(heading) * gland.length])
     hits = shapely.get_coordinates(ray.intersection(gland.boundary))

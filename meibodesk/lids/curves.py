@@ -28,7 +28,7 @@ def smooth_closed(ring: Array, sigma: float) -> Array:
     """Smooths over a distance of `sigma`, without the shrinking that plain blurring causes."""
     points = resample(ring, sigma / 2)[:-1]
     once = ndimage.gaussian_filter1d(points, 2, axis=0, mode="wrap")
-    return 2 * once - ndimage.gaussian_filter1d(once, 2, axis=0, mode="wrap")
+    return np.asarray(2 * once - ndimage.gaussian_filter1d(once, 2, axis=0, mode="wrap"))
 
 
 def unit(vectors: Array) -> Array:
@@ -37,7 +37,7 @@ def unit(vectors: Array) -> Array:
 
 
 def normals(curve: Array) -> Array:
-    return unit(np.gradient(curve, axis=0))[:, ::-1] * np.array([-1.0, 1.0])
+    return np.asarray(unit(np.gradient(curve, axis=0))[:, ::-1] * [-1.0, 1.0])
 
 
 def sample(values: Array, points: Array) -> Array:

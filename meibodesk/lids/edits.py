@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from meibodesk.lids.annotation import BY_HAND, Annotation, Extent, Layer, Shape, Tracing
 from meibodesk.lids.curves import smooth_closed
@@ -12,7 +13,7 @@ from meibodesk.lids.raster import Array, Outline, as_outline, polygons, rings
 SMALLEST_AREA = 4.0
 
 
-def without_slivers(geometry: shapely.Geometry) -> Outline:
+def without_slivers(geometry: BaseGeometry) -> Outline:
     return as_outline(shapely.MultiPolygon([p for p in polygons(as_outline(geometry)) if p.area >= SMALLEST_AREA]))
 
 
@@ -24,7 +25,7 @@ def with_shapes(annotation: Annotation, layer: Layer, shapes: Iterable[Shape]) -
     return annotation.with_layer(layer, replace(tracing, origin=BY_HAND, shapes=kept))
 
 
-def add_shape(annotation: Annotation, layer: Layer, outline: shapely.Geometry, note: str = "") -> Annotation:
+def add_shape(annotation: Annotation, layer: Layer, outline: BaseGeometry, note: str = "") -> Annotation:
     """A lid has one eyelid, so a new one takes the place of the old."""
     outline = without_slivers(outline)
     if outline.is_empty:
@@ -43,13 +44,13 @@ def change_shapes(annotation: Annotation, ids: Collection[str], change: Callable
     return annotation
 
 
-def redrawn(shape: Shape, outline: shapely.Geometry) -> Shape:
+def redrawn(shape: Shape, outline: BaseGeometry) -> Shape:
     if outline == shape.outline:
         return shape
     return replace(shape, outline=as_outline(outline), origin=BY_HAND, certainty=None)
 
 
-def set_outline(annotation: Annotation, shape_id: str, outline: shapely.Geometry) -> Annotation:
+def set_outline(annotation: Annotation, shape_id: str, outline: BaseGeometry) -> Annotation:
     return change_shapes(annotation, [shape_id], lambda shape: redrawn(shape, outline))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 from shapely import Polygon
+from shapely.geometry.base import BaseGeometry
 
 from meibodesk.lids.raster import Array, Outline, as_outline
 from meibodesk.lids.terms import Lid
@@ -38,7 +39,7 @@ class LidFrame:
     def to_picture(self, points: Array) -> Array:
         return np.asarray((points + np.array([self.left, 0])) @ np.linalg.inv(self.matrix).T)
 
-    def span(self, geometry: shapely.Geometry) -> tuple[Array, Array]:
+    def span(self, geometry: BaseGeometry) -> tuple[Array, Array]:
         """How near the margin and how far from it the geometry comes in each column; NaN where it is absent."""
         x, y = shapely.get_coordinates(shapely.transform(geometry, self.to_frame).segmentize(0.5)).T
         within = (x > -0.01) & (x < COLUMNS + 0.01)

@@ -161,7 +161,7 @@ def _tissue(rng: Generator, plate: _Plate, u: Array, glands: list[Outline], ghos
         patch = rasterise_patch(gland, SIZE)
         brightness[patch.box][patch.mask] = rng.uniform(0.2, 0.35) if ghost else rng.uniform(0.75, 1.1)
     acini = 1 + rng.uniform(0.1, 0.35) * noise(rng, SIZE, rng.uniform(4, 7))
-    stripes = cv2.GaussianBlur(brightness * acini, (0, 0), rng.uniform(1.8, 3.2))
+    stripes: Array = cv2.GaussianBlur(brightness * acini, (0, 0), rng.uniform(1.8, 3.2))
     stripes -= 0.5 * cv2.blur(stripes, (45, 45))
     dome = cv2.blur(rasterise([plate.band(u, -0.2, 1)], SIZE).astype(np.float32), (71, 71))
     ground = rng.uniform(0.2, 0.36) + 0.25 * dome + 0.06 * noise(rng, SIZE, 170) + 0.018 * noise(rng, SIZE, 18)

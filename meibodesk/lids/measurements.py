@@ -8,6 +8,7 @@ from statistics import fmean
 import cv2
 import numpy as np
 from scipy.spatial.distance import pdist
+from shapely.geometry.base import BaseGeometry
 
 from meibodesk.lids.annotation import Annotation, Layer, Shape
 from meibodesk.lids.centreline import centreline
@@ -129,7 +130,7 @@ def _pixels_in_hull(mask: Mask) -> int:
     hull = cv2.convexHull(cv2.findNonZero(mask.astype(np.uint8)))
     corners = hull.reshape(-1, 2)
     on_edges = np.gcd(*(corners - np.roll(corners, 1, axis=0)).T).sum()
-    return int(round(cv2.contourArea(hull) + on_edges / 2 + 1))
+    return round(cv2.contourArea(hull) + int(on_edges) / 2 + 1)
 
 
 def _measure_gland(shape: Shape, pixels: Array, all_glands: Mask, centre: Outline | None) -> GlandMeasures:
@@ -149,7 +150,7 @@ def _measure_gland(shape: Shape, pixels: Array, all_glands: Mask, centre: Outlin
     )
 
 
-def _overlaps(outline: Outline, region: Outline) -> bool:
+def _overlaps(outline: Outline, region: BaseGeometry) -> bool:
     return outline.intersects(region) and not outline.touches(region)
 
 

@@ -112,4 +112,4 @@ def numbered_glands(annotation: Annotation, size: Size) -> Array:
     small = separate_mask(crop.view((numbers > 0).astype(np.float32)) > 0.5)
     nearest = small[tuple(ndimage.distance_transform_edt(small == 0, return_distances=False, return_indices=True))]
     full = cv2.resize(np.maximum(nearest, 1).astype(np.uint16), size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    return full * (numbers > 0)
+    return np.where(numbers > 0, full, 0)

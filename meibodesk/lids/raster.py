@@ -13,6 +13,7 @@ import shapely
 from numpy.typing import NDArray
 from scipy import ndimage
 from shapely import MultiPolygon, Polygon
+from shapely.geometry.base import BaseGeometry
 
 Array = NDArray[Any]
 Mask = NDArray[np.bool_]
@@ -40,13 +41,13 @@ class Patch:
         return slice(self.top, self.top + height), slice(self.left, self.left + width)
 
 
-def polygons(geometry: shapely.Geometry) -> list[Polygon]:
+def polygons(geometry: BaseGeometry | Array) -> list[Polygon]:
     """The parts that have an area, without the stray points and lines that set operations leave."""
     parts = shapely.get_parts(shapely.get_parts(geometry))
     return [part for part in parts if isinstance(part, Polygon) and part.area > 0]
 
 
-def as_outline(geometry: shapely.Geometry) -> Outline:
+def as_outline(geometry: BaseGeometry) -> Outline:
     """A valid outline that covers the geometry's area; empty if it has none."""
     if not geometry.is_valid:
         geometry = shapely.make_valid(geometry, method="structure", keep_collapsed=False)
@@ -54,7 +55,7 @@ def as_outline(geometry: shapely.Geometry) -> Outline:
     return parts[0] if len(parts) == 1 else MultiPolygon(parts)
 
 
-def largest(geometry: shapely.Geometry) -> Polygon:
+def largest(geometry: BaseGeometry) -> Polygon:
     return max(polygons(geometry), key=lambda part: part.area, default=Polygon())
 
 

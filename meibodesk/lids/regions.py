@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from meibodesk.lids.annotation import Annotation, Extent, Layer
 from meibodesk.lids.raster import Outline, Size, as_outline
@@ -35,7 +36,7 @@ def thirds(eyelid: Outline, eye: Eye) -> dict[Third, Outline]:
 def traced_region(annotation: Annotation, layer: Layer, size: Size) -> Outline:
     """Where the layer says something: its extent, less what was marked unreadable."""
     tracing = annotation.layers.get(layer)
-    region: shapely.Geometry
+    region: BaseGeometry
     if tracing is None:
         region = shapely.MultiPolygon()
     elif tracing.extent is Extent.CENTRAL:

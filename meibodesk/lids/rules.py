@@ -39,7 +39,7 @@ def derive_atrophy(annotation: Annotation, lid: Lid, rule: AtrophyRule = CALIBRA
     depth = np.maximum(frame.far_edge - frame.margin, 1e-6)
     present = [shape.outline for shape in (*glands.shapes, *annotation.shapes(Layer.UNREADABLE))]
     reach = np.nan_to_num((frame.span(shapely.GeometryCollection(present))[1] - frame.margin) / depth).clip(0, 1)
-    missing = 1 - ndimage.gaussian_filter1d(ndimage.grey_closing(reach, round(rule.widest_gap * COLUMNS)), 2)
+    missing = 1 - ndimage.gaussian_filter1d(ndimage.grey_closing(reach, (round(rule.widest_gap * COLUMNS),)), 2)
     # Atrophy thins away where the glands end within the fringe, and toward the corners.
     from_side = np.minimum(np.arange(COLUMNS), np.arange(COLUMNS)[::-1]) / COLUMNS
     weight = np.clip((missing - rule.fringe) / 0.1, 0, 1) * np.clip((from_side - rule.corner) / 0.06, 0, 1)

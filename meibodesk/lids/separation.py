@@ -84,7 +84,7 @@ def _branches(skeleton: Mask) -> list[Array]:
     is_end = _neighbours(plain) <= 1
     branches = []
     for contour in cv2.findContours(plain, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
-        there_and_back = contour[:, 0]
+        there_and_back: Array = contour[:, 0]
         ends = np.flatnonzero(is_end[there_and_back[:, 1], there_and_back[:, 0]])
         if len(ends) >= 2:
             branches.append(there_and_back[ends[0] : ends[1] + 1])

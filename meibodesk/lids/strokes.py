@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 from shapely import LineString, Polygon
+from shapely.geometry.base import BaseGeometry
 from shapely.ops import nearest_points, substring
 
 from meibodesk.lids.annotation import Annotation, Layer, Shape
@@ -157,7 +158,7 @@ def erase(annotation: Annotation, stroke: Array, brush: Brush, ids: Collection[s
 
 def allowed(annotation: Annotation, ink: Outline, brush: Brush, layer: Layer, target: Shape | None) -> Outline:
     """The part of `ink` that the brush's limits let through."""
-    kept: shapely.Geometry = ink
+    kept: BaseGeometry = ink
     if brush.keep_inside_eyelid and layer in (Layer.GLANDS, Layer.ATROPHY) and not annotation.eyelid.is_empty:
         kept = kept.intersection(annotation.eyelid)
     if brush.keep_off_neighbours and layer is Layer.GLANDS:

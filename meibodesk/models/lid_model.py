@@ -94,7 +94,7 @@ class LidModel:
         layers[Layer.GLANDS] = Tracing(self.origin, tuple(shapes))
         if self.info.draws_atrophy:
             layers[Layer.ATROPHY] = Tracing.of(placed(_atrophy(maps[Traced.ATROPHY], in_view)), self.origin)
-        lid = sighting and (Lid.UPPER if sighting.upper > 0.5 else Lid.LOWER)
+        lid = None if sighting is None else Lid.UPPER if sighting.upper > 0.5 else Lid.LOWER
         evidence = Evidence(crop, maps[Traced.GLANDS], maps[Traced.CENTRES])
         return Drawing(Annotation(layers), lid, _expected_overlap(maps[Traced.GLANDS][inside]), evidence)
 

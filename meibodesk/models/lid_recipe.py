@@ -36,7 +36,7 @@ class LidRecipe(Recipe):
         size = finder_size(rng.choice([2, 2, 2, 2, 4 / 3, 4 / 3, 3]))
         generated = np.arange(batch_size) + rng.random() < self.generated_share * batch_size
         pools = [self.generated if is_generated else self.examples for is_generated in generated]
-        examples = [pool[rng.integers(len(pool))] for pool in pools]
+        examples = [pool[int(rng.integers(len(pool)))] for pool in pools]
         wholes, patches = [], []
         for example in examples:
             planes = example.planes()

@@ -120,7 +120,7 @@ def _clutter(rng: Generator, size: Size) -> Array:
             cv2.line(canvas, one, other, shade, int(rng.integers(1, 6)))
         else:
             cv2.putText(canvas, _letters(rng, 25), (0, one[1]), cv2.FONT_HERSHEY_SIMPLEX, rng.uniform(0.2, 1), shade)
-    return canvas.astype(np.float32) / 255
+    return np.asarray(canvas / 255, np.float32)
 
 
 def _expose(rng: Generator, picture: Array, blur: float) -> Array:
@@ -133,4 +133,4 @@ def _expose(rng: Generator, picture: Array, blur: float) -> Array:
         picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.3, blur))
     if rng.random() < 0.3:
         picture = picture + rng.uniform(0, 0.025) * rng.standard_normal(picture.shape, np.float32)
-    return picture
+    return np.asarray(picture)

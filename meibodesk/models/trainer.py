@@ -42,7 +42,7 @@ class Step:
 
 def train(recipe: Recipe, minutes: float, seed: int, checkpoint: Path, device: torch.device) -> Steps[Step, None, None]:
     """Closing the generator saves the checkpoint."""
-    network = recipe.to(device, memory_format=torch.channels_last).network
+    network = recipe.to(device, memory_format=torch.channels_last).network  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True)
     number, seconds = _resume(checkpoint, network, optimiser) if checkpoint.exists() else (0, 0.0)
     objective = DistributedDataParallel(recipe) if team.size() > 1 else recipe

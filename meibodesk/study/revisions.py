@@ -1,7 +1,7 @@
 """Revisions: appended and never rewritten. They form a tree for each case."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any
 from uuid import uuid4
@@ -58,10 +58,10 @@ def history(db: Connection, case_id: int) -> list[Revision]:
 
 def ancestry(known: Mapping[str, Revision], revision_id: str | None) -> Iterator[Revision]:
     """The revision, its parent, and so on back to the first."""
-    while revision_id in known:
+    while revision_id and revision_id in known:
         yield (revision := known[revision_id])
         revision_id = revision.parent_id
 
 
 def _revision(row: Row[Any]) -> Revision:
-    return Revision(**row._asdict() | {"source": Source(row.source)})
+    return replace(Revision(**row._asdict()), source=Source(row.source))

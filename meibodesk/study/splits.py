@@ -85,7 +85,7 @@ def plan_splits(cases: Sequence[Case], stored: dict[Unit, Split]) -> dict[Unit, 
         members.setdefault(groups[case.id], []).extend(units_of(case))
     inherited = {group: next((stored[u] for u in units if u in stored), None) for group, units in members.items()}
     counts = Counter(split for split in inherited.values() if split)
-    planned = {}
+    planned: dict[Unit, Split] = {}
     for group in sorted(members, key=lambda group: hashlib.sha256(group[1].encode()).digest()):
         split = inherited[group]
         if split is None:

@@ -146,7 +146,8 @@ def apply_table(study: Study, path: Path, rows: Sequence[TableRow]) -> Iterator[
         report = Failure if len(unknown) == len(rows) else Notice
         first = unknown[0]
         yield report(
-            f"{path}: no image in the study matches {count_of(len(unknown), 'row')}, from line {first.line} ({first.image})"
+            f"{path}: no image in the study matches {count_of(len(unknown), 'row')}, "
+            f"from line {first.line} ({first.image})"
         )
 
 

@@ -33,7 +33,7 @@ class LidResult:
 
     def origin(self, layer: Layer) -> str | None:
         tracing = self.annotation.layers.get(layer)
-        return tracing and origins_text([tracing.origin, *(shape.origin for shape in tracing.shapes)])
+        return origins_text([tracing.origin, *(shape.origin for shape in tracing.shapes)]) if tracing else None
 
     @property
     def fully_approved(self) -> bool:
@@ -114,7 +114,7 @@ def _ghost_origin(lid: LidResult) -> str | None:
 
 def _of_glands(lid: LidResult, attribute: str) -> Value:
     glands = lid.annotation.layers.get(Layer.GLANDS)
-    return glands and getattr(glands, attribute)  # type: ignore[no-any-return]
+    return getattr(glands, attribute) if glands else None
 
 
 def _central_count(lid: LidResult) -> int | None:

@@ -27,7 +27,7 @@ class Drawer:
         device = choose_device(device_name)
         lids, ghosts = folders[Task.LIDS], folders[Task.GHOSTS]
         assert lids is not None
-        return cls(LidModel.load(lids, device), ghosts and GhostModel.load(ghosts, device))
+        return cls(LidModel.load(lids, device), GhostModel.load(ghosts, device) if ghosts else None)
 
     def draw(self, pixels: Array, lid: Lid | None = None, given: Annotation | None = None) -> Drawing:
         """Draws the layers that `given` lacks, to fit the ones that it has. A known `lid` is taken as true."""

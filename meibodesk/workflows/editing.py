@@ -74,7 +74,7 @@ class CaseEditor:
 
     @cached_property
     def evidence(self) -> Evidence | None:
-        return self.predrawing and read_evidence(self.study.cache_path("evidence", f"{self.case.id}.png"))
+        return read_evidence(self.study.cache_path("evidence", f"{self.case.id}.png")) if self.predrawing else None
 
     @property
     def visible_history(self) -> list[Revision]:
@@ -154,7 +154,8 @@ class CaseEditor:
 
     def _move(self, head: Head, new: Revision | None = None) -> None:
         annotation = self.at(head.revision_id)
-        save = Save(self.case.id, head, self.head.revision_id, bool(annotation.undrawn), new, new and pack(annotation))
+        packed = pack(annotation) if new else None
+        save = Save(self.case.id, head, self.head.revision_id, bool(annotation.undrawn), new, packed)
         self.head, self.annotation = head, annotation
         self.rivals = [rival for rival in self._outbox.send(save) if rival.revision_id != head.revision_id]
 

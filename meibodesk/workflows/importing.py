@@ -141,7 +141,8 @@ def _import_layers(study: Study, case: Case, layers: dict[Layer, Tracing], reque
     yield CaseChanged(case.id)
     for layer in refused:
         yield Failure(
-            f"{request.masks[layer] / layers[layer].origin.name}: not imported, as {case.name} has other {layer} outlines that are a person's work"
+            f"{request.masks[layer] / layers[layer].origin.name}: not imported, "
+            f"as {case.name} has other {layer} outlines that are a person's work"
         )
 
 

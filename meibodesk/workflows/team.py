@@ -104,9 +104,10 @@ class BlindPair:
         agreed = self.agreement
         overlaps = ", ".join(f"{layer} {iou:.2f}" for layer, iou in agreed.iou.items()) or "no layer in common"
         grades = "" if None in self.grades else " Meiboscores {} and {}.".format(*self.grades)
+        caution = INFLATED if self.start is BlindStart.PREDRAWING else ""
         return (
-            f"{self.one.person} and {self.other.person} worked blind. Overlap (IoU): {overlaps}. {agreed.matched} of their "
-            f"{agreed.glands} and {agreed.other_glands} glands match.{grades} {INFLATED if self.start is BlindStart.PREDRAWING else ''}"
+            f"{self.one.person} and {self.other.person} worked blind. Overlap (IoU): {overlaps}. "
+            f"{agreed.matched} of their {agreed.glands} and {agreed.other_glands} glands match.{grades} {caution}"
         ).strip()
 
 

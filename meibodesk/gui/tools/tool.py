@@ -30,7 +30,7 @@ class Pointer:
 
 @dataclass(frozen=True)
 class Draft:
-    """What a gesture shows before it is an edit. `width` is in the picture's pixels; `outline` stands for `replaces`."""
+    """What a gesture shows before it is an edit. `width` is in picture pixels; `outline` stands for `replaces`."""
 
     line: Array | None = None
     width: float = 0

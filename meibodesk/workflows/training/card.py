@@ -17,9 +17,11 @@ def model_card(info: ModelInfo, config: RunConfig, result: Comparison) -> str:
         f"# {info.name}",
         f"{TASKS[info.task].title}. {atrophy if info.task is Task.LIDS else ''} {RESEARCH_ONLY}",
         "## Training",
-        f"Trained on {date.today()} by MeiboDesk {config.release} on one lab's approved work: {tally(config.training)}. "
-        f"It follows that lab's way of tracing. {began if config.start else 'It began from random weights.'}",
-        f"    meibodesk train STUDY --task {info.task} --recipe {config.recipe} --minutes {config.minutes:g} --seed {config.seed}",
+        f"Trained on {date.today()} by MeiboDesk {config.release} on one lab's approved work: "
+        f"{tally(config.training)}. It follows that lab's way of tracing. "
+        f"{began if config.start else 'It began from random weights.'}",
+        f"    meibodesk train STUDY --task {info.task} --recipe {config.recipe} "
+        f"--minutes {config.minutes:g} --seed {config.seed}",
         "## Figures",
         f"Against `{result.current}`, on {result.cases} held-out cases of {result.subjects} subjects. {result.verdict}",
         "\n".join(

@@ -132,7 +132,8 @@ def _verdict(main: Figure, changes: dict[str, list[Change]], subjects: int) -> t
     headline = next((change for change in changes.get("all", []) if change.name == main.name), None)
     if headline is None or subjects < FEWEST_HELD_OUT:
         return False, "There is too little held-out work to judge by. Keep the current model."
-    moved = f"{main.title} went from {headline.current:.3f} to {headline.candidate:.3f} on {count_of(subjects, 'held-out subject')}"
+    held_out = count_of(subjects, "held-out subject")
+    moved = f"{main.title} went from {headline.current:.3f} to {headline.candidate:.3f} on {held_out}"
     losses = [change.title for change in changes["all"] if change.loss]
     losses = losses or [f"{c.title} on {lid} lids" for lid in Lid for c in changes.get(lid, []) if c.loss]
     if headline.loss:
