@@ -141,10 +141,10 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("search", "Search the cases", "Ctrl+F", "magnify", _CANVAS),
         ],
         [
-            Entry("finish", "Submit, or approve, and go on", "Return; Enter; Shift+D", "check", _EDIT),
+            Entry("finish", "Submit, or approve, and go on", "Enter; Return; Shift+D", "check", _EDIT),
             Entry("submit", "Submit for review", needs=_EDIT),
             Entry("approve_layers", "Approve some layers…", needs=_JUDGE),
-            Entry("send_back", "Return with a comment…", "Shift+Return", "keyboard-return", _JUDGE),
+            Entry("send_back", "Send back with a comment…", "Shift+Enter; Shift+Return", "keyboard-return", _JUDGE),
             Entry("assign", "Assign the selected cases…", "", "account-arrow-left-outline", _JUDGE),
         ],
         [Entry("predraw", "Pre-draw what is undrawn", "Ctrl+R", "robot-outline", _WORK)],

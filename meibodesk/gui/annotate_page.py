@@ -39,7 +39,7 @@ class AnnotatePage(QSplitter):
             self.tabs.addTab(part, title)
         self.standing = label(wrap=True)
         self.finish = action_button(actions["finish"], primary=True)
-        self._send_back = action_button(actions["send_back"], "Return…")
+        self._send_back = action_button(actions["send_back"], "Send back…")
         verdict = column(self.standing, row(self.finish, self._send_back, grow=self.finish), margin=8)
 
         middle = column(self.bars.top, self.canvas, row(self.bars.hint, margin=6), spacing=0, grow=self.canvas)

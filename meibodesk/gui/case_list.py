@@ -19,7 +19,7 @@ class CaseList(QWidget):
         self.desk, self.rows = desk, CaseRows(desk)
         self.thumbnails = Thumbnails(desk.study, self)
         self.search = QLineEdit(placeholderText="Search names, subjects, people", clearButtonEnabled=True)
-        self.filter, self.order = choice(FILTERS, self.arrange), choice(ORDERS, self.arrange)
+        self.filter, self.order = choice(list(FILTERS), self.arrange), choice(list(ORDERS), self.arrange)
         self.view = QListView(uniformItemSizes=True)
         self.view.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.view.setModel(self.rows)
@@ -31,9 +31,9 @@ class CaseList(QWidget):
         self._following = False
         everything = button("Select all", self.view.selectAll)
         everything.setStyleSheet("padding: 1px 8px")
-        everything.setVisible(desk.person.leads)
         footer = row(self._count, None, everything)
         self.setLayout(column(self.search, row(self.filter, self.order), self.view, footer, margin=8))
+        everything.setVisible(desk.person.leads)
 
         self.search.textChanged.connect(self.arrange)
         self.search.returnPressed.connect(lambda: desk.open_case(self.rows.ids[0]) if self.rows.ids else None)

@@ -63,7 +63,8 @@ def gland_at(annotation: Annotation, point: Array, pixels: Array, evidence: Evid
     size = Size(*pixels.shape)
     scale = lid_scale(annotation, size)
     crop = Crop.around(np.concatenate([point - 130 / scale, point + 130 / scale]), size, scale)
-    ridge = _ridge(crop, pixels, evidence)
+    width = usual_width(annotation, size) * scale
+    ridge = _ridge(crop, pixels, evidence, width)
     free = ~rasterise((crop.outline_in_view(gland.outline) for gland in annotation.glands), crop.size)
     if not annotation.eyelid.is_empty:
         free &= rasterise([crop.outline_in_view(annotation.eyelid)], crop.size)
@@ -73,7 +74,7 @@ def gland_at(annotation: Annotation, point: Array, pixels: Array, evidence: Evid
     peak = np.unravel_index(near.argmax(), near.shape)
     if near[peak] < 0.03:
         return annotation
-    crest = ridge - cv2.GaussianBlur(ridge, (0, 0), 3)
+    crest = ridge - cv2.GaussianBlur(ridge, (0, 0), width / 3)
     numbers = separate(free & (ridge > 0.4 * ridge[peak]), crest > 0.05 * ridge[peak], ridge)
     if not numbers[peak]:
         return annotation
@@ -81,9 +82,9 @@ def gland_at(annotation: Annotation, point: Array, pixels: Array, evidence: Evid
     return add_shape(annotation, Layer.GLANDS, largest(allowed(annotation, outline, Brush(), Layer.GLANDS, None)))
 
 
-def _ridge(crop: Crop, pixels: Array, evidence: Evidence | None) -> Array:
+def _ridge(crop: Crop, pixels: Array, evidence: Evidence | None, width: float) -> Array:
     view = crop.view(pixels)
-    stripes = cv2.GaussianBlur(view, (0, 0), 1.8, sigmaY=5) - cv2.GaussianBlur(view, (0, 0), 7, sigmaY=5)
+    stripes = np.subtract(*(cv2.GaussianBlur(view, (0, 0), share * width, sigmaY=5) for share in (0.25, 0.8)))
     seen: Array = np.tanh(stripes / (np.median(np.abs(stripes)) * 3 + 1e-6))
     if evidence is None:
         return seen

@@ -55,13 +55,13 @@ def derive_atrophy(annotation: Annotation, lid: Lid, rule: AtrophyRule = CALIBRA
 
 
 def follow_rule(before: Annotation, after: Annotation, lid: Lid | None) -> Annotation:
-    """Atrophy that is still the rule's keeps up with the outlines that it came from."""
+    """Until a person draws it, atrophy keeps up with the eyelid and the glands."""
     atrophy = after.layers.get(Layer.ATROPHY)
 
     def basis(annotation: Annotation) -> object:
         return [annotation.layers.get(layer) for layer in Layer if layer is not Layer.ATROPHY]
 
-    stale = atrophy is not None and atrophy.origin.source is Source.RULE and basis(before) != basis(after)
+    stale = (atrophy is None or atrophy.origin.source is Source.RULE) and basis(before) != basis(after)
     return derive_atrophy(after, lid) if stale and lid else after
 
 

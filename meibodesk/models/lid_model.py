@@ -87,10 +87,10 @@ class LidModel:
         glands = sorted(
             gland_outlines(maps[Traced.GLANDS] * inside, maps[Traced.CENTRES]), key=lambda g: g[0].centroid.x
         )
-        shapes = (
-            Shape(largest(placed(outline)), self.origin, number, certainty=round(certainty, 3))
-            for number, (outline, certainty) in enumerate(glands, 1)
-        )
+        shapes: list[Shape] = []
+        for outline, certainty in glands:
+            if free := _clear_of(placed(outline), shapes):
+                shapes.append(Shape(free, self.origin, len(shapes) + 1, certainty=round(certainty, 3)))
         layers[Layer.GLANDS] = Tracing(self.origin, tuple(shapes))
         if self.info.draws_atrophy:
             layers[Layer.ATROPHY] = Tracing.of(placed(_atrophy(maps[Traced.ATROPHY], in_view)), self.origin)
@@ -129,6 +129,12 @@ class LidModel:
         logits = network(torch.from_numpy(view.copy())[None, None].to(self.device))
         maps: Array = logits[0].sigmoid().contiguous().cpu().numpy()
         return maps
+
+
+def _clear_of(outline: Outline, neighbours: list[Shape]) -> Polygon:
+    """Smoothing lets glands that touch overlap a little."""
+    touching = [shape.outline for shape in neighbours if shape.outline.intersects(outline)]
+    return largest(outline.difference(shapely.union_all(touching), grid_size=0.01) if touching else outline)
 
 
 def _atrophy(chance: Array, eyelid: Outline) -> Outline:

@@ -81,6 +81,9 @@ def import_files(study: Study, request: Import) -> Iterator[Event]:
         yield from apply_table(study, request.table, rows)
     if request.split:
         yield from _choose_split(study, imported, request.split)
+    if not request.paths and request.table:
+        yield Finished(f"Read {count_of(len(rows), 'row')} of {request.table.name} into {study.name}.")
+        return
     known = f"; {len(pictures) - added} were there already or failed" if added < len(pictures) else ""
     yield Finished(f"Added {count_of(added, 'image')} to {study.name}{known}.", str(imported[0]) if imported else "")
 

@@ -1,0 +1,38 @@
+import pytest
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication
+
+from meibodesk.gui.main_window import MainWindow
+from tests.gui.user import User
+from tests.lab import LEAD, add_case
+
+
+@pytest.fixture
+def start(qtbot):
+    """Starts a window, and gives the person in front of it."""
+    users = []
+
+    def start():
+        window = MainWindow()
+        window.resize(1400, 860)
+        with qtbot.waitActive(window):
+            window.show()
+            window.activateWindow()
+        users.append(User(qtbot, window))
+        return users[-1]
+
+    yield start
+    for user in users:
+        if user.window.desk:
+            user.window.desk.training.stop_now()
+        assert user.window.close()
+        user.window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+@pytest.fixture
+def user(start, study):
+    """The lab lead, at the first of three lids with five straight glands."""
+    for _ in range(3):
+        add_case(study)
+    return start().opens(study, LEAD)

@@ -1,0 +1,129 @@
+"""Someone at the window, who has only a mouse and a keyboard."""
+
+from contextlib import contextmanager
+from itertools import pairwise
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt, QTimer
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication
+
+from meibodesk.gui import preferences
+
+LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+ALT, SHIFT = Qt.KeyboardModifier.AltModifier, Qt.KeyboardModifier.ShiftModifier
+PATIENCE_MS = 240_000
+
+
+class User:
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window = qtbot, window
+
+    def opens(self, study, person):
+        preferences.remember_person(study.marker.id, person)
+        assert self.window.studies.open_study(study.folder)
+        self.qtbot.wait(5)
+        return self
+
+    @property
+    def desk(self):
+        return self.window.desk
+
+    @property
+    def page(self):
+        return self.window.annotate
+
+    @property
+    def glands(self):
+        return self.desk.annotation.glands
+
+    @property
+    def told(self):
+        return self.window.statusBar().currentMessage()
+
+    def reads(self, title):
+        self.qtbot.wait(5)
+        return self.page.measurements.values[title].text()
+
+    def sees(self, point):
+        return self.page.canvas.grab().toImage().pixelColor(self.page.canvas.view.map(QPointF(*point)).toPoint())
+
+    def presses(self, *keys, event=QTest.keyClick):
+        for text in keys:
+            combination = QKeySequence(text)[0]
+            event(self.window.windowHandle(), combination.key(), combination.keyboardModifiers())
+
+    @contextmanager
+    def holds(self, key):
+        self.presses(key, event=QTest.keyPress)
+        yield
+        self.presses(key, event=QTest.keyRelease)
+
+    def _on_window(self, point):
+        canvas = self.page.canvas
+        return canvas.mapTo(self.window, canvas.view.map(QPointF(*point))).toPoint()
+
+    def points_at(self, point):
+        QTest.mouseMove(self.window.windowHandle(), self._on_window(point))
+
+    def drags(self, *points, modifier=PLAIN, before_release=lambda: None):
+        """The points are the picture's."""
+        steps = [point for one, other in pairwise(points) for point in np.linspace(one, other, 6)[1:]]
+        places, handle = [self._on_window(point) for point in (points[0], *steps)], self.window.windowHandle()
+        QTest.mouseMove(handle, places[0])
+        QTest.mousePress(handle, LEFT, modifier, places[0])
+        for place in places[1:]:
+            QTest.mouseMove(handle, place)
+        before_release()
+        QTest.mouseRelease(handle, LEFT, modifier, places[-1])
+
+    def clicks(self, point, modifier=PLAIN):
+        self.drags(point, modifier=modifier)
+
+    def pushes(self, text, within=None):
+        buttons = (within or self.window).findChildren(QAbstractButton)
+        (button,) = (button for button in buttons if button.isVisible() and button.text().startswith(text))
+        assert button.isEnabled()
+        QTest.mouseClick(button, LEFT)
+
+    def picks_row(self, table, row):
+        QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.model().index(row, 0)).center())
+
+    def types(self, field, text):
+        field.setFocus()
+        field.selectAll()
+        QTest.keyClicks(field, text)
+
+    @contextmanager
+    def answers(self, push, fill=lambda dialog: None, after=()):
+        """The dialog that the block opens, `after` pushing these buttons in dialogs before it."""
+        seen, timer, pushes = [], QTimer(interval=10), [*after, push]
+
+        def answer():
+            if (dialog := QApplication.activeModalWidget()) and dialog.isActiveWindow():
+                try:
+                    fill(dialog)
+                    if text := pushes[len(seen)]:
+                        self.pushes(text, dialog)
+                    seen.append(not dialog.isVisible())
+                finally:
+                    if dialog.isVisible():
+                        dialog.reject()
+
+        timer.timeout.connect(answer)
+        timer.start()
+        yield
+        timer.stop()
+        assert seen == [True] * len(pushes)
+        self.window.activateWindow()
+        self.qtbot.waitUntil(self.window.isActiveWindow)
+
+    def says(self, text):
+        return self.answers("OK", lambda dialog: QTest.keyClicks(dialog.focusWidget(), text))
+
+    def waits(self):
+        """Until the workers have finished, and the window has taken up what they did."""
+        self.qtbot.wait(5)
+        self.qtbot.waitUntil(lambda: not self.window.jobs.busy and not self.desk.training.busy, timeout=PATIENCE_MS)
+        self.qtbot.wait(200)

@@ -1,0 +1,109 @@
+"""People, lids and studies that tests share."""
+
+import csv
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from meibodesk.formats.images import encode
+from meibodesk.lids.annotation import Annotation, Layer, Origin, Shape, Source, Tracing
+from meibodesk.lids.generated import generate_lid
+from meibodesk.lids.raster import Size, rasterise
+from meibodesk.lids.terms import Lid
+from meibodesk.progress import Failure, Finished
+from meibodesk.study import cases, heads, revisions
+from meibodesk.study.people import Person, Role
+from meibodesk.workflows.editing import CaseEditor
+from meibodesk.workflows.jobs import run_job
+from meibodesk.workflows.outbox import Outbox
+from meibodesk.workflows.requests import Import
+
+LEAD, CLINICIAN = Person("lead", Role.LEAD), Person("clinician", Role.CLINICIAN)
+FIRST, SECOND = Person("first", Role.ANNOTATOR), Person("second", Role.ANNOTATOR)
+MODEL = Origin(Source.MODEL, "test model")
+SIZE = Size(240, 400)
+EYELID = shapely.box(20, 20, 380, 220)
+STRIPS = [shapely.box(x - 8, 30, x + 8, 200) for x in (80, 140, 200, 260, 320)]
+
+
+def lid_of(outlines=STRIPS, eyelid=EYELID, atrophy=None):
+    """Each gland is less certain than the one before."""
+    glands = (
+        Shape(outline, MODEL, number, ghost=False, certainty=1 - number / 100)
+        for number, outline in enumerate(outlines, 1)
+    )
+    return Annotation(
+        {
+            Layer.EYELID: Tracing.of(eyelid, MODEL),
+            Layer.ATROPHY: Tracing.of(atrophy or shapely.Polygon(), MODEL),
+            Layer.GLANDS: Tracing(MODEL, tuple(glands)),
+        }
+    )
+
+
+def picture_of(outlines=STRIPS, size=SIZE):
+    return np.where(rasterise(outlines, size), 160, 100).astype(np.uint8)
+
+
+def save(path, pixels):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(encode(pixels, path.suffix))
+    return path
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def failures(study, request):
+    return [event.message for event in run_job(study.folder, request) if isinstance(event, Failure)]
+
+
+def finish(study, request):
+    events = list(run_job(study.folder, request))
+    assert not [event for event in events if isinstance(event, Failure)]
+    assert isinstance(events[-1], Finished)
+    return events[-1]
+
+
+def every_case(study):
+    with study.reading() as db:
+        return cases.all_cases(db)
+
+
+def add_case(study, annotation=None, pixels=None, name=None, **details):
+    """A case that is pre-drawn as `annotation`. Returns its id."""
+    number = len(every_case(study)) + 1
+    if pixels is None:
+        pixels = picture_of()
+        pixels[0, :2] = divmod(number, 256)  # identical pictures would count as one subject
+    path = save(study.folder.parent / "pictures" / (name or f"lid{number}.png"), pixels)
+    case_id = int(finish(study, Import([path], LEAD)).result)
+    revision = revisions.Revision(case_id, None, MODEL.name, Source.MODEL, "Pre-draw")
+    with study.writing() as db:
+        revisions.append(db, revision, annotation or lid_of())
+        heads.build_on_current(db, cases.get_case(db, case_id), revision.id, False, cases.Status.PREDRAWN)
+        cases.update_progress(db, case_id, predrawn_id=revision.id, certainty=1 - number / 100)
+        cases.update_case(db, case_id, Source.IMPORT, **{"lid": Lid.UPPER} | details)
+    return case_id
+
+
+def add_generated(study, count, approve=True, first_seed=5000, change=lambda pixels: pixels):
+    """Generated lids with their exact labels, each of another subject."""
+    for seed in range(first_seed, first_seed + count):
+        made = generate_lid(seed)
+        case_id = add_case(study, made.annotation, change(made.pixels), lid=made.lid, subject=f"s{seed}")
+        if approve:
+            editor_of(study, LEAD, case_id).approve()
+
+
+def editor_of(study, person, case_id=1):
+    return CaseEditor(study, case_id, person, Outbox(study))
+
+
+def without_gland(annotation, place=0):
+    glands = annotation.layers[Layer.GLANDS]
+    kept = tuple(gland for gland in glands.shapes if gland is not glands.shapes[place])
+    return annotation.with_layer(Layer.GLANDS, replace(glands, shapes=kept))

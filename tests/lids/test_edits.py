@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+import shapely
+from hypothesis import given
+from hypothesis import strategies as st
+
+from meibodesk.lids import strokes
+from meibodesk.lids.annotation import Layer
+from meibodesk.lids.strokes import Brush
+from tests.lab import lid_of
+from tests.random_edits import random_edit
+
+WAVY = shapely.LineString([(200 + 9 * np.sin(y / 14), y) for y in range(40, 200, 4)]).buffer(7)
+
+
+@given(st.integers(0, 2**32))
+def test_outlines_stay_valid_through_any_edits(seed):
+    rng, annotation = np.random.default_rng(seed), lid_of()
+    for _ in range(25):
+        annotation = random_edit(rng, annotation)
+        shapes = [shape for _, shape in annotation.every_shape()]
+        assert all(shape.outline.is_valid and shape.outline.area > 0 for shape in shapes)
+        assert len({shape.id for shape in shapes}) == len(shapes)
+        assert len({gland.number for gland in annotation.glands}) == len(annotation.glands)
+
+
+@pytest.mark.parametrize("erasing", [False, True])
+def test_the_brush_leaves_untouched_vertices_exactly_where_they_were(erasing):
+    lid, stroke = lid_of([WAVY]), np.array([[210.0, 100], [225, 100]])
+    gland = lid.glands[0]
+    after = (
+        strokes.erase(lid, stroke, Brush(10), [gland.id])
+        if erasing
+        else strokes.paint(lid, stroke, Brush(10), Layer.GLANDS, gland)
+    )
+    away = {point for point in WAVY.exterior.coords if abs(point[1] - 100) > 6}
+    assert after.glands[0].outline != WAVY
+    assert away <= set(map(tuple, shapely.get_coordinates(after.glands[0].outline)))
+
+
+def test_the_knife_loses_no_area_and_forgives_stopping_short():
+    cut = strokes.knife(lid_of([WAVY]), np.array([[170.0, 100], [207, 100]]))
+    assert len(cut.glands) == 2
+    assert sum(gland.outline.area for gland in cut.glands) == pytest.approx(WAVY.area)

@@ -1,0 +1,35 @@
+import json
+
+import numpy as np
+import pytest
+import shapely
+from hypothesis import given
+from hypothesis.extra.numpy import array_shapes, arrays
+
+from meibodesk.formats.images import read_samples
+from meibodesk.lids.raster import Size, as_outline, rasterise, rasterise_numbered, trace
+
+
+@given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=14)))
+def test_mask_to_outline_to_mask_is_exact(mask):
+    outline = trace(mask)
+    assert outline.is_valid
+    assert outline.area == mask.sum()
+    assert np.array_equal(rasterise([outline], Size(*mask.shape)), mask)
+
+
+def test_a_centre_on_a_left_edge_is_out_and_on_a_right_edge_in():
+    assert rasterise([shapely.box(0.5, 0, 2.5, 1)], Size(1, 4)).tolist() == [[False, True, True, False]]
+
+
+def test_the_lower_number_takes_a_shared_pixel():
+    numbers = rasterise_numbered([(7, shapely.box(1, 0, 3, 1)), (2, shapely.box(0, 0, 2, 1))], Size(1, 4))
+    assert numbers.tolist() == [[2, 2, 7, 0]]
+
+
+@pytest.mark.parametrize("name", ["polygon-integer", "polygon-subpixel", "polygon-off-image", "freehand", "traced"])
+def test_pixels_are_the_ones_that_imagej_fills(data, name):
+    folder = data / "formats" / "imagej" / "written-by-imagej"
+    roi = json.loads((folder / "expected.json").read_bytes())["rois"][name]
+    filled = read_samples(folder / f"{name}.mask.png").values > 0
+    assert np.array_equal(rasterise([as_outline(shapely.Polygon(roi["outline"]))], Size(*filled.shape)), filled)

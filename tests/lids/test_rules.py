@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+import shapely
+from shapely.affinity import rotate, scale
+
+from meibodesk.lids import edits
+from meibodesk.lids.annotation import Layer, Source
+from meibodesk.lids.rules import derive_atrophy, follow_rule, ghost_chances
+from meibodesk.lids.terms import Lid
+from tests.lab import EYELID, STRIPS, lid_of, picture_of
+
+
+def glands_to(end):
+    return [shapely.box(x, 22, x + 8, end) for x in range(24, 372, 13)]
+
+
+def atrophy_share(annotation):
+    return annotation.outline(Layer.ATROPHY).area / annotation.eyelid.area
+
+
+def test_a_healthy_lid_has_no_atrophy_between_its_glands():
+    assert derive_atrophy(lid_of(glands_to(215)), Lid.UPPER).shapes(Layer.ATROPHY) == ()
+
+
+@pytest.mark.parametrize("angle", [-20, 0, 12])
+@pytest.mark.parametrize("lid", list(Lid))
+def test_atrophy_lies_beyond_the_glands_ends_however_the_lid_lies(lid, angle):
+    def posed(outline):
+        return rotate(scale(outline, 1, 1 if lid is Lid.UPPER else -1, origin=(200, 120)), angle, (200, 120))
+
+    derived = derive_atrophy(lid_of(map(posed, glands_to(120)), posed(EYELID)), lid)
+    atrophy = derived.outline(Layer.ATROPHY)
+    assert atrophy.covers(posed(shapely.box(110, 130, 290, 215)))
+    assert not atrophy.intersects(posed(shapely.box(20, 20, 380, 115)))
+    assert derived.layers[Layer.ATROPHY].origin.source is Source.RULE
+
+
+def test_a_lid_without_glands_is_all_atrophy():
+    assert atrophy_share(derive_atrophy(lid_of([]), Lid.UPPER)) == pytest.approx(1, abs=0.01)
+
+
+def test_the_rules_atrophy_follows_the_glands_and_a_persons_does_not():
+    def after_deleting(annotation):
+        middle = [gland.id for gland in annotation.glands[8:20]]
+        return follow_rule(annotation, edits.delete_shapes(annotation, middle), Lid.UPPER)
+
+    healthy = derive_atrophy(lid_of(glands_to(215)), Lid.UPPER)
+    assert atrophy_share(after_deleting(healthy)) > 0.35
+    assert atrophy_share(after_deleting(edits.confirm_none(healthy, Layer.ATROPHY))) == 0
+
+
+@pytest.mark.parametrize("gain", [0.4, 1.5])
+def test_a_faint_gland_is_a_ghost_whatever_the_devices_contrast(gain):
+    pixels = picture_of(STRIPS[1:])
+    pixels[30:200, 72:88] = 108
+    chances = ghost_chances(lid_of(), (pixels * gain).astype(np.uint8))
+    assert [chance > 0.5 for chance in chances.values()] == [True, False, False, False, False]
