@@ -5,12 +5,13 @@ Distances are in pixels of a lid scaled to `LID_WIDTH`, where glands are about 8
 
 import cv2
 import numpy as np
+import shapely
 from scipy import ndimage
 from scipy.spatial import KDTree
 from skimage.morphology import skeletonize
 from skimage.segmentation import watershed
 
-from meibodesk.lids.curves import sample, unit
+from meibodesk.lids.curves import arc_lengths, sample, unit
 from meibodesk.lids.raster import Array, Mask
 
 LID_WIDTH = 512
@@ -27,7 +28,7 @@ def separate(glands: Mask, cores: Mask, ridge: Array) -> Array:
     """Numbers the pixels of `glands`. `cores` marks their middles, and `ridge` falls off toward their edges."""
     branches = [piece for branch in _branches(skeletonize(cores & glands)) for piece in _cut_hairpins(branch)]
     branches = [branch for branch in branches if len(branch) >= SHORTEST_BRANCH]
-    lines = _join(branches, glands.astype(np.float32))
+    lines = _uncrossed(_join(branches, glands.astype(np.float32)))
 
     pieces, count = ndimage.label(glands)
     seeded = np.zeros(count + 1, bool)
@@ -37,7 +38,7 @@ def separate(glands: Mask, cores: Mask, ridge: Array) -> Array:
         if len(line) >= SHORTEST_GLAND or not seeded[under].any():
             seeded[under] = True
             cv2.polylines(seeds, [line], False, number)
-    numbers: Array = watershed(-ridge, seeds, mask=glands | (seeds > 0), connectivity=2)
+    numbers: Array = watershed(-ridge, seeds, mask=glands | (seeds > 0))
     return np.where((numbers == 0) & glands & ~seeded[pieces], pieces + len(lines), numbers)
 
 
@@ -145,3 +146,22 @@ def _join(branches: list[Array], glands: Array) -> list[Array]:
                 chain.append(partner[chain[-1] ^ 1])
             lines.append(np.concatenate([inward[end] for end in chain]))
     return lines
+
+
+def _uncrossed(lines: list[Array]) -> list[Array]:
+    """Neighbours that touch look like an X, but glands do not cross: each leaves on the side that it came."""
+    paths = np.array([shapely.LineString(line) for line in lines], object)
+    for first, second in np.argwhere(np.triu(shapely.intersects(paths[:, None], paths), 1)):
+        one, other = lines[first], lines[second]
+        if met := shapely.LineString(one).intersection(shapely.LineString(other)):
+            other = other if (one[-1] - one[0]) @ (other[-1] - other[0]) > 0 else other[::-1]
+            (a, b), (c, d) = (_either_side(line, shapely.get_coordinates(met)[0]) for line in (one, other))
+            if min(map(len, (a, b, c, d))):
+                lines[first], lines[second] = np.concatenate([a, d]), np.concatenate([c, b])
+    return lines
+
+
+def _either_side(line: Array, point: Array) -> tuple[Array, Array]:
+    reached = shapely.LineString(line).project(shapely.Point(point))
+    along = arc_lengths(line)
+    return line[along < reached - HEADING_SPAN], line[along > reached + HEADING_SPAN]

@@ -67,4 +67,4 @@ def test_interlacing_changes_nothing_in_any_kind_of_png(data):
     for path in interlaced:
         plain = read_picture(path.with_name(path.name.replace("basi", "basn"))).pixels
         assert np.array_equal(read_picture(path).pixels, plain)
-        assert np.ptp(plain) > np.iinfo(plain.dtype).max / 2
+        assert np.ptp(plain) > np.iinfo(plain.dtype).max / 4

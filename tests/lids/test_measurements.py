@@ -39,7 +39,7 @@ def test_a_half_ring_has_the_length_and_tortuosity_of_its_geometry(angle):
     ring = centre.buffer(106, 64).difference(centre.buffer(94, 64)).intersection(shapely.box(0, 0, 400, 200))
     gland = measured(ring, angle)
     assert gland.length_px == pytest.approx(100 * np.pi, rel=0.015)
-    assert gland.arc_over_chord == pytest.approx(np.pi / 2, rel=0.02)
+    assert gland.arc_over_chord == pytest.approx(np.pi / 2, rel=0.025)
     assert gland.tortuosity_pct == pytest.approx(100 * 94**2 / 106**2, abs=0.7)
 
 

@@ -23,7 +23,8 @@ def read(tmp_path, text, encoding="utf-8", dates=None):
     "text",
     [
         CLEAN,
-        "Dry eye study;;;\r\n\r\nSubject;Visit Date;EYE;OSDI\r\nZoë;25.03.2025;right;12,5\r\n;;;\r\nB;03.04.2025;l;NA\r\n",
+        "Dry eye study;;;\r\n\r\nSubject;Visit Date;EYE;OSDI\r\nZoë;25.03.2025;right;12,5\r\n"
+        ";;;\r\nB;03.04.2025;l;NA\r\n",
         "Patient ID\tDate\tEye\tosdi\n Zoë \t3/25/25\tod\t12.5\nB\t4/3/25\tOS\n",
         'subject,date,eye,osdi\nZoë,"March 25, 2025",R,"12,5"\nB,3 Apr 2025,Left eye,-\n',
     ],

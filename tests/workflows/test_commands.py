@@ -1,4 +1,4 @@
-import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -38,7 +38,7 @@ def test_analyze_writes_the_mask_layout_and_goes_on_past_a_damaged_file(cli, tmp
     (tmp_path / "in" / "broken.png").write_bytes(b"\x89PNG")
     status, _, said = cli("analyze", tmp_path / "in", "--out", out := tmp_path / "out", "--mm-per-pixel", "0.02")
     assert status == 1
-    assert [line.split(": ")[0].split(os.sep)[-1] for line in said] == ["blank.png", "broken.png"]
+    assert [Path(line.split(": ")[0]).name for line in said] == ["blank.png", "broken.png"]
 
     blank, first, guarded, second = rows_of(out / "images.csv")
     assert (blank["note"], blank["meiboscore"], blank["gland_count"]) == ("no eyelid found", "", "")

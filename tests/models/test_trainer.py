@@ -1,0 +1,49 @@
+import pytest
+import torch
+from torch import nn
+
+from meibodesk.errors import MeiboDeskError
+from meibodesk.models.devices import choose_device
+from meibodesk.models.trainer import Recipe, train
+
+CPU = torch.device("cpu")
+
+
+class Doubling(Recipe):
+    learning_rate, batch_size, weight_decay = 0.1, 8, 0
+
+    def __init__(self, room=8):
+        super().__init__()
+        self.network, self.room = nn.Linear(1, 1), room
+
+    def forward(self, rng, batch_size, device):
+        if batch_size > self.room:
+            raise torch.OutOfMemoryError
+        values = torch.tensor(rng.normal(size=(batch_size, 1)), dtype=torch.float32)
+        return {"error": (self.network(values).float() - 2 * values).square().mean()}
+
+
+def steps(recipe, path, count):
+    training = train(recipe, 0.5, 0, path, CPU)
+    taken = [next(training) for _ in range(count)]
+    training.close()
+    return taken
+
+
+def test_a_stopped_run_goes_on_from_where_it_was(tmp_path):
+    first, second = Doubling(), Doubling()
+    before = steps(first, tmp_path / "c", 20)[-1]
+    (after,) = steps(second, tmp_path / "c", 1)
+    assert (after.number, after.seconds > before.seconds) == (21, True)
+    assert second.network.weight.item() == pytest.approx(first.network.weight.item(), abs=0.15)
+
+
+def test_running_out_of_memory_lowers_the_batch_size_or_says_so(tmp_path):
+    assert steps(Doubling(room=3), tmp_path / "a", 1)[0].batch_size == 2
+    with pytest.raises(MeiboDeskError, match="too little memory"):
+        steps(Doubling(room=1), tmp_path / "b", 1)
+
+
+def test_a_device_that_is_absent_is_refused_by_name():
+    with pytest.raises(MeiboDeskError, match="this computer has no"):
+        choose_device("mps" if torch.cuda.is_available() else "cuda")
