@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from meibodesk.errors import FileError
 from meibodesk.files import readable_name
@@ -24,8 +24,8 @@ def read_mask(path: Path, layer: Layer, size: Size) -> Tracing:
         raise FileError(path, "the mask's values must lie between 0 and 65535")
     numbered = not samples.lossy and _is_numbered(values)
     mask = values > 0 if numbered else values > _full_value(values) / 2
-    pieces, count = ndimage.label(mask)
-    if max(count, ndimage.label(~mask)[1], len(np.unique(values[mask])) if numbered else 0) > MOST_PIECES:
+    pieces, count = scipy.ndimage.label(mask)
+    if max(count, scipy.ndimage.label(~mask)[1], len(np.unique(values[mask])) if numbered else 0) > MOST_PIECES:
         raise FileError(path, f"the mask has over {MOST_PIECES} pieces; is it a photograph?")
     origin = Origin(Source.IMPORT, readable_name(path))
     if layer is not Layer.GLANDS:

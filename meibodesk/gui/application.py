@@ -1,5 +1,6 @@
 """Starting the window."""
 
+import gc
 import logging
 import signal
 import sys
@@ -26,11 +27,17 @@ def run_window(paths: Sequence[Path], demo: bool = False) -> int:
         handlers=[RotatingFileHandler(preferences.log_path(), maxBytes=10**6, backupCount=1, encoding="utf-8")]
     )
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    window = make_window()
+    sys.excepthook = lambda _kind, error, _trace: window.show_error(error)
+    window.show()
+    QTimer.singleShot(0, window.studies.open_demo if demo else lambda: window.studies.open_paths(paths))
+    return QApplication.exec()
+
+
+def make_window() -> MainWindow:
+    gc.set_threshold(50_000)  # a full collection would stall a drag for a tenth of a second
     app = QApplication(["MeiboDesk"])
     app.setStyle("Fusion")
     window = MainWindow()
     app.setWindowIcon(icon("eye-outline", "#2a7fc9"))
-    sys.excepthook = lambda _kind, error, _trace: window.show_error(error)
-    window.show()
-    QTimer.singleShot(0, window.studies.open_demo if demo else lambda: window.studies.open_paths(paths))
-    return app.exec()
+    return window

@@ -4,13 +4,13 @@ from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from meibodesk.errors import FileError
 from meibodesk.gui import preferences
 from meibodesk.gui.jobs import Jobs
 from meibodesk.lids.annotation import Annotation
-from meibodesk.lids.measurements import measure
+from meibodesk.lids.measurements import LidMeasures, measure
 from meibodesk.progress import CaseChanged
 from meibodesk.study import cases
 from meibodesk.study.cases import Case
@@ -36,6 +36,7 @@ class Desk(QObject):
     warned = Signal(str)
     told = Signal(str)
     shown = Signal(int)  # another page asks for this case on the canvas
+    _measures_ready = Signal(object)
 
     def __init__(self, study: Study, person: Person, jobs: Jobs) -> None:
         super().__init__()
@@ -49,14 +50,17 @@ class Desk(QObject):
         self.selection: frozenset[str] = frozenset()
         self.hovered: str | None = None
         self.cases: dict[int, Case] = {}
-        self._result: LidResult | None = None
+        self.result: LidResult | None = None  # None also while it is being measured
+        self._measurer = ThreadPoolExecutor(1)
+        self._measuring: Future[LidMeasures] | None = None
         self._stale: set[int] = set()
         self._saver = ThreadPoolExecutor(1)
         self._retrying: Future[None] | None = None
         # Measuring waits until the canvas has been painted.
-        self._measure_timer = self._timer(1, self.measured.emit)
+        self._measure_timer = self._timer(1, self._measure)
         self._gather_timer = self._timer(GATHER_MS, self._take_up_changes)
         self._retry_timer = self._timer(RETRY_MS, self._retry)
+        self._measures_ready.connect(self._take_measures, Qt.ConnectionType.QueuedConnection)
         self.jobs.said.connect(self._heard)
         self.refresh()
         self._watch_outbox()
@@ -74,17 +78,13 @@ class Desk(QObject):
         for timer in self.findChildren(QTimer):
             timer.stop()
         self._saver.shutdown()
+        self._measurer.shutdown(cancel_futures=True)
+        self._measuring = None
         self.study.close()
 
     @property
     def annotation(self) -> Annotation:
         return self.editor.annotation if self.editor else Annotation()
-
-    @property
-    def result(self) -> LidResult | None:
-        if self._result is None and self.editor:
-            self._result = self.editor.result(measure(self.annotation, self.editor.pixels))
-        return self._result
 
     def refresh(self, ids: Collection[int] | None = None) -> None:
         with self.study.reading() as db:
@@ -138,11 +138,27 @@ class Desk(QObject):
             self.hovered_changed.emit()
 
     def _announce(self) -> None:
-        self._result = None
+        self.result = None
+        if overtaken := self._measuring:
+            self._measuring = None
+            overtaken.cancel()
         self.selection = frozenset(shape.id for _, shape in self.annotation.find(self.selection))
         self.edited.emit()
         self.selection_changed.emit()
         self._measure_timer.start()
+
+    def _measure(self) -> None:
+        """In a thread, as every gland of a case that has just been opened is new."""
+        if self.editor:
+            self._measuring = self._measurer.submit(measure, self.annotation, self.editor.pixels)
+            self._measuring.add_done_callback(self._measures_ready.emit)
+        else:
+            self.measured.emit()
+
+    def _take_measures(self, measuring: Future[LidMeasures]) -> None:
+        if measuring is self._measuring and self.editor:
+            self.result = self.editor.result(measuring.result())
+            self.measured.emit()
 
     def _heard(self, event: object) -> None:
         if isinstance(event, CaseChanged):

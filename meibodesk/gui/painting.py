@@ -12,7 +12,7 @@ from meibodesk.lids.colours import colour_of
 from meibodesk.lids.raster import Array, Outline, Size, rings
 from meibodesk.lids.regions import traced_region
 
-FILL = {Layer.EYELID: 0, Layer.ATROPHY: 55, Layer.GLANDS: 26, Layer.UNREADABLE: 110}
+FILL = {Layer.EYELID: 0, Layer.ATROPHY: 55, Layer.GLANDS: 48, Layer.UNREADABLE: 110}
 MOST_HANDLES = 4000
 
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from meibodesk.lids.annotation import ANATOMY, Annotation, Layer
 from meibodesk.lids.new_glands import numbered_glands
@@ -54,8 +53,8 @@ def match_glands(one: Array, other: Array) -> list[tuple[int, int]]:
     shared = np.zeros((int(one.max()) + 1, int(other.max()) + 1))
     np.add.at(shared, (one[either], other[either]), 1)
     iou = (shared / np.maximum(shared.sum(axis=1)[:, None] + shared.sum(axis=0) - shared, 1))[1:, 1:]
-    rows, columns = linear_sum_assignment(-iou)
-    return [(int(a) + 1, int(b) + 1) for a, b in zip(rows, columns, strict=True) if iou[a, b] >= MATCH_IOU]
+    partner = {a + 1: b + 1 for a, b in np.argwhere(iou >= MATCH_IOU).tolist()}
+    return list({b: (a, b) for a, b in partner.items()}.values())  # a gland cut exactly in half counts once
 
 
 @dataclass(frozen=True)

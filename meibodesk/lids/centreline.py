@@ -3,13 +3,11 @@
 from functools import lru_cache
 
 import numpy as np
+import scipy
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import dijkstra
-from scipy.spatial import KDTree
+import skimage
 from shapely import Polygon
 from shapely.geometry.base import BaseGeometry
-from skimage.morphology import skeletonize
 
 from meibodesk.lids.curves import arc_lengths, resample, smooth_open, unit
 from meibodesk.lids.raster import Array, Size, rasterise
@@ -25,7 +23,7 @@ def centreline(gland: Polygon) -> Array:
     scale = min(WIDTH / girth(gland), LONGEST_SIDE / (far_corner - corner).max())
     size = Size(*((far_corner - corner) * scale + 3).astype(int)[::-1])
     mask = rasterise([shapely.transform(gland, lambda points: (points - corner) * scale + 1)], size)
-    path = _longest_path(np.argwhere(skeletonize(mask))[:, ::-1])
+    path = _longest_path(np.argwhere(skimage.morphology.skeletonize(mask))[:, ::-1])
     if len(path) < 3 * WIDTH:
         return _long_axis(gland)
     # Thinning strays toward the corners at either end, so the ends are cut off and drawn again, straight.
@@ -42,11 +40,15 @@ def girth(gland: BaseGeometry) -> float:
 def _longest_path(pixels: Array) -> Array:
     if len(pixels) < 2:
         return pixels
-    one, other = KDTree(pixels).query_pairs(1.5, output_type="ndarray").T
-    steps = coo_array((np.hypot(*(pixels[one] - pixels[other]).T), (one, other)), shape=(len(pixels),) * 2).tocsr()
+    one, other = scipy.spatial.KDTree(pixels).query_pairs(1.5, output_type="ndarray").T
+    steps = scipy.sparse.coo_array(
+        (np.hypot(*(pixels[one] - pixels[other]).T), (one, other)), shape=(len(pixels),) * 2
+    ).tocsr()
     end = len(pixels) // 2
     for _ in range(2):
-        distances, previous = dijkstra(steps, directed=False, indices=end, return_predecessors=True)  # type: ignore[call-overload]
+        distances, previous = scipy.sparse.csgraph.dijkstra(
+            steps, directed=False, indices=end, return_predecessors=True
+        )  # type: ignore[call-overload]
         end = int(np.where(np.isfinite(distances), distances, -1).argmax())
     path = [end]
     while previous[path[-1]] >= 0:

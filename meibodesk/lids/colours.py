@@ -1,16 +1,16 @@
-"""The colours of outlines, on screen and on paper: Okabe and Ito's, which colour-blind readers can tell apart."""
+"""The colours of outlines, on screen and on paper: close to Okabe and Ito's, which colour-blind readers can tell apart."""
 
 from meibodesk.lids.annotation import Layer, Shape
 
 LAYER_COLOURS = {
     Layer.EYELID: "#56b4e9",
     Layer.ATROPHY: "#d55e00",
-    Layer.GLANDS: "#f0e442",
+    Layer.GLANDS: "#ffd400",
     Layer.UNREADABLE: "#bbbbbb",
 }
 GHOST_COLOUR = "#cc79a7"
 # Neighbours differ, so that a fused or a broken gland shows at a glance.
-GLAND_COLOURS = ("#f0e442", "#00c08b", "#e69f00")
+GLAND_COLOURS = ("#ffd400", "#00b37e", "#2f8cff")
 
 
 def colour_of(layer: Layer, shape: Shape) -> str:

@@ -1,7 +1,7 @@
 """Open and closed curves, as arrays of (x, y) rows."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from meibodesk.lids.raster import Array
 
@@ -21,14 +21,14 @@ def smooth_open(curve: Array, sigma: float) -> Array:
     """Smooths over `sigma` points and leaves both ends where they are."""
     reach = min(len(curve) - 1, int(3 * sigma) + 1)
     mirrored = np.pad(curve.astype(float), ((reach, reach), (0, 0)), mode="reflect", reflect_type="odd")
-    return ndimage.gaussian_filter1d(mirrored, sigma, axis=0, radius=reach)[reach : reach + len(curve)]
+    return scipy.ndimage.gaussian_filter1d(mirrored, sigma, axis=0, radius=reach)[reach : reach + len(curve)]
 
 
 def smooth_closed(ring: Array, sigma: float) -> Array:
     """Smooths over a distance of `sigma`, without the shrinking that plain blurring causes."""
     points = resample(ring, sigma / 2)[:-1]
-    once = ndimage.gaussian_filter1d(points, 2, axis=0, mode="wrap")
-    return np.asarray(2 * once - ndimage.gaussian_filter1d(once, 2, axis=0, mode="wrap"))
+    once = scipy.ndimage.gaussian_filter1d(points, 2, axis=0, mode="wrap")
+    return np.asarray(2 * once - scipy.ndimage.gaussian_filter1d(once, 2, axis=0, mode="wrap"))
 
 
 def unit(vectors: Array) -> Array:
@@ -42,5 +42,5 @@ def normals(curve: Array) -> Array:
 
 def sample(values: Array, points: Array) -> Array:
     """Values between pixels, for points given as array indices (x, y)."""
-    sampled: Array = ndimage.map_coordinates(values, [points[..., 1], points[..., 0]], order=1, mode="nearest")
+    sampled: Array = scipy.ndimage.map_coordinates(values, [points[..., 1], points[..., 0]], order=1, mode="nearest")
     return sampled

@@ -7,7 +7,8 @@ from statistics import fmean
 
 import cv2
 import numpy as np
-from scipy.spatial.distance import pdist
+import scipy
+import shapely
 from shapely.geometry.base import BaseGeometry
 
 from meibodesk.lids.annotation import Annotation, Layer, Shape
@@ -42,6 +43,7 @@ class LidMeasures:
     atrophy_area_px: int | None = None
     atrophy_pct: float | None = None
     gland_density_pct: float | None = None
+    glands_overlap: bool = False
 
     @property
     def meiboscore(self) -> int | None:
@@ -69,21 +71,24 @@ def measure(annotation: Annotation, pixels: Array, within: Outline | None = None
         eyelid = Patch(eyelid.mask & rasterise([within], size)[eyelid.box], eyelid.top, eyelid.left)
 
     def cover(layer: Layer, mask: Mask) -> tuple[int | None, float | None]:
-        seen = eyelid.mask & rasterise([traced_region(annotation, layer, size)], size)[eyelid.box]
+        traced = traced_region(annotation, layer, size)
+        seen = eyelid.mask if traced.covers(annotation.eyelid) else eyelid.mask & rasterise([traced], size)[eyelid.box]
         area, whole = int(np.count_nonzero(mask[eyelid.box] & seen)), int(np.count_nonzero(seen))
         return (area, 100 * area / whole) if whole else (None, None)
 
+    shapes = sorted(annotation.glands, key=lambda shape: shape.number)
+    forms = [_form(shape.outline, size) for shape in shapes]
     all_glands = np.zeros(size, bool)
-    for shape in annotation.glands:
-        patch = _form(shape.outline, size).patch
-        all_glands[patch.box] |= patch.mask
+    for form in forms:
+        all_glands[form.patch.box] |= form.patch.mask
+
     traced = traced_region(annotation, Layer.GLANDS, size)
-    counted = traced if within is None else traced.intersection(within)
-    centre = None if annotation.eyelid.is_empty else central_band(annotation.eyelid)
+    counted = _overlapping(shapes, traced if within is None else traced.intersection(within))
+    central = _overlapping(shapes, central_band(annotation.eyelid)) if annotation.eyelid else None
     glands = tuple(
-        _measure_gland(shape, pixels, all_glands, centre)
-        for shape in sorted(annotation.glands, key=lambda shape: shape.number)
-        if _form(shape.outline, size).area and _overlaps(shape.outline, counted)
+        _measure_gland(shape, form, pixels, all_glands, central[place] if central else None)
+        for place, (shape, form) in enumerate(zip(shapes, forms, strict=True))
+        if form.area and counted[place]
     )
     atrophy_area, atrophy_pct = cover(Layer.ATROPHY, rasterise([annotation.outline(Layer.ATROPHY)], size))
     return LidMeasures(
@@ -93,6 +98,7 @@ def measure(annotation: Annotation, pixels: Array, within: Outline | None = None
         atrophy_area_px=atrophy_area,
         atrophy_pct=atrophy_pct,
         gland_density_pct=cover(Layer.GLANDS, all_glands)[1],
+        glands_overlap=sum(form.area for form in forms) > int(np.count_nonzero(all_glands)),
     )
 
 
@@ -121,23 +127,24 @@ def _form(outline: Outline, size: Size) -> _Form:
         area=int(np.count_nonzero(patch.mask)),
         hull_area=_pixels_in_hull(patch.mask),
         length=sum(float(arc_lengths(line)[-1]) for line in lines),
-        chord=float(pdist(np.concatenate([line[[0, -1]] for line in lines])).max()),
+        chord=float(scipy.spatial.distance.pdist(np.concatenate([line[[0, -1]] for line in lines])).max()),
     )
 
 
 def _pixels_in_hull(mask: Mask) -> int:
     """By Pick's theorem. A hull round the pixels' corners would make a straight gland tortuous when it leans."""
-    hull = cv2.convexHull(cv2.findNonZero(mask.astype(np.uint8)))
+    hull = cv2.convexHull(
+        np.concatenate(cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
+    )
     corners = hull.reshape(-1, 2)
     on_edges = np.gcd(*(corners - np.roll(corners, 1, axis=0)).T).sum()
     return round(cv2.contourArea(hull) + int(on_edges) / 2 + 1)
 
 
-def _measure_gland(shape: Shape, pixels: Array, all_glands: Mask, centre: Outline | None) -> GlandMeasures:
-    form = _form(shape.outline, Size(*pixels.shape))
+def _measure_gland(shape: Shape, form: _Form, pixels: Array, all_glands: Mask, central: bool | None) -> GlandMeasures:
     around = pixels[form.patch.box]
-    ring = around[form.ring & ~all_glands[form.patch.box]]
-    to_255 = 255 / np.iinfo(pixels.dtype).max
+    ring = form.ring & ~all_glands[form.patch.box]
+    inside, outside = (cv2.mean(around, mask.view(np.uint8))[0] for mask in (form.patch.mask, ring))
     return GlandMeasures(
         shape,
         area_px=form.area,
@@ -145,13 +152,15 @@ def _measure_gland(shape: Shape, pixels: Array, all_glands: Mask, centre: Outlin
         width_px=form.area / max(form.length, 1),
         tortuosity_pct=100 * (form.hull_area - form.area) / form.hull_area,
         arc_over_chord=max(1, form.length / max(form.chord, 1)),
-        local_contrast=max(0, float(around[form.patch.mask].mean() - ring.mean()) * to_255) if len(ring) else None,
-        central=None if centre is None else _overlaps(shape.outline, centre),
+        local_contrast=max(0, (inside - outside) * 255 / np.iinfo(pixels.dtype).max) if ring.any() else None,
+        central=central,
     )
 
 
-def _overlaps(outline: Outline, region: BaseGeometry) -> bool:
-    return outline.intersects(region) and not outline.touches(region)
+def _overlapping(shapes: Sequence[Shape], region: BaseGeometry) -> list[bool]:
+    """Touching is not overlapping."""
+    shapely.prepare(inner := region.buffer(-1e-6))
+    return [inner.intersects(shape.outline) for shape in shapes]
 
 
 def _mean(values: Sequence[float | None]) -> float | None:

@@ -5,8 +5,8 @@ from statistics import median
 
 import cv2
 import numpy as np
+import scipy
 import shapely
-from scipy import ndimage
 
 from meibodesk.lids.annotation import BY_HAND, Annotation, Layer, Shape
 from meibodesk.lids.centreline import centreline, girth
@@ -111,6 +111,8 @@ def numbered_glands(annotation: Annotation, size: Size) -> Array:
         return numbers
     crop = Crop.around(np.array([0, 0, size.width, size.height]), size, lid_scale(annotation, size))
     small = separate_mask(crop.view((numbers > 0).astype(np.float32)) > 0.5)
-    nearest = small[tuple(ndimage.distance_transform_edt(small == 0, return_distances=False, return_indices=True))]
+    nearest = small[
+        tuple(scipy.ndimage.distance_transform_edt(small == 0, return_distances=False, return_indices=True))
+    ]
     full = cv2.resize(np.maximum(nearest, 1).astype(np.uint16), size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     return np.where(numbers > 0, full, 0)

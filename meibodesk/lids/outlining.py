@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
+import scipy
 import shapely
-from scipy import ndimage
 from shapely import Polygon
 
 from meibodesk.lids.curves import smooth_closed
@@ -31,7 +31,7 @@ def gland_outlines(glands: Array, centres: Array) -> Iterator[tuple[Polygon, flo
     ridge = cv2.GaussianBlur(centres, (0, 0), 0.7)
     crest = ridge - cv2.GaussianBlur(ridge, (0, 0), 3)
     numbers = separate(glands > GLAND_LEVEL, (crest > 0.02) & (ridge > 0.15), ridge)
-    for number, box in enumerate(ndimage.find_objects(numbers), 1):
+    for number, box in enumerate(scipy.ndimage.find_objects(numbers), 1):
         if box is not None and np.count_nonzero(gland := numbers[box] == number) >= SMALLEST_GLAND:
             outline = smooth_outline(gland, sigma=1.6, tolerance=0.45, top=box[0].start, left=box[1].start)
             if not outline.is_empty:

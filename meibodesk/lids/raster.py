@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 import shapely
 from numpy.typing import NDArray
-from scipy import ndimage
 from shapely import MultiPolygon, Polygon
 from shapely.geometry.base import BaseGeometry
 
@@ -112,7 +112,7 @@ def trace(mask: Mask, top: int = 0, left: int = 0) -> Outline:
 
 
 def trace_numbered(numbers: Array) -> Iterator[tuple[int, Outline]]:
-    for number, box in enumerate(ndimage.find_objects(numbers), 1):
+    for number, box in enumerate(scipy.ndimage.find_objects(numbers), 1):
         if box is not None:
             yield number, trace(numbers[box] == number, box[0].start, box[1].start)
 

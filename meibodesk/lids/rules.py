@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 import shapely
-from scipy import ndimage
 
 from meibodesk.lids.annotation import Annotation, Layer, Origin, Source, Tracing
 from meibodesk.lids.frame import COLUMNS, LidFrame
@@ -39,11 +39,13 @@ def derive_atrophy(annotation: Annotation, lid: Lid, rule: AtrophyRule = CALIBRA
     depth = np.maximum(frame.far_edge - frame.margin, 1e-6)
     present = [shape.outline for shape in (*glands.shapes, *annotation.shapes(Layer.UNREADABLE))]
     reach = np.nan_to_num((frame.span(shapely.GeometryCollection(present))[1] - frame.margin) / depth).clip(0, 1)
-    missing = 1 - ndimage.gaussian_filter1d(ndimage.grey_closing(reach, (round(rule.widest_gap * COLUMNS),)), 2)
+    missing = 1 - scipy.ndimage.gaussian_filter1d(
+        scipy.ndimage.grey_closing(reach, (round(rule.widest_gap * COLUMNS),)), 2
+    )
     # Atrophy thins away where the glands end within the fringe, and toward the corners.
     from_side = np.minimum(np.arange(COLUMNS), np.arange(COLUMNS)[::-1]) / COLUMNS
     weight = np.clip((missing - rule.fringe) / 0.1, 0, 1) * np.clip((from_side - rule.corner) / 0.06, 0, 1)
-    missing = ndimage.gaussian_filter1d(missing * weight if glands.shapes else np.ones(COLUMNS), 1.5)
+    missing = scipy.ndimage.gaussian_filter1d(missing * weight if glands.shapes else np.ones(COLUMNS), 1.5)
     region = frame.beyond(frame.far_edge - missing * depth + 2 * (missing < 0.02)).intersection(annotation.eyelid)
     parts = [part for part in polygons(region) if part.area > 0.005 * annotation.eyelid.area]
     enough = sum(part.area for part in parts) >= rule.least_area * annotation.eyelid.area

@@ -5,11 +5,9 @@ Distances are in pixels of a lid scaled to `LID_WIDTH`, where glands are about 8
 
 import cv2
 import numpy as np
+import scipy
 import shapely
-from scipy import ndimage
-from scipy.spatial import KDTree
-from skimage.morphology import skeletonize
-from skimage.segmentation import watershed
+import skimage
 
 from meibodesk.lids.curves import arc_lengths, sample, unit
 from meibodesk.lids.raster import Array, Mask
@@ -26,11 +24,13 @@ HAIRPIN = np.radians(95)
 
 def separate(glands: Mask, cores: Mask, ridge: Array) -> Array:
     """Numbers the pixels of `glands`. `cores` marks their middles, and `ridge` falls off toward their edges."""
-    branches = [piece for branch in _branches(skeletonize(cores & glands)) for piece in _cut_hairpins(branch)]
+    branches = [
+        piece for branch in _branches(skimage.morphology.skeletonize(cores & glands)) for piece in _cut_hairpins(branch)
+    ]
     branches = [branch for branch in branches if len(branch) >= SHORTEST_BRANCH]
     lines = _uncrossed(_join(branches, glands.astype(np.float32)))
 
-    pieces, count = ndimage.label(glands)
+    pieces, count = scipy.ndimage.label(glands)
     seeded = np.zeros(count + 1, bool)
     seeds = np.zeros(glands.shape, np.int32)
     for number, line in enumerate(sorted(lines, key=len, reverse=True), 1):
@@ -38,7 +38,7 @@ def separate(glands: Mask, cores: Mask, ridge: Array) -> Array:
         if len(line) >= SHORTEST_GLAND or not seeded[under].any():
             seeded[under] = True
             cv2.polylines(seeds, [line], False, number)
-    numbers: Array = watershed(-ridge, seeds, mask=glands | (seeds > 0))
+    numbers: Array = skimage.segmentation.watershed(-ridge, seeds, mask=glands | (seeds > 0))
     return np.where((numbers == 0) & glands & ~seeded[pieces], pieces + len(lines), numbers)
 
 
@@ -49,7 +49,7 @@ def separate_mask(glands: Mask) -> Array:
     between them through the stretch where they touch.
     """
     depth = cv2.distanceTransform(glands.astype(np.uint8), cv2.DIST_L2, 5)
-    half_width = float(np.median(depth[skeletonize(glands)])) if glands.any() else 1.0
+    half_width = float(np.median(depth[skimage.morphology.skeletonize(glands)])) if glands.any() else 1.0
     ridge = _blur_along_stripes(np.minimum(depth / half_width, 1.0) - 0.7 * ~glands, reach=3 * half_width)
     ridge = cv2.GaussianBlur(ridge, (0, 0), 0.45 * half_width)
     crest = ridge - cv2.GaussianBlur(ridge, (0, 0), 1.2 * half_width)
@@ -59,11 +59,11 @@ def separate_mask(glands: Mask) -> Array:
 def centredness(numbers: Array) -> Array:
     """1 along the middle of each gland, falling to 0 at its edge, whatever its width."""
     result = np.zeros(numbers.shape, np.float32)
-    for number, box in enumerate(ndimage.find_objects(numbers), 1):
+    for number, box in enumerate(scipy.ndimage.find_objects(numbers), 1):
         if box is not None:
             gland = numbers[box] == number
             depth = cv2.distanceTransform(np.pad(gland, 1).astype(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
-            deepest = ndimage.maximum_filter(depth, 2 * int(depth.max()) + 1)
+            deepest = scipy.ndimage.maximum_filter(depth, 2 * int(depth.max()) + 1)
             result[box][gland] = (depth[gland] / deepest[gland]) ** 2
     return result
 
@@ -122,7 +122,7 @@ def _join(branches: list[Array], glands: Array) -> list[Array]:
     roots = np.array([branch[min(HEADING_SPAN, len(branch) - 1)] for branch in inward], float)
     headings = unit(tips - roots)
 
-    a, b = KDTree(tips).query_pairs(LONGEST_GAP, output_type="ndarray").T
+    a, b = scipy.spatial.KDTree(tips).query_pairs(LONGEST_GAP, output_type="ndarray").T
     gap = tips[b] - tips[a]
     across = unit(gap + 0.3 * (roots[b] - roots[a] - gap))  # a short gap alone has no reliable direction
     fit = np.minimum(np.sum(headings[a] * across, axis=1), -np.sum(headings[b] * across, axis=1))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+import scipy
 
 from meibodesk.lids.raster import Array
 
@@ -49,6 +49,6 @@ def interval(statistic: Callable[[Array], float], subjects: Sequence[Hashable]) 
     values = np.array([statistic(rows) for rows in resamples(subjects)])
     if count < 2 or np.isfinite(values).mean() < 0.5:
         return None
-    tail = ndtr(stdtrit(count - 1, 0.025) * (count / (count - 1)) ** 0.5)
+    tail = scipy.special.ndtr(scipy.special.stdtrit(count - 1, 0.025) * (count / (count - 1)) ** 0.5)
     low, high = np.nanquantile(values, [tail, 1 - tail])
     return float(low), float(high)

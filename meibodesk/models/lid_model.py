@@ -5,9 +5,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import scipy
 import shapely
 import torch
-from scipy import ndimage
 from shapely import Polygon
 
 from meibodesk.formats.model_files import ModelInfo, Task, read_info
@@ -115,7 +115,7 @@ class LidModel:
         view = standardise(crop.view(pixels))
         maps = (self._run(self.network.finder, view) + self._run(self.network.finder, view[:, ::-1])[..., ::-1]) / 2
         chance = maps[Found.EYELID]
-        pieces, count = ndimage.label(chance > 0.5)
+        pieces, count = scipy.ndimage.label(chance > 0.5)
         if not count:
             return None
         piece = pieces == 1 + np.bincount(pieces.ravel())[1:].argmax()
@@ -138,7 +138,7 @@ def _clear_of(outline: Outline, neighbours: list[Shape]) -> Polygon:
 
 
 def _atrophy(chance: Array, eyelid: Outline) -> Outline:
-    pieces, count = ndimage.label(cv2.GaussianBlur(chance, (0, 0), 2) > 0.5)
+    pieces, count = scipy.ndimage.label(cv2.GaussianBlur(chance, (0, 0), 2) > 0.5)
     areas = np.bincount(pieces.ravel())
     kept = [number for number in range(1, count + 1) if areas[number] > SMALLEST_ATROPHY * eyelid.area]
     outlines = [smooth_outline(pieces == number, sigma=4, tolerance=0.6) for number in kept]

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from meibodesk.study import schema
 from meibodesk.study.assignments import Assignment, blind_assignment, blind_assignments
-from meibodesk.study.cases import Case, Status, get_case, update_progress
+from meibodesk.study.cases import Case, Status, update_progress
 from meibodesk.study.database import upsert
 
 
@@ -50,7 +51,7 @@ def move_head(db: Connection, case_id: int, head: Head, previous_id: str | None,
     for other in rivals(db, case_id, head.author):
         if other.revision_id == previous_id:
             retire(db, case_id, other.author)
-    untouched = head.revision_id == get_case(db, case_id).predrawn_id
+    untouched = head.revision_id == db.scalar(sql.select(schema.progress.c.predrawn_id).filter_by(case_id=case_id))
     status = (Status.PREDRAWN if head.revision_id else Status.NEW) if untouched else Status.IN_PROGRESS
     update_progress(db, case_id, current_id=head.revision_id, undrawn=undrawn, status=status)
     return elsewhere + rivals(db, case_id, head.author)

@@ -70,7 +70,6 @@ class LidResult:
     @property
     def notes(self) -> list[str]:
         annotation, glands = self.annotation, self.annotation.layers.get(Layer.GLANDS)
-        area = sum(gland.outline.area for gland in annotation.glands)
         notes = {
             "no eyelid found": annotation.no_eyelid,
             f"ungradable: {annotation.ungradable}": annotation.ungradable,
@@ -78,7 +77,7 @@ class LidResult:
                 self.details.lid is Lid.LOWER and self.measures.eyelid_area_px
             ),
             "glands are not separated: a piece may hold several": glands and not glands.separated,
-            "glands overlap: in the mask the lower number takes the pixel": glands and area - glands.outline.area >= 1,
+            "glands overlap: in the mask the lower number takes the pixel": self.measures.glands_overlap,
         }
         return [note for note, applies in notes.items() if applies]
 

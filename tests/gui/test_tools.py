@@ -234,6 +234,7 @@ def test_a_pen_draws_and_its_other_end_erases(user):
 
 def test_a_gland_and_its_row_select_each_other(user):
     table = user.page.measurements.glands
+    assert user.reads("Glands") == "5"
     user.picks_row(table, 2)
     assert user.desk.selection == {user.glands[2].id}
     user.clicks((320, 100))

@@ -43,7 +43,7 @@ class User:
         return self.window.statusBar().currentMessage()
 
     def reads(self, title):
-        self.qtbot.wait(5)
+        self.qtbot.waitUntil(lambda: self.desk.result is not None)
         return self.page.measurements.values[title].text()
 
     def sees(self, point):
