@@ -7,13 +7,13 @@ from typing import Annotated
 import typer
 
 from meibodesk import __version__
-from meibodesk.cli import pictures, studies, training
+from meibodesk.cli import pictures, results, studies, training
 from meibodesk.cli.console import say
 from meibodesk.errors import EXPECTED, describe
 from meibodesk.workflows.wording import RESEARCH_ONLY
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, epilog=RESEARCH_ONLY)
-for part in (pictures, training, studies):
+for part in (pictures, results, training, studies):
     app.add_typer(part.commands)
 
 

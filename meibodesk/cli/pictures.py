@@ -7,12 +7,20 @@ from typing import Annotated
 import typer
 
 from meibodesk.cli.console import follow, run
-from meibodesk.cli.options import Device, DeviceOption, ModelOption, OutOption, ScaleOption, StudyArgument
+from meibodesk.cli.options import (
+    Device,
+    DeviceOption,
+    ModelOption,
+    OutOption,
+    ScaleOption,
+    SnapshotOption,
+    StudyArgument,
+)
 from meibodesk.formats.cells import DateOrder
 from meibodesk.lids.annotation import Extent, Layer
 from meibodesk.study.people import computer_user
 from meibodesk.study.splits import Split
-from meibodesk.workflows.requests import Export, Import, Predraw
+from meibodesk.workflows.requests import Export, ExportTables, Import, Predraw
 
 commands = typer.Typer()
 MasksOption = Annotated[Path | None, typer.Option(metavar="DIR", help="Masks, matched to the images by stem.")]
@@ -25,6 +33,7 @@ class Traced(StrEnum):
 
 class Format(StrEnum):
     MASKS = "masks"
+    TABLES = "tables"
 
 
 @commands.command()
@@ -51,6 +60,7 @@ def import_(
     gland_masks: MasksOption = None,
     table: Annotated[Path | None, typer.Option(metavar="FILE", help="CSV or xlsx about images or subjects.")] = None,
     gland_table: Annotated[Path | None, typer.Option(metavar="FILE", help="Columns image, gland and ghost.")] = None,
+    pattern: Annotated[str | None, typer.Option(help="Of the file names: {subject}_{date}_{eye}_{lid}*")] = None,
     dates: Annotated[DateOrder | None, typer.Option(help="How to read a date such as 03/04/2025.")] = None,
     mm_per_pixel: ScaleOption = None,
     camera: Annotated[str | None, typer.Option(metavar="NAME", help="The device that took the images.")] = None,
@@ -75,6 +85,7 @@ def import_(
         Extent(traced),
         split,
         approve,
+        pattern,
     )
     run(study, about)
 
@@ -97,6 +108,13 @@ def export(
     _format: Annotated[Format, typer.Option("--format")] = Format.MASKS,
     approved: Annotated[bool, typer.Option("--approved", help="Leave out what is not approved.")] = False,
     with_images: Annotated[bool, typer.Option("--with-images", help="Copy the images too.")] = False,
+    snapshot: SnapshotOption = None,
+    de_identify: Annotated[bool, typer.Option("--de-identify", help="Tables, masks and images without names.")] = False,
 ) -> None:
     """Write each case's approved outlines, or else its newest."""
-    run(study, Export(out, approved, with_images))
+    if _format is Format.TABLES:
+        run(study, ExportTables(out, snapshot, approved, de_identify))
+    elif snapshot or de_identify:
+        raise typer.BadParameter("--snapshot and --de-identify go with --format tables")
+    else:
+        run(study, Export(out, approved, with_images))

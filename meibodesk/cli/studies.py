@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 from meibodesk.cli.console import follow, run
-from meibodesk.cli.options import StudyArgument
+from meibodesk.cli.options import ScaleOption, StudyArgument
+from meibodesk.study.cases import set_device_scale
+from meibodesk.study.folder import Study
 from meibodesk.workflows.requests import BackUp, Check, Move, Restore
 
 commands = typer.Typer()
@@ -37,6 +39,15 @@ def move(
 ) -> None:
     """Move a study's records to a PostgreSQL server, or back. The password comes from PGPASSWORD or pgpass."""
     run(study, Move(None if to.casefold() in ("local", "sqlite") else to))
+
+
+@commands.command()
+def scale(
+    study: StudyArgument, camera: Annotated[str, typer.Option(metavar="NAME")], mm_per_pixel: ScaleOption = None
+) -> None:
+    """Set a device's scale or, with no --mm-per-pixel, forget it."""
+    with Study.open(study) as opened, opened.writing() as db:
+        set_device_scale(db, camera, mm_per_pixel)
 
 
 @commands.command()

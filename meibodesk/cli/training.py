@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from meibodesk.cli.console import run, say
-from meibodesk.cli.options import Device, DeviceOption, ModelOption, StudyArgument, TaskOption
+from meibodesk.cli.options import Device, DeviceOption, JsonOption, ModelOption, StudyArgument, TaskOption
 from meibodesk.formats.model_files import Task
 from meibodesk.study import runs, splits
 from meibodesk.study.folder import Study
@@ -24,7 +24,6 @@ commands = typer.Typer()
 models = typer.Typer(help="List, compare, promote and exchange a study's models.", no_args_is_help=True)
 commands.add_typer(models, name="model")
 RunArgument = Annotated[str, typer.Argument(help=f"A run's name or folder, or '{SHIPPED}'.")]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")]
 
 
 @commands.command()

@@ -15,6 +15,7 @@ _LIDS = {"upper": Lid.UPPER, "ul": Lid.UPPER, "lower": Lid.LOWER, "ll": Lid.LOWE
 _EYE_CELLS = _EYES | {"r": Eye.RIGHT, "re": Eye.RIGHT, "l": Eye.LEFT, "le": Eye.LEFT}
 _LID_CELLS = _LIDS | {"u": Lid.UPPER, "superior": Lid.UPPER, "l": Lid.LOWER, "inferior": Lid.LOWER}
 _NUMBERS_ONLY = re.compile(r"(\d{1,2})[./\- ]+(\d{1,2})[./\- ]+(\d{4}|\d{2})\b")
+_YEAR_LAST = re.compile(r"^(\d\d)(\d\d)(?=(19|20)\d\d$)")
 _EXCEL_DAY_ZERO = date(1899, 12, 30).toordinal()
 
 
@@ -80,9 +81,13 @@ def parse_scale(text: str) -> float:
     return scale
 
 
+def _dashed(text: str) -> str:
+    return _YEAR_LAST.sub(r"\1-\2-", text).replace("_", "-")
+
+
 def date_order(texts: Iterable[str]) -> DateOrder | None:
     """The order that a column's own dates prove, as 25/03/2024 does."""
-    pairs = [(int(found[1]), int(found[2])) for text in texts if (found := _NUMBERS_ONLY.match(text))]
+    pairs = [(int(found[1]), int(found[2])) for text in texts if (found := _NUMBERS_ONLY.match(_dashed(text)))]
     day_first, month_first = (any(pair[place] > 12 for pair in pairs) for place in (0, 1))
     return None if day_first == month_first else DateOrder.DAY_FIRST if day_first else DateOrder.MONTH_FIRST
 
@@ -90,13 +95,13 @@ def date_order(texts: Iterable[str]) -> DateOrder | None:
 def parse_date(text: str, order: DateOrder | None) -> date:
     if re.fullmatch(r"[2-6]\d{4}(\.\d+)?", text):
         return date.fromordinal(_EXCEL_DAY_ZERO + int(float(text)))
-    readings = set()
+    text, readings = _dashed(text), set()
     # Two defaults show up a date that lacks its day, month or year.
     for default in (datetime(2000, 1, 1), datetime(2004, 3, 2)):
         for reading in DateOrder:
             day_first = reading is DateOrder.DAY_FIRST and not re.match(r"(19|20)\d\d", text)
             try:
-                moment = parser.parse(text.replace("_", "-"), default=default, ignoretz=True, dayfirst=day_first)
+                moment = parser.parse(text, default=default, ignoretz=True, dayfirst=day_first)
             except (ValueError, OverflowError):
                 raise ValueError("is not a date; write it as 2024-03-25") from None
             readings.add((reading, moment.date()))

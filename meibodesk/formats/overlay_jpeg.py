@@ -6,7 +6,7 @@ import shapely
 
 from meibodesk.formats.images import as_8_bit, encode
 from meibodesk.lids.annotation import Annotation
-from meibodesk.lids.colours import colour_of
+from meibodesk.lids.marks import mark_of
 from meibodesk.lids.raster import Array, Size, rings
 from meibodesk.lids.scaling import Crop
 
@@ -24,6 +24,6 @@ def encode_overlay(pixels: Array, annotation: Annotation, around: Annotation) ->
     for layer, shape in annotation.every_shape():
         eighths = [np.round(8 * (crop.to_view(ring) - 0.5)).astype(np.int32) for ring in rings(shape.outline)]
         cv2.polylines(
-            picture, eighths, True, tuple(bytes.fromhex(colour_of(layer, shape)[1:]))[::-1], 1, cv2.LINE_AA, 3
+            picture, eighths, True, tuple(bytes.fromhex(mark_of(layer, shape).colour[1:]))[::-1], 1, cv2.LINE_AA, 3
         )
     return encode(picture, ".jpg")

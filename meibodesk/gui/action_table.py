@@ -28,7 +28,7 @@ class Entry:
 
 
 _STUDY, _CANVAS = Needs.STUDY, Needs.CANVAS
-_WORK, _LEAD = _STUDY | Needs.EDITOR, _STUDY | Needs.LEAD
+_LEAD = _STUDY | Needs.LEAD
 _EDIT = _CANVAS | Needs.EDITOR
 _SELECTED, _JUDGE = _EDIT | Needs.SELECTION, _CANVAS | Needs.LEAD
 
@@ -38,8 +38,14 @@ MENUS: dict[str, list[list[Entry]]] = {
         [
             Entry("open_images", "Open images…", "Ctrl+O", "image-plus-outline"),
             Entry("open_folder", "Open a folder of images…", "Ctrl+Shift+O", "folder-image"),
-            Entry("import", "Import masks and tables…", "Ctrl+I", "import", _WORK),
+            Entry("import", "Import masks and tables…", "Ctrl+I", "import", _STUDY),
             Entry("export", "Export masks and tables…", "Ctrl+E", "export", _STUDY),
+            Entry("export_tables", "Export tables for analysis…", "Ctrl+Shift+E", "table-arrow-right", _STUDY),
+            Entry("snapshot", "Freeze a snapshot for publishing…", "", "snowflake", _STUDY),
+        ],
+        [
+            Entry("name_pattern", "Fill subjects and visits from file names…", "", "form-textbox", _STUDY),
+            Entry("scales", "Devices and their scales…", "", "ruler", _STUDY),
         ],
         [
             Entry("new_study", "New study…", "Ctrl+N", "folder-plus-outline"),
@@ -93,6 +99,7 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("tool.polygon", "Polygon", "P", "vector-polygon", _EDIT, group="tool"),
             Entry("tool.atrophy", "Atrophy line", "T", "chart-bell-curve-cumulative", _EDIT, group="tool"),
             Entry("tool.extent", "Traced region", "", "selection-drag", _EDIT, group="tool"),
+            Entry("tool.ruler", "Set the scale from a ruler", "M", "ruler", _CANVAS, group="tool"),
             Entry("tool.comment", "Pin a comment", "N", "comment-plus-outline", _EDIT, group="tool"),
         ],
         [
@@ -111,6 +118,8 @@ MENUS: dict[str, list[list[Entry]]] = {
     "View": [
         [
             Entry("page.annotate", "Annotate", "Ctrl+1", "draw-pen", _STUDY, group="page"),
+            Entry("page.visit", "Visit", "Ctrl+2", "eye-outline", _STUDY, group="page"),
+            Entry("page.cohort", "Cohort", "Ctrl+3", "chart-scatter-plot", _STUDY, group="page"),
             Entry("page.team", "Team", "Ctrl+4", "account-group-outline", _STUDY, group="page"),
             Entry("page.train", "Train", "Ctrl+5", "school-outline", _STUDY, group="page"),
         ],
@@ -147,7 +156,7 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("send_back", "Send back with a comment…", "Shift+Enter; Shift+Return", "keyboard-return", _JUDGE),
             Entry("assign", "Assign the selected cases…", "", "account-arrow-left-outline", _JUDGE),
         ],
-        [Entry("predraw", "Pre-draw what is undrawn", "Ctrl+R", "robot-outline", _WORK)],
+        [Entry("predraw", "Pre-draw what is undrawn", "Ctrl+R", "robot-outline", _STUDY)],
     ],
     "Help": [
         [

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QGridLayout, QLabel, QLayout, QScrollArea, QWidget
 
+from meibodesk.formats.charts import Chart, Series
 from meibodesk.gui.plots import Plot
 from meibodesk.gui.widgets import column, fill, grid, label, panel, row, table
 from meibodesk.workflows.training.comparison import CaseChange, Change, Comparison
@@ -52,10 +53,10 @@ class ComparisonView(QScrollArea):
                 row(*map(_confusion, ("Current", "New"), result.confusion)),
             ]
         if result.roc:
-            parts.append(curves := Plot("Normal glands taken for ghosts", "Ghosts found"))
+            parts.append(curves := Plot())
             curves.setFixedSize(440, 300)
-            for series, (name, curve) in enumerate(zip(("Current", "New"), result.roc, strict=True)):
-                curves.line(*curve, series, name)
+            lines = [Series("line", x, y, ("Current", "New")[side], side) for side, (x, y) in enumerate(result.roc)]
+            curves.show_chart(Chart("Normal glands taken for ghosts", "Ghosts found", lines))
         for title, cases in (("Most improved", result.improved), ("Most worsened", result.worsened)):
             if cases:
                 parts += [label(title, "heading"), _side_by_side(run, cases)]

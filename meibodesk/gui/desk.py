@@ -1,18 +1,22 @@
 """What is on the desk: the open study, who is at it, and the case in hand. Every view follows this."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 
 from meibodesk.errors import FileError
 from meibodesk.gui import preferences
+from meibodesk.gui.background import Background
 from meibodesk.gui.jobs import Jobs
+from meibodesk.gui.pointing import Pointing
 from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.measurements import LidMeasures, measure
 from meibodesk.progress import CaseChanged
 from meibodesk.study import cases
+from meibodesk.study.assignments import assignments_of
 from meibodesk.study.cases import Case
 from meibodesk.study.database import StorageError
 from meibodesk.study.folder import Study
@@ -25,18 +29,15 @@ RETRY_MS = 2000
 GATHER_MS = 120
 
 
-class Desk(QObject):
+class Desk(Pointing):
     cases_changed = Signal(object)  # their ids, or None for all
     case_opened = Signal()
     edited = Signal()
     measured = Signal()
-    selection_changed = Signal()
-    hovered_changed = Signal()
     saving_changed = Signal()
     warned = Signal(str)
     told = Signal(str)
     shown = Signal(int)  # another page asks for this case on the canvas
-    _measures_ready = Signal(object)
 
     def __init__(self, study: Study, person: Person, jobs: Jobs) -> None:
         super().__init__()
@@ -47,12 +48,9 @@ class Desk(QObject):
         self.editor: CaseEditor | None = None
         self.case_id: int | None = None
         self.fault = ""
-        self.selection: frozenset[str] = frozenset()
-        self.hovered: str | None = None
         self.cases: dict[int, Case] = {}
         self.result: LidResult | None = None  # None also while it is being measured
-        self._measurer = ThreadPoolExecutor(1)
-        self._measuring: Future[LidMeasures] | None = None
+        self._measurer = Background(self)
         self._stale: set[int] = set()
         self._saver = ThreadPoolExecutor(1)
         self._retrying: Future[None] | None = None
@@ -60,7 +58,6 @@ class Desk(QObject):
         self._measure_timer = self._timer(1, self._measure)
         self._gather_timer = self._timer(GATHER_MS, self._take_up_changes)
         self._retry_timer = self._timer(RETRY_MS, self._retry)
-        self._measures_ready.connect(self._take_measures, Qt.ConnectionType.QueuedConnection)
         self.jobs.said.connect(self._heard)
         self.refresh()
         self._watch_outbox()
@@ -78,8 +75,8 @@ class Desk(QObject):
         for timer in self.findChildren(QTimer):
             timer.stop()
         self._saver.shutdown()
-        self._measurer.shutdown(cancel_futures=True)
-        self._measuring = None
+        for background in self.findChildren(Background):
+            background.stop()
         self.study.close()
 
     @property
@@ -91,6 +88,13 @@ class Desk(QObject):
             found = cases.all_cases(db) if ids is None else cases.some_cases(db, ids)
         self.cases.update((case.id, case) for case in found)
         self.cases_changed.emit(ids)
+
+    @property
+    def open_to_view(self) -> list[Case]:
+        """Someone who annotates a case blind must not see its outlines on another page."""
+        with self.study.reading() as db:
+            blind = {a.case_id for a in assignments_of(db) if a.blind_start and a.open and a.person == self.person.name}
+        return [case for case in self.cases.values() if case.id not in blind]
 
     def open_case(self, case_id: int) -> None:
         if self.outbox.waiting and self.editor:
@@ -127,21 +131,9 @@ class Desk(QObject):
         self._note_change(editor.case.id)
         self._watch_outbox()
 
-    def select(self, ids: Iterable[str]) -> None:
-        if (selection := frozenset(ids)) != self.selection:
-            self.selection = selection
-            self.selection_changed.emit()
-
-    def hover(self, shape_id: str | None) -> None:
-        if shape_id != self.hovered:
-            self.hovered = shape_id
-            self.hovered_changed.emit()
-
     def _announce(self) -> None:
         self.result = None
-        if overtaken := self._measuring:
-            self._measuring = None
-            overtaken.cancel()
+        self._measurer.forget()
         self.selection = frozenset(shape.id for _, shape in self.annotation.find(self.selection))
         self.edited.emit()
         self.selection_changed.emit()
@@ -150,14 +142,13 @@ class Desk(QObject):
     def _measure(self) -> None:
         """In a thread, as every gland of a case that has just been opened is new."""
         if self.editor:
-            self._measuring = self._measurer.submit(measure, self.annotation, self.editor.pixels)
-            self._measuring.add_done_callback(self._measures_ready.emit)
+            self._measurer.run(partial(measure, self.annotation, self.editor.pixels), self._take_measures)
         else:
             self.measured.emit()
 
-    def _take_measures(self, measuring: Future[LidMeasures]) -> None:
-        if measuring is self._measuring and self.editor:
-            self.result = self.editor.result(measuring.result())
+    def _take_measures(self, measures: LidMeasures) -> None:
+        if self.editor:
+            self.result = self.editor.result(measures)
             self.measured.emit()
 
     def _heard(self, event: object) -> None:

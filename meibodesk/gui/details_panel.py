@@ -18,6 +18,7 @@ TYPED: dict[str, tuple[str, Callable[[str], Any]]] = {
     "visit_day": ("2025-03-17", lambda text: cells.parse_date(text, None)),
     "device": ("The camera", str),
     "mm_per_pixel": ("Unknown: sizes are in pixels", cells.parse_scale),
+    "excluded": ("A reason leaves it out of cohorts", str),
 }
 CHOSEN: dict[str, dict[str, Any]] = {
     "eye": {"Unknown": None, "OD (right)": Eye.RIGHT, "OS (left)": Eye.LEFT},
@@ -45,6 +46,7 @@ class DetailsPanel(QWidget):
             "Device": self.typed["device"],
             "mm per pixel": self.typed["mm_per_pixel"],
             "Glands traced in": self.extent,
+            "Excluded": self.typed["excluded"],
         }
         self.setLayout(column(self._file, form(fields), self._fault, self._facts, None, margin=8, spacing=10))
         for name, field in self.typed.items():
@@ -90,7 +92,7 @@ class DetailsPanel(QWidget):
         case, glands = self.desk.editor.case, self.desk.annotation.layers.get(Layer.GLANDS)
         for name, field in self.typed.items():
             if not field.isModified():
-                field.setText(str(getattr(case.details, name) or ""))
+                field.setText(str(getattr(case.details, name, case.excluded) or ""))
         for name, box in self.chosen.items():
             choose(box, getattr(case.details, name))
         choose(self.extent, glands and glands.extent)

@@ -7,16 +7,17 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTableView
 
 from meibodesk.gui.case_rows import Index
-from meibodesk.gui.desk import Desk
+from meibodesk.gui.pointing import Pointing
 from meibodesk.gui.theme import current_theme
-from meibodesk.gui.widgets import plain_rows, shown
+from meibodesk.gui.widgets import plain_rows
 from meibodesk.workflows.columns import GLAND_MEASURES, Column, GlandResult, in_units
+from meibodesk.workflows.wording import shown
 
 
 class GlandRows(QAbstractTableModel):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, pointing: Pointing) -> None:
         super().__init__()
-        self.desk = desk
+        self.pointing = pointing
         self.glands: list[GlandResult] = []
         self.columns: list[Column[GlandResult]] = []
         self._order = ("gland", False)
@@ -53,7 +54,7 @@ class GlandRows(QAbstractTableModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == 0:
             return shown(self.columns[index.column()].value(self.glands[index.row()]))
-        if role == _BACKGROUND and self.id_at(index.row()) == self.desk.hovered:
+        if role == _BACKGROUND and self.id_at(index.row()) == self.pointing.hovered:
             return QColor(current_theme().hover)
         return None
 
@@ -62,9 +63,9 @@ _BACKGROUND = int(Qt.ItemDataRole.BackgroundRole)
 
 
 class GlandTable(QTableView):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, pointing: Pointing) -> None:
         super().__init__()
-        self.desk, self.rows = desk, GlandRows(desk)
+        self.pointing, self.rows = pointing, GlandRows(pointing)
         self._following = False
         self.setModel(self.rows)
         plain_rows(self)
@@ -76,8 +77,8 @@ class GlandTable(QTableView):
         self.entered.connect(self._hover)
         self.selectionModel().selectionChanged.connect(self._select)
         self.rows.modelReset.connect(self._follow)
-        desk.selection_changed.connect(self._follow)
-        desk.hovered_changed.connect(self.viewport().update)
+        pointing.selection_changed.connect(self._follow)
+        pointing.hovered_changed.connect(self.viewport().update)
 
     def show_glands(self, glands: list[GlandResult], scaled: bool) -> None:
         self.rows.show(glands, scaled)
@@ -85,18 +86,18 @@ class GlandTable(QTableView):
             self.setColumnWidth(place, self.fontMetrics().horizontalAdvance(column.title) + 16)
 
     def leaveEvent(self, event: QEvent) -> None:
-        self.desk.hover(None)
+        self.pointing.hover(None)
 
     def _hover(self, index: QModelIndex) -> None:
-        self.desk.hover(self.rows.id_at(index.row()))
+        self.pointing.hover(self.rows.id_at(index.row()))
 
     def _select(self) -> None:
         if not self._following:
-            self.desk.select(self.rows.id_at(index.row()) for index in self.selectionModel().selectedRows())
+            self.pointing.select(self.rows.id_at(index.row()) for index in self.selectionModel().selectedRows())
 
     def _follow(self) -> None:
         selection = QItemSelection()
-        places = [place for place in range(len(self.rows.glands)) if self.rows.id_at(place) in self.desk.selection]
+        places = [place for place in range(len(self.rows.glands)) if self.rows.id_at(place) in self.pointing.selection]
         for place in places:
             selection.select(self.rows.index(place, 0), self.rows.index(place, len(self.rows.columns) - 1))
         self._following = True

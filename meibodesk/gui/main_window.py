@@ -16,6 +16,7 @@ from meibodesk.gui.banner import Banner
 from meibodesk.gui.desk import Desk
 from meibodesk.gui.help import bind_help
 from meibodesk.gui.jobs import JobBar, Jobs
+from meibodesk.gui.record_commands import bind_record_commands
 from meibodesk.gui.study_commands import StudyCommands
 from meibodesk.gui.theme import apply_theme
 from meibodesk.gui.welcome import Welcome
@@ -29,6 +30,14 @@ MESSAGE_MS = 8000
 def _make_page(name: str, desk: Desk, actions: Actions) -> QWidget:
     """Pages with plots are imported when they are first shown, so that the window opens sooner."""
     match name:
+        case "visit":
+            from meibodesk.gui.clinic.visit_page import VisitPage
+
+            return VisitPage(desk)
+        case "cohort":
+            from meibodesk.gui.clinic.cohort_page import CohortPage
+
+            return CohortPage(desk, actions)
         case "team":
             from meibodesk.gui.team_page import TeamPage
 
@@ -60,6 +69,7 @@ class MainWindow(QMainWindow):
         self.commands.bind(self, quit=self.close, close_study=self.close_study, light_theme=self._switch_theme)
         self.commands.bind(self, **{f"page.{name}": self._turn_page for name, _ in self.commands.under("page.")})
         bind_help(self, self.commands)
+        bind_record_commands(self)
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.resize(QSize(1440, 880).boundedTo(self.screen().availableSize()))
@@ -102,6 +112,8 @@ class MainWindow(QMainWindow):
         self.commands["page.annotate"].setChecked(True)
         self._turn_page()
         self.annotate.cases.open_first()
+        if not desk.person.may_edit:
+            self.commands["page.visit"].setChecked(True)
 
     @property
     def annotate(self) -> AnnotatePage:

@@ -5,8 +5,9 @@ from PySide6.QtWidgets import QWidget
 
 from meibodesk.gui.desk import Desk
 from meibodesk.gui.gland_table import GlandTable
-from meibodesk.gui.widgets import column, grid, label, panel, row, show_text, shown
+from meibodesk.gui.widgets import column, grid, label, panel, row, show_text
 from meibodesk.workflows.columns import LID_MEASURES, GlandResult, in_units
+from meibodesk.workflows.wording import shown
 
 HEADLINES = ("atrophy_pct", "meiboscore", "gland_count")
 

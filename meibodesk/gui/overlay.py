@@ -34,7 +34,7 @@ class Overlay:
             paint_tag(painter, "The model's version" if editor.predrawing else "No model's version to show", CORNER)
             return
         annotation = editor.annotation
-        paint_annotation(painter, annotation, self.bench.shown, leave_out=[replaced or ""])
+        paint_annotation(painter, annotation, self.bench.shown, leave_out=replaced)
         paint_extent(painter, annotation, self.bench.layer, editor.case.size)
         selected = [shape for shape in self.bench.selected() if shape.id != replaced]
         for shape in selected:

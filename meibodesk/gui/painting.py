@@ -1,18 +1,19 @@
 """Painting outlines. The painter's coordinates are the picture's, and lines keep their width on screen."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
+import shapely
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPainterPath, QPen, QPolygonF, QTransform
+from shapely import LineString
 
 from meibodesk.gui.theme import translucent
-from meibodesk.lids.annotation import Annotation, Extent, Layer, Source
-from meibodesk.lids.colours import colour_of
+from meibodesk.lids.annotation import Annotation, Extent, Layer
+from meibodesk.lids.marks import Mark, mark_of
 from meibodesk.lids.raster import Array, Outline, Size, rings
 from meibodesk.lids.regions import traced_region
 
-FILL = {Layer.EYELID: 0, Layer.ATROPHY: 55, Layer.GLANDS: 48, Layer.UNREADABLE: 110}
 MOST_HANDLES = 4000
 
 
@@ -41,24 +42,24 @@ def paint_outline(painter: QPainter, outline: Outline, line: QPen, fill: QColor 
     painter.drawPath(path_of(outline))
 
 
+def paint_marks(painter: QPainter, marks: Iterable[Mark]) -> None:
+    for mark in marks:
+        line = pen(mark.colour, 1.6 if mark.bold else 1, Qt.PenStyle.DashLine if mark.dashed else Qt.PenStyle.SolidLine)
+        if isinstance(mark.geometry, LineString):
+            painter.setPen(line)
+            painter.drawPolyline(polygon_of(shapely.get_coordinates(mark.geometry)))
+        else:
+            fill = translucent(mark.colour, round(255 * mark.fill)) if mark.fill else None
+            paint_outline(painter, mark.geometry, line if mark.edged else QPen(Qt.PenStyle.NoPen), fill)
+
+
 def paint_annotation(
-    painter: QPainter,
-    annotation: Annotation,
-    layers: Collection[Layer] = tuple(Layer),
-    colours: Mapping[str, str] | None = None,
-    leave_out: Collection[str] = (),
+    painter: QPainter, annotation: Annotation, layers: Collection[Layer] = tuple(Layer), leave_out: str | None = None
 ) -> None:
-    """Dashes mark ghosts and what a rule estimated. `colours` are by shape id, and fill the shape more strongly."""
-    for layer, shape in annotation.every_shape():
-        if layer in layers and shape.id not in leave_out:
-            special = (colours or {}).get(shape.id)
-            colour = special or colour_of(layer, shape)
-            dashed = shape.ghost or shape.origin.source is Source.RULE
-            line = pen(
-                colour, 1 if layer is Layer.GLANDS else 1.6, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
-            )
-            fill = QBrush(translucent(colour, 170 if special else FILL[layer]))
-            paint_outline(painter, shape.outline, line, fill if FILL[layer] else None)
+    shapes = annotation.every_shape()
+    paint_marks(
+        painter, (mark_of(layer, shape) for layer, shape in shapes if layer in layers and shape.id != leave_out)
+    )
 
 
 def paint_extent(painter: QPainter, annotation: Annotation, layer: Layer, size: Size) -> None:

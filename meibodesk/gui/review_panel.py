@@ -5,13 +5,13 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from meibodesk.gui.desk import Desk
-from meibodesk.gui.widgets import button, column, fill, label, row, show_text, shown, table
+from meibodesk.gui.widgets import button, column, fill, label, row, show_text, table
 from meibodesk.lids.agreement import changes
 from meibodesk.lids.annotation import Source
 from meibodesk.study.revisions import Revision
 from meibodesk.workflows import team
 from meibodesk.workflows.editing import CaseEditor
-from meibodesk.workflows.wording import count_of
+from meibodesk.workflows.wording import count_of, shown
 
 
 class ReviewPanel(QWidget):

@@ -16,6 +16,11 @@ from meibodesk.workflows.importing import mask_folder_import
 from meibodesk.workflows.requests import Export, Import
 
 TABLES = "Tables (*.csv *.tsv *.txt *.xlsx)"
+DATE_ORDERS = {
+    "Say so if a date is ambiguous": None,
+    "Day first (25/03/2025)": DateOrder.DAY_FIRST,
+    "Month first (03/25/2025)": DateOrder.MONTH_FIRST,
+}
 ROLES = {
     "Annotator: corrects outlines and submits them": Role.ANNOTATOR,
     "Lab lead: also approves, assigns and trains": Role.LEAD,
@@ -77,13 +82,7 @@ class ImportDialog(Dialog):
         self.masks = {layer: PathField("Optional; matched to the images by name") for layer in ANATOMY}
         self.table = PathField("Optional: subjects, visits, grades, splits", TABLES)
         self.gland_table = PathField("Optional: columns image, gland, ghost", TABLES)
-        self.dates = choice(
-            {
-                "Say so if a date is ambiguous": None,
-                "Day first (25/03/2025)": DateOrder.DAY_FIRST,
-                "Month first (03/25/2025)": DateOrder.MONTH_FIRST,
-            }
-        )
+        self.dates = choice(DATE_ORDERS)
         self.traced = choice({"The whole lid": Extent.WHOLE, "The central band only": Extent.CENTRAL})
         self.device, self.scale = QLineEdit(placeholderText="Optional"), QLineEdit(placeholderText="Optional")
         self.approve = check_box("Approve the masks, so that they can train a model", enabled=person.leads)

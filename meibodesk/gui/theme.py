@@ -22,36 +22,24 @@ class Theme:
     accent: str
     warning: str
     good: str
+    caution: str
+    approved: str
 
 
+# fmt: off
 THEMES = {
     "dark": Theme(
-        "#22252a",
-        "#1a1c20",
-        "#2f333a",
-        "#3a3f47",
-        "#24435e",
-        "#3a3f47",
-        "#e4e6ea",
-        "#9aa1ac",
-        "#2a7fc9",
-        "#54431a",
-        "#1c4a3a",
+        window="#22252a", base="#1a1c20", button="#2f333a", hover="#3a3f47", selected="#24435e", line="#3a3f47",
+        text="#e4e6ea", faint="#9aa1ac", accent="#2a7fc9", warning="#54431a", good="#1c4a3a", caution="#f0b35a",
+        approved="#5fd0a5",
     ),
     "light": Theme(
-        "#f3f4f6",
-        "#ffffff",
-        "#ffffff",
-        "#e3e6eb",
-        "#cfe4f7",
-        "#d0d4db",
-        "#1c1f24",
-        "#626a76",
-        "#0f6cbd",
-        "#fdeec2",
-        "#d2f0e2",
+        window="#f3f4f6", base="#ffffff", button="#ffffff", hover="#e3e6eb", selected="#cfe4f7", line="#d0d4db",
+        text="#1c1f24", faint="#626a76", accent="#0f6cbd", warning="#fdeec2", good="#d2f0e2", caution="#a34700",
+        approved="#00704f",
     ),
 }
+# fmt: on
 
 
 def current_theme() -> Theme:

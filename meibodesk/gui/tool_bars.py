@@ -19,11 +19,12 @@ from meibodesk.gui.tools.join import Join
 from meibodesk.gui.tools.knife import Knife
 from meibodesk.gui.tools.polygon import Polygon, TracedRegion
 from meibodesk.gui.tools.reshape import Reshape
+from meibodesk.gui.tools.ruler import Ruler
 from meibodesk.gui.tools.select import Select
 from meibodesk.gui.tools.tool import Tool
 from meibodesk.gui.widgets import button, choice, choose, chosen, column, form, label, panel, spacer
 from meibodesk.lids.annotation import Layer
-from meibodesk.lids.colours import LAYER_COLOURS
+from meibodesk.lids.marks import LAYER_COLOURS
 from meibodesk.lids.new_glands import usual_width
 
 TOOLS: dict[str, type[Tool]] = {
@@ -37,6 +38,7 @@ TOOLS: dict[str, type[Tool]] = {
     "polygon": Polygon,
     "atrophy": AtrophyLine,
     "extent": TracedRegion,
+    "ruler": Ruler,
     "comment": PinComment,
 }
 WIDEST_BRUSH = 400
@@ -131,7 +133,9 @@ class ToolBars:
             tool = TOOLS[name](self._bench)
             self._canvas.set_tool(tool)
             self.hint.setText(
-                tool.hint if self._bench.desk.person.may_edit else "View only. Click a gland to find its row."
+                tool.hint
+                if self._bench.desk.person.may_edit or name != "select"
+                else "View only. Click a gland to find its row."
             )
             self._layer_part.setVisible(tool.uses_layer and self._bench.desk.person.may_edit)
             for part in self._brush_parts:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QProgressBar, QTabWidget, QWidget
 
+from meibodesk.formats.charts import Chart, Series
 from meibodesk.gui.comparison_view import ComparisonView
 from meibodesk.gui.desk import Desk
 from meibodesk.gui.model_list import ModelList
@@ -81,7 +82,7 @@ class TrainPage(QWidget):
         left.setFixedWidth(420)
 
         self.comparison, self.progress, self.tabs = ComparisonView(), TrainingView(), QTabWidget()
-        self.effort, self.edits = Plot("", "Median active seconds a case"), Plot("", "Mean edits a case")
+        self.effort, self.edits = Plot(), Plot()
         about = label("What it took to finish the cases that each model pre-drew. Lower is better.", "faint")
         self.tabs.addTab(self.comparison, "Comparison")
         self.tabs.addTab(self.progress, "Training")
@@ -126,12 +127,12 @@ class TrainPage(QWidget):
         for setting in (self.task, self.start, self.recipe, self.minutes, self.folds):
             setting.setEnabled(not busy)
         by_model = effort_by_model(list(self.desk.cases.values()), spent)
-        for plot, heights in (
-            (self.effort, [e.median_seconds for e in by_model]),
-            (self.edits, [e.mean_edits for e in by_model]),
+        places = {float(place): f"{effort.model} (n={effort.cases})" for place, effort in enumerate(by_model)}
+        for plot, title, heights in (
+            (self.effort, "Median active seconds a case", [effort.median_seconds for effort in by_model]),
+            (self.edits, "Mean edits a case", [effort.mean_edits for effort in by_model]),
         ):
-            plot.clear()
-            plot.bars([f"{effort.model} (n={effort.cases})" for effort in by_model], heights)
+            plot.show_chart(Chart("", title, [Series("bars", list(places), heights)], places=places, from_zero=True))
 
     def _lock(self) -> None:
         with self.desk.study.writing() as db:

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from PySide6.QtWidgets import QLabel, QWidget
 
+from meibodesk.formats.charts import Chart, Series
 from meibodesk.gui.comparison_view import picture
 from meibodesk.gui.plots import Plot
 from meibodesk.gui.widgets import column, label, row
@@ -15,7 +16,7 @@ MOST_POINTS = 400
 class TrainingView(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.curves, self.sample = Plot("Minutes", "Loss (lower is better)"), QLabel()
+        self.curves, self.sample = Plot(), QLabel()
         self._caption = label(look="faint")
         self.setLayout(column(self.curves, self._caption, row(self.sample, None), margin=12, grow=self.curves))
 
@@ -26,10 +27,12 @@ class TrainingView(QWidget):
         for step in steps[:: 1 + len(steps) // MOST_POINTS]:
             for name, loss in step["losses"].items():
                 series[name][step["seconds"] / 60] = loss
-        self.curves.clear()
-        for number, (name, points) in enumerate(series.items()):
-            if any(points.values()):
-                self.curves.line(sorted(points), [points[minute] for minute in sorted(points)], number, name)
+        lines = [
+            Series("line", sorted(points), [points[minute] for minute in sorted(points)], name, number)
+            for number, (name, points) in enumerate(series.items())
+            if any(points.values())
+        ]
+        self.curves.show_chart(Chart("Minutes", "Loss (lower is better)", lines, from_zero=True))
         sampled = bool(run and run.sample_path.exists())
         self._caption.setText("What it draws on a held-out lid" if sampled else "")
         self.sample.setVisible(sampled)

@@ -1,7 +1,6 @@
 """Small builders that every page uses. Labels made here never read a user's text as markup."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt
@@ -29,12 +28,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from meibodesk.workflows.wording import shown
+
 Box = TypeVar("Box", bound=QBoxLayout)
 Part = QWidget | QLayout | None
 
 
 def label(text: str = "", look: str = "", wrap: bool = False) -> QLabel:
-    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap or look in ("warning", "good"))
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap or look in ("warning", "good", "note"))
     made.setProperty("look", look)
     return made
 
@@ -183,26 +184,16 @@ def plain_rows(made: QTableView) -> None:
     header.setMinimumSectionSize(20)
 
 
-def fill(target: QTableWidget, rows: Sequence[Sequence[object]], fit_height: bool = False) -> None:
+def fill(target: QTableWidget, rows: Sequence[Sequence[object]], fit_height: bool = False, padding: int = 14) -> None:
     target.setRowCount(len(rows))
     for index, cells in enumerate(rows):
         for place, value in enumerate(cells):
             target.setItem(index, place, QTableWidgetItem(shown(value)))
     target.resizeColumnsToContents()
     for place in range(target.columnCount() - 1):
-        target.setColumnWidth(place, target.columnWidth(place) + 14)
+        target.setColumnWidth(place, target.columnWidth(place) + padding)
     if fit_height:
         target.setFixedHeight(target.horizontalHeader().sizeHint().height() + target.verticalHeader().length() + 4)
-
-
-def shown(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{value:,.{0 if abs(value) >= 100 else 2 if 0 < abs(value) < 5 else 1}f}"
-    if isinstance(value, datetime):
-        return f"{value.replace(tzinfo=UTC).astimezone():%Y-%m-%d %H:%M}"
-    return "–" if value is None else str(value)
 
 
 def ask(parent: QWidget, question: str, *answers: str, cancel: str = "Cancel") -> str | None:

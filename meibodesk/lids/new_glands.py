@@ -24,8 +24,8 @@ from meibodesk.lids.raster import (
     rasterise_numbered,
     trace_numbered,
 )
-from meibodesk.lids.scaling import Crop
-from meibodesk.lids.separation import LID_WIDTH, separate, separate_mask
+from meibodesk.lids.scaling import LID_WIDTH, Crop
+from meibodesk.lids.separation import separate, separate_mask
 from meibodesk.lids.strokes import Brush, allowed, path_of
 
 CLICK_REACH = 4

@@ -1,4 +1,4 @@
-"""From a network's maps to outlines that a person can edit. Distances are at `separation.LID_WIDTH`."""
+"""From a network's maps to outlines that a person can edit. Distances are at `scaling.LID_WIDTH`."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,6 @@ from meibodesk.lids.raster import Array, Mask, as_outline, largest, trace
 from meibodesk.lids.separation import separate
 
 GLAND_LEVEL = 0.45
-CORE_LEVEL = 0.35
 SMALLEST_GLAND = 70
 
 

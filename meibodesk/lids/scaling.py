@@ -8,6 +8,8 @@ import shapely
 
 from meibodesk.lids.raster import Array, Outline, Size
 
+LID_WIDTH = 512  # at which glands are about 8 pixels wide and 15 apart
+
 
 def resize(picture: Array, size: Size) -> Array:
     shrinking = size.height * size.width < picture.shape[0] * picture.shape[1]
@@ -58,3 +60,10 @@ class Crop:
         matrix = np.column_stack([np.diag(source.scale / self.scale), origin])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(values, matrix, self.size[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def lid_crop(eyelid: Outline, picture: Size, margin: float, multiple: int = 1) -> Crop:
+    """The eyelid at `LID_WIDTH`, with `margin` of its width around it."""
+    bounds = np.array(eyelid.bounds)
+    width = float((bounds[2:] - bounds[:2]).max())
+    return Crop.around(bounds + margin * width * np.array([-1, -1, 1, 1]), picture, LID_WIDTH / width, multiple)

@@ -1,6 +1,6 @@
 """Telling touching glands apart: ridges become unbranched centrelines, and each centreline claims a gland.
 
-Distances are in pixels of a lid scaled to `LID_WIDTH`, where glands are about 8 wide and 15 apart.
+Distances are in pixels of a lid scaled to `scaling.LID_WIDTH`.
 """
 
 import cv2
@@ -11,8 +11,6 @@ import skimage
 
 from meibodesk.lids.curves import arc_lengths, sample, unit
 from meibodesk.lids.raster import Array, Mask
-
-LID_WIDTH = 512
 
 SHORTEST_BRANCH = 5
 SHORTEST_GLAND = 16

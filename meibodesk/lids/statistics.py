@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import scipy
@@ -52,3 +53,49 @@ def interval(statistic: Callable[[Array], float], subjects: Sequence[Hashable]) 
     tail = scipy.special.ndtr(scipy.special.stdtrit(count - 1, 0.025) * (count / (count - 1)) ** 0.5)
     low, high = np.nanquantile(values, [tail, 1 - tail])
     return float(low), float(high)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """With each row's influence on it, from which an interval follows without resampling."""
+
+    value: float
+    influence: Array
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value - other.value, self.influence - other.influence)
+
+    def interval(self, subjects: Array, count: int | None = None) -> tuple[float, float] | None:
+        """95%, clustered by `subjects`, which are numbers. `count` is how many of them bear on the estimate."""
+        count = len(np.unique(subjects)) if count is None else count
+        if count < 3:
+            return None
+        error = np.linalg.norm(np.bincount(subjects, self.influence)) * (count / (count - 1)) ** 0.5
+        reach = float(scipy.special.stdtrit(count - 1, 0.975) * error)
+        return self.value - reach, self.value + reach
+
+
+def mean_among(values: Array, among: Array) -> Estimate:
+    mean = float(values[among].mean())
+    return Estimate(mean, np.where(among, values - mean, 0) / among.sum())
+
+
+def correlation(x: Array, y: Array) -> Estimate:
+    """Pearson's."""
+    x, y = ((values - values.mean()) / values.std() for values in (x, y))
+    r = float(np.mean(x * y))
+    return Estimate(r, (x * y - r * (x**2 + y**2) / 2) / len(x))
+
+
+def icc(one: Array, other: Array) -> float:
+    """ICC(2,1): the absolute agreement of single ratings by two raters."""
+    count, differences = len(one), one - other
+    between, error = np.var(one + other, ddof=1) / 2, np.var(differences, ddof=1) / 2
+    whole = between + error + 2 * (count * differences.mean() ** 2 / 2 - error) / count
+    return float((between - error) / whole) if whole else np.nan
+
+
+def repeatability(retakes: Sequence[Sequence[float]]) -> float:
+    """The difference that two takes of one lid stay under 95% of the time (Bland and Altman)."""
+    squares = sum(np.var(takes) * len(takes) for takes in retakes)
+    return float(1.96 * (2 * squares / sum(len(takes) - 1 for takes in retakes)) ** 0.5)

@@ -15,8 +15,7 @@ from meibodesk.lids.annotation import Annotation, Layer, Origin, Shape, Source, 
 from meibodesk.lids.evidence import Evidence
 from meibodesk.lids.outlining import gland_outlines, smooth_outline
 from meibodesk.lids.raster import Array, Outline, Size, as_outline, largest, rasterise
-from meibodesk.lids.scaling import Crop
-from meibodesk.lids.separation import LID_WIDTH
+from meibodesk.lids.scaling import Crop, lid_crop, resize
 from meibodesk.lids.terms import Lid
 from meibodesk.models.lid_network import Found, LidNetwork, Traced, finder_size, standardise
 from meibodesk.models.unet import UNet
@@ -69,9 +68,7 @@ class LidModel:
         if not rough:
             return Drawing(Annotation({Layer.EYELID: Tracing(self.origin)}))
 
-        bounds = np.array(rough.bounds)
-        width = float((bounds[2:] - bounds[:2]).max())
-        crop = Crop.around(bounds + 0.04 * width * np.array([-1, -1, 1, 1]), size, LID_WIDTH / width, multiple=16)
+        crop = lid_crop(rough, size, 0.04, multiple=16)
         in_view = crop.outline_in_view(rough)
         maps = self._run(self.network.tracer, standardise(crop.view(pixels), rasterise([in_view], crop.size)))
         if sighting and not given:
@@ -97,6 +94,16 @@ class LidModel:
         lid = None if sighting is None else Lid.UPPER if sighting.upper > 0.5 else Lid.LOWER
         evidence = Evidence(crop, maps[Traced.GLANDS], maps[Traced.CENTRES])
         return Drawing(Annotation(layers), lid, _expected_overlap(maps[Traced.GLANDS][inside]), evidence)
+
+    @torch.inference_mode()
+    def embed(self, pixels: Array, eyelid: Outline) -> Array:
+        """The tracer's coarsest features, averaged over the eyelid."""
+        crop = lid_crop(eyelid, Size(*pixels.shape), 0.04, multiple=16)
+        inside = rasterise([crop.outline_in_view(eyelid)], crop.size)
+        view = torch.from_numpy(standardise(crop.view(pixels), inside))[None, None].to(self.device)
+        features = self.network.tracer.encode(view)[-1][0].cpu().numpy()
+        weights = resize(inside.astype(np.float32), Size(*features.shape[1:]))
+        return np.asarray((features * weights).sum(axis=(1, 2)) / (weights.sum() + 1e-6))
 
     def _find(self, pixels: Array) -> _Sighting | None:
         size = Size(*pixels.shape)

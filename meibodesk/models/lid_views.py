@@ -6,8 +6,7 @@ from numpy.random import Generator
 
 from meibodesk.lids.generated import noise, paint_lashes
 from meibodesk.lids.raster import Array, Size
-from meibodesk.lids.scaling import resize
-from meibodesk.lids.separation import LID_WIDTH
+from meibodesk.lids.scaling import LID_WIDTH, resize
 from meibodesk.lids.terms import Lid
 from meibodesk.models.lid_examples import STORED_LID_WIDTH, Plane
 from meibodesk.models.lid_network import standardise

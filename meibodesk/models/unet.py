@@ -37,10 +37,15 @@ class UNet(nn.Module):
         self.merge = nn.ModuleList(conv_block(width, width) for width in widths[:-1])
         self.head = nn.Sequential(nn.Conv2d(widths[0], 4 * outputs, 1), nn.PixelShuffle(2))
 
-    def forward(self, picture: Tensor) -> Tensor:
+    def encode(self, picture: Tensor) -> list[Tensor]:
+        """Features from the finest to the coarsest."""
         levels = [self.stem(picture).contiguous(memory_format=torch.channels_last)]
         for down in self.down:
             levels.append(down(levels[-1]))
+        return levels
+
+    def forward(self, picture: Tensor) -> Tensor:
+        levels = self.encode(picture)
         features = levels.pop()
         for narrow, merge in zip(self.narrow[::-1], self.merge[::-1], strict=True):
             features = merge(levels.pop() + functional.interpolate(narrow(features), scale_factor=2, mode="bilinear"))

@@ -92,6 +92,8 @@ def update_case(db: Connection, case_id: int, source: Source, **changes: Any) ->
     if "subject" in changes:
         code = changes.pop("subject")
         changes["subject_id"] = subject_id(db, code) if code else None
+    if "excluded" in changes:
+        changes["excluded"] = changes["excluded"] or ""
     if "lid" in changes:
         changes["lid_source"] = source if changes["lid"] else None
     if changes.get("device"):

@@ -210,7 +210,6 @@ promotions = Table(
 measures = Table(
     "measures",
     metadata,
-    Column("case_id", ForeignKey("cases.id"), primary_key=True),
-    Column("basis", Text, nullable=False),
+    Column("basis", Text, primary_key=True),
     Column("values", JSON, nullable=False),
 )

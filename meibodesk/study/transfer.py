@@ -72,7 +72,9 @@ def back_up(study: Study, archive: Path) -> Iterator[Event]:
             _copy_database(source, Path(scratch, LOCAL_DATABASE))
         backup.write(Path(scratch, LOCAL_DATABASE), LOCAL_DATABASE, zipfile.ZIP_DEFLATED)
         backup.writestr(MARKER, replace(study.marker, database=None).text())
-        kept = (path for part in ("originals", "runs", "snapshots") for path in (study.folder / part).rglob("[!.]*"))
+        kept = (
+            path for part in ("originals", "runs", "snapshots", "keys") for path in (study.folder / part).rglob("[!.]*")
+        )
         files = [path for path in kept if path.is_file()]
         for done, path in enumerate(files):
             yield Progress("Backing up", done, len(files))

@@ -1,6 +1,6 @@
 """The columns of the result tables: one list for exports, the window and the data dictionary."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -25,7 +25,6 @@ class LidResult:
     status: str
     approved: Approvals = field(default_factory=dict)
     certainty: float | None = None
-    facts: Mapping[str, str] = field(default_factory=dict)
 
     def mm(self, pixels: float | None, power: int = 1) -> float | None:
         scale = self.details.mm_per_pixel
@@ -53,15 +52,30 @@ class LidResult:
         return f"{whose} outlines, not approved." if drawn else "Not drawn yet."
 
     @property
-    def cautions(self) -> list[str]:
-        """What a reader of the figures should know, as sentences."""
+    def model(self) -> str | None:
+        annotation = self.annotation
+        origins = [t.origin for t in annotation.layers.values()] + [s.origin for _, s in annotation.every_shape()]
+        return ", ".join(sorted({origin.name for origin in origins if origin.source is Source.MODEL})) or None
+
+    @property
+    def provenance(self) -> str:
+        return f"{self.standing} Model: {self.model}." if self.model else self.standing
+
+    @property
+    def estimates(self) -> list[str]:
+        """What a rule gave, and nobody has confirmed."""
         ruled = {
             "atrophy": Layer.ATROPHY not in self.approved and Source.RULE in (self.origin(Layer.ATROPHY) or ""),
             "ghosts": Layer.GLANDS not in self.approved and Source.RULE in (_ghost_origin(self) or ""),
         }
+        return [name for name, by_rule in ruled.items() if by_rule]
+
+    @property
+    def cautions(self) -> list[str]:
+        """What a reader of the figures should know, as sentences."""
         notes = list(self.notes)
-        if estimates := " and ".join(name for name, by_rule in ruled.items() if by_rule):
-            notes.insert(0, f"{estimates}: unconfirmed estimates by a rule")
+        if self.estimates:
+            notes.insert(0, f"{' and '.join(self.estimates)}: unconfirmed estimates by a rule")
         for scale, limits in (("meiboscore", grading.ARITA_LIMITS), ("Pult", grading.PULT_LIMITS)):
             if limit := grading.nearby_limit(self.measures.atrophy_pct or 0, limits):
                 notes.append(f"close to the {scale} limit of {limit}%")
@@ -96,15 +110,14 @@ class Column(Generic[T]):
     meaning: str
     value: Callable[[T], Value]
 
+    @property
+    def heading(self) -> str:
+        return f"{self.title} ({self.unit})" if self.unit else self.title
+
 
 def origins_text(origins: Iterable[Origin | None]) -> str | None:
     present = {origin.source for origin in origins if origin}
     return "+".join(source for source in Source if source in present) or None
-
-
-def _model(lid: LidResult) -> str | None:
-    origins = [t.origin for t in lid.annotation.layers.values()] + [s.origin for _, s in lid.annotation.every_shape()]
-    return ", ".join(sorted({origin.name for origin in origins if origin.source is Source.MODEL})) or None
 
 
 def _ghost_origin(lid: LidResult) -> str | None:
@@ -170,7 +183,7 @@ LID_COLUMNS: list[Column[LidResult]] = [
     Column("glands_origin", "Glands by", "", "model, rule, person or import", lambda r: r.origin(Layer.GLANDS)),
     Column("ghost_origin", "Ghosts by", "", "model, rule, person or import",
            _ghost_origin),
-    Column("model", "Model", "", "The model whose outlines these are or began as", _model),
+    Column("model", "Model", "", "The model whose outlines these are or began as", lambda r: r.model),
     Column("certainty", "Certainty", "", "The gland IoU that the model expected of its drawing", lambda r: r.certainty),
     Column("glands_traced", "Traced", "", "Where glands were traced: whole, central or region",
            lambda r: _of_glands(r, "extent")),

@@ -168,6 +168,13 @@ class CaseEditor:
         if now and now is not lid and atrophy and atrophy.origin.source is Source.RULE and self.person.may_edit:
             self._append("Derive atrophy", derive_atrophy(self.annotation, now))
 
+    def set_scale(self, mm_per_pixel: float) -> None:
+        """The device's, if the case names one."""
+        if device := self.case.details.device:
+            with self.study.writing() as db:
+                cases.set_device_scale(db, device, mm_per_pixel)
+        self.describe(mm_per_pixel=None if device else mm_per_pixel)
+
     def submit(self) -> None:
         with self.study.writing() as db:
             review.submit(db, self._verdict())

@@ -25,6 +25,7 @@ from meibodesk.study.folder import Study
 from meibodesk.study.people import Person
 from meibodesk.workflows.case_tables import TableRow, apply_table, image_key, read_case_table
 from meibodesk.workflows.gland_tables import GhostMarks
+from meibodesk.workflows.name_patterns import NamePattern, fill_from_names
 from meibodesk.workflows.pictures import find_pictures, pictures_under
 from meibodesk.workflows.requests import Import
 from meibodesk.workflows.wording import count_of
@@ -44,9 +45,11 @@ def mask_folder_import(folder: Path, images: Path | None, person: Person) -> Imp
 def import_files(study: Study, request: Import) -> Iterator[Event]:
     if request.approve:
         request.person.must_lead("approve a case")
+    if request.masks and not request.person.may_edit:
+        raise MeiboDeskError("Clinicians can import images and tables, but no outlines.")
     rows = read_case_table(request.table, request.dates) if request.table else []
     ghosts = request.gland_table and GhostMarks(request.gland_table)
-    masks = _MaskFolders(request.masks)
+    masks, pattern = _MaskFolders(request.masks), NamePattern(request.pattern) if request.pattern else None
     pictures = yield from find_pictures(request.paths, skip=[study.folder, *request.masks.values()])
     namesakes = Counter(folded(path.stem) for path in pictures)
     about = {image_key(row.stem or row.image): row for row in rows if row.image}
@@ -77,6 +80,10 @@ def import_files(study: Study, request: Import) -> Iterator[Event]:
         except EXPECTED as error:
             yield Failure(describe(error))
     yield from masks.unmatched(namesakes)
+    if pattern:
+        with study.reading() as db:
+            named = [cases.get_case(db, case_id) for case_id in imported]
+        yield from fill_from_names(study, named, pattern, request.dates)
     if request.table:
         yield from apply_table(study, request.table, rows)
     if request.split:

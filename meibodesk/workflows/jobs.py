@@ -6,7 +6,8 @@ from pathlib import Path
 from meibodesk.progress import Event
 from meibodesk.study import check, transfer
 from meibodesk.study.folder import Study
-from meibodesk.workflows import demo, exporting, importing, requests
+from meibodesk.workflows import demo, exporting, importing, measuring, requests
+from meibodesk.workflows.cohorts import tables
 
 
 def run_job(folder: Path, request: requests.Request) -> Iterator[Event]:
@@ -28,13 +29,24 @@ def run_job(folder: Path, request: requests.Request) -> Iterator[Event]:
                 yield from transfer.move_study(study, request.address)
             case requests.Demo():
                 yield from demo.fill_with_demo(study, request.person)
+            case requests.ExportTables():
+                yield from tables.export_tables(study, request)
+            case requests.Measure():
+                yield from measuring.measure_versions(study, request.versions)
+            case requests.Report():
+                from meibodesk.workflows.clinic import report  # imports matplotlib
+
+                yield from report.write_report(study, request)
             case _:
                 yield from _run_models(study, request)
 
 
-def _run_models(study: Study, request: requests.Predraw | requests.Train | requests.Compare) -> Iterator[Event]:
+def _run_models(
+    study: Study, request: requests.Predraw | requests.Train | requests.Compare | requests.Rank
+) -> Iterator[Event]:
     # These import torch, which takes seconds.
     from meibodesk.workflows import predrawing
+    from meibodesk.workflows.cohorts import predictors
     from meibodesk.workflows.training import judging, running
 
     match request:
@@ -44,3 +56,5 @@ def _run_models(study: Study, request: requests.Predraw | requests.Train | reque
             return running.train_model(study, request)
         case requests.Compare():
             return judging.compare_models(study, request)
+        case requests.Rank():
+            return predictors.rank(study, request)

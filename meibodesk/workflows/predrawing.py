@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from meibodesk.errors import FileError
 from meibodesk.files import write_whole
 from meibodesk.formats.evidence_png import encode_evidence
-from meibodesk.lids.annotation import Annotation, Source
+from meibodesk.lids.annotation import Annotation, Layer, Source
+from meibodesk.lids.measurements import measure
 from meibodesk.progress import CaseChanged, Event, Failure, Finished, Notice, Progress
 from meibodesk.study import cases, heads, revisions, runs
 from meibodesk.study.cases import Case, Status
 from meibodesk.study.folder import Study
 from meibodesk.workflows.drawing import Drawer
 from meibodesk.workflows.exporting import case_pixels
+from meibodesk.workflows.measuring import keep_measures
 from meibodesk.workflows.requests import Predraw
 from meibodesk.workflows.wording import count_of
 
@@ -49,11 +51,13 @@ def _predraw_case(study: Study, drawer: Drawer, case_id: int, again: bool) -> Ca
         case = cases.get_case(db, case_id)
         given = Annotation() if again else revisions.annotation_at(db, case.current_id)
     lid = None if case.lid_source is Source.MODEL else case.details.lid
-    drawing = drawer.draw(case_pixels(study, case), lid, given)
+    pixels = case_pixels(study, case)
+    drawing = drawer.draw(pixels, lid, given)
     if drawing.annotation == given:
         return None
     if drawing.evidence:
         write_whole(study.cache_path("evidence", f"{case.id}.png"), encode_evidence(drawing.evidence))
+    measures = measure(drawing.annotation, pixels)
     with study.writing() as db:
         now = cases.get_case(db, case_id)
         if now.current_id != case.current_id or (again and not runs.untouched_cases(db, case_id)):
@@ -61,6 +65,7 @@ def _predraw_case(study: Study, drawer: Drawer, case_id: int, again: bool) -> Ca
         summary = "Add missing layers" if given.layers else "Pre-draw"
         revision = revisions.Revision(case_id, case.current_id, drawer.lids.info.name, Source.MODEL, summary)
         revisions.append(db, revision, drawing.annotation)
+        keep_measures(db, dict.fromkeys(Layer, revision.id), measures)
         status = Status.NO_EYELID if drawing.annotation.no_eyelid else _AFTER_ADDING_A_LAYER.get(now.status, now.status)
         heads.build_on_current(db, now, revision.id, bool(drawing.annotation.undrawn), status)
         if not given.layers:

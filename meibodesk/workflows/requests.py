@@ -1,18 +1,23 @@
 """What can be asked of a study. These stand apart from the work, so that the window can ask without importing torch."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 
 from meibodesk.formats.cells import DateOrder
 from meibodesk.formats.model_files import Task
 from meibodesk.lids.annotation import Extent, Layer
+from meibodesk.lids.terms import Lid
 from meibodesk.study.people import Person
 from meibodesk.study.splits import Split
 
 
 @dataclass(frozen=True)
 class Import:
-    """`table` describes images or subjects, and `gland_table` marks ghosts. `device` is the camera."""
+    """`table` describes images or subjects, and `gland_table` marks ghosts. `device` is the camera.
+
+    `pattern` reads subject, date, eye and lid from the file names.
+    """
 
     paths: list[Path]
     person: Person
@@ -25,6 +30,7 @@ class Import:
     traced: Extent = Extent.WHOLE
     split: Split | None = None
     approve: bool = False
+    pattern: str | None = None
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,47 @@ class Compare:
 
 
 @dataclass(frozen=True)
+class Report:
+    """Of the newest visit, unless `day` names another or, as `date.min`, the undated one.
+
+    Only with `overwrite` may `out` be someone else's file.
+    """
+
+    subject: str
+    out: Path
+    day: date | None = None
+    overwrite: bool = False
+
+
+@dataclass(frozen=True)
+class ExportTables:
+    """As the study stands, or as a `snapshot` froze it."""
+
+    out: Path
+    snapshot: str | None = None
+    approved_only: bool = False
+    de_identify: bool = False
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Keeps the measurements of these versions, each a case and its layers' revisions, for the cohort view."""
+
+    versions: list[tuple[int, dict[Layer, str]]]
+
+
+@dataclass(frozen=True)
+class Rank:
+    """What predicts a column of the lab's or, with none, which glands are ghosts."""
+
+    column: str | None
+    lid: Lid | None = None
+    approved_only: bool = False
+    snapshot: str | None = None
+    device: str = "auto"
+
+
+@dataclass(frozen=True)
 class Check:
     pass
 
@@ -96,4 +143,19 @@ class Demo:
     person: Person
 
 
-Request = Import | Export | Predraw | Train | Compare | Check | BackUp | Restore | Move | Demo
+Request = (
+    Import
+    | Export
+    | Predraw
+    | Train
+    | Compare
+    | Report
+    | ExportTables
+    | Measure
+    | Rank
+    | Check
+    | BackUp
+    | Restore
+    | Move
+    | Demo
+)

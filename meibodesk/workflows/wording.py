@@ -1,5 +1,7 @@
 """Small pieces of English that messages share."""
 
+from datetime import UTC, datetime
+
 RESEARCH_ONLY = "For research use only. MeiboDesk is not a medical device."
 
 
@@ -12,3 +14,13 @@ def duration(seconds: float) -> str:
     if minutes >= 60:
         return f"{minutes // 60} h {minutes % 60} min"
     return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+def shown(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:,.{0 if abs(value) >= 100 else 2 if 0 < abs(value) < 5 else 1}f}"
+    if isinstance(value, datetime):
+        return f"{value.replace(tzinfo=UTC).astimezone():%Y-%m-%d %H:%M}"
+    return "–" if value is None else str(value)

@@ -2,8 +2,8 @@ import numpy as np
 
 from meibodesk.gui.tools.tool import Draft, Drag, Pointer, Tool, is_click
 from meibodesk.lids.annotation import Layer
-from meibodesk.lids.colours import LAYER_COLOURS
 from meibodesk.lids.gland_ends import atrophy_line, drag_atrophy_line
+from meibodesk.lids.marks import LAYER_COLOURS
 
 
 class AtrophyLine(Tool):

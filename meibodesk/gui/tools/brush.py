@@ -2,7 +2,7 @@ import shapely
 
 from meibodesk.gui.tools.tool import Draft, Drag, Pointer, Tool, stroke_from
 from meibodesk.lids.annotation import Layer, Shape
-from meibodesk.lids.colours import LAYER_COLOURS
+from meibodesk.lids.marks import LAYER_COLOURS
 from meibodesk.lids.strokes import erase, paint
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from meibodesk.errors import MeiboDeskError
 from meibodesk.files import write_whole
+from meibodesk.formats.json_files import write_json
 from meibodesk.formats.model_files import Task, read_info
 from meibodesk.formats.overlay_jpeg import encode_overlay
 from meibodesk.lids.annotation import Annotation, Source
@@ -18,7 +19,7 @@ from meibodesk.workflows.requests import Compare
 from meibodesk.workflows.training.comparison import Comparison, ScoredCase, compare
 from meibodesk.workflows.training.learners import LEARNERS, Judge, Learner
 from meibodesk.workflows.training.material import Approved, gather
-from meibodesk.workflows.training.run_folder import SIDES, Run, write_json
+from meibodesk.workflows.training.run_folder import SIDES, Run
 
 
 def model_name(folder: Path | None) -> str:

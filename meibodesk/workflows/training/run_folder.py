@@ -6,14 +6,13 @@ import tempfile
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from filelock import FileLock, Timeout
-from pydantic import TypeAdapter, ValidationError
 
 from meibodesk import __version__
 from meibodesk.errors import FileError
-from meibodesk.files import write_whole
+from meibodesk.formats.json_files import read_json
 from meibodesk.formats.model_files import CARD, INFO, Task, pack_model, read_info, unpack_model
 from meibodesk.study import runs
 from meibodesk.study.folder import Study
@@ -21,7 +20,6 @@ from meibodesk.study.people import Person
 from meibodesk.workflows.training.comparison import Comparison
 from meibodesk.workflows.training.material import Approved
 
-T = TypeVar("T")
 SIDES = ("approved", "current", "new")
 
 
@@ -140,14 +138,3 @@ def import_model(study: Study, archive: Path, person: Person) -> tuple[Task, Run
         folder = study.runs_folder / runs.new_run_name(info.task)
         shutil.copytree(scratch, folder, copy_function=shutil.copyfile)
     return info.task, Run(folder)
-
-
-def write_json(path: Path, value: T, kind: type[T]) -> None:
-    write_whole(path, TypeAdapter(kind).dump_json(value, indent=1))
-
-
-def read_json(path: Path, kind: type[T]) -> T:
-    try:
-        return TypeAdapter(kind).validate_json(path.read_bytes())
-    except ValidationError as error:
-        raise FileError(path, f"the file is damaged ({error.errors()[0]['msg']})") from None

@@ -15,6 +15,7 @@ from filelock import Timeout
 
 from meibodesk.errors import FileError, MeiboDeskError
 from meibodesk.files import write_whole
+from meibodesk.formats.json_files import read_json, write_json
 from meibodesk.formats.model_files import CARD, INFO, WEIGHTS, checked_weights, read_info
 from meibodesk.formats.overlay_jpeg import encode_overlay
 from meibodesk.models import team
@@ -31,7 +32,7 @@ from meibodesk.workflows.training.comparison import ScoredCase, compare
 from meibodesk.workflows.training.judging import model_name, publish, score
 from meibodesk.workflows.training.learners import LEARNERS, Judge, Learner
 from meibodesk.workflows.training.material import Approved, gather, subjects_in
-from meibodesk.workflows.training.run_folder import Run, RunConfig, RunState, read_json, runs_of, write_json
+from meibodesk.workflows.training.run_folder import Run, RunConfig, RunState, runs_of
 from meibodesk.workflows.training.tasks import TASKS
 
 LOG_SECONDS = 2

@@ -123,11 +123,9 @@ def upgrade() -> None:
     op.create_index(op.f("ix_comments_case_id"), "comments", ["case_id"], unique=False)
     op.create_table(
         "measures",
-        sa.Column("case_id", sa.Integer(), nullable=False),
         sa.Column("basis", sa.Text(), nullable=False),
         sa.Column("values", sa.JSON(), nullable=False),
-        sa.ForeignKeyConstraint(["case_id"], ["cases.id"], name=op.f("fk_measures_case_id")),
-        sa.PrimaryKeyConstraint("case_id", name=op.f("pk_measures")),
+        sa.PrimaryKeyConstraint("basis", name=op.f("pk_measures")),
     )
     op.create_table(
         "revisions",

@@ -1,0 +1,64 @@
+"""Commands that turn a study into reports, rankings and snapshots."""
+
+import json
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from meibodesk.cli.console import run, say
+from meibodesk.cli.options import Device, DeviceOption, JsonOption, SnapshotOption, StudyArgument
+from meibodesk.formats.json_files import read_json
+from meibodesk.lids.terms import Lid
+from meibodesk.study.folder import Study
+from meibodesk.study.people import computer_user
+from meibodesk.workflows.cohorts.findings import Findings
+from meibodesk.workflows.cohorts.records import freeze
+from meibodesk.workflows.requests import Rank, Report
+
+commands = typer.Typer()
+
+
+@commands.command()
+def report(
+    study: StudyArgument,
+    subject: Annotated[str, typer.Option(metavar="CODE")],
+    out: Annotated[Path, typer.Option(metavar="FILE.pdf", help="Or .png or .svg.")],
+    visit: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Without it, the newest.")] = None,
+) -> None:
+    """Write the one-page report of a visit."""
+    run(study, Report(subject, out, visit.date() if visit else None))
+
+
+@commands.command()
+def rank(
+    study: StudyArgument,
+    column: Annotated[str | None, typer.Option(metavar="NAME", help="One of the lab's columns.")] = None,
+    ghosts: Annotated[bool, typer.Option("--ghosts", help="Instead, what tells ghosts from normal glands.")] = False,
+    lid: Annotated[Lid | None, typer.Option(help="Only these lids.")] = None,
+    approved: Annotated[bool, typer.Option("--approved", help="Leave out what is not approved.")] = False,
+    snapshot: SnapshotOption = None,
+    as_json: JsonOption = False,
+    device: DeviceOption = Device.AUTO,
+) -> None:
+    """Rank the features that predict a column, cross-validated by subject."""
+    if bool(column) == ghosts:
+        raise typer.BadParameter("give either --column or --ghosts")
+    findings = read_json(Path(run(study, Rank(column, lid, approved, snapshot, device))), Findings)
+    if as_json:
+        judged = {"chance": findings.ranking.chance, "beats_chance": findings.ranking.beats_chance}
+        print(json.dumps(asdict(findings.ranking) | judged | {"notes": findings.notes}))
+        return
+    widths = [max(map(len, cells)) + 3 for cells in zip(*findings.table, strict=True)]
+    print(*("".join(map(str.ljust, row, widths)).rstrip() for row in findings.table), *findings.notes, sep="\n")
+
+
+@commands.command()
+def snapshot(study: StudyArgument, name: str) -> None:
+    """Freeze the study's results under a name, for publishing. Prints a methods paragraph."""
+    with Study.open(study) as opened:
+        frozen = freeze(opened, name, computer_user())
+    print(frozen.methods)
+    say(f"`meibodesk export --format tables --snapshot` makes the tables of {frozen.name} again at any time.")

@@ -1,0 +1,1 @@
+"""One subject: visits, overlays, change over time and the report."""

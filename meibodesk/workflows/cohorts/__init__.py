@@ -1,0 +1,1 @@
+"""The whole study: tables, charts, predictors and snapshots."""
