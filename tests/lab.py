@@ -2,6 +2,7 @@
 
 import csv
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import shapely
@@ -10,7 +11,7 @@ from meibodesk.formats.images import encode
 from meibodesk.lids.annotation import Annotation, Layer, Origin, Shape, Source, Tracing
 from meibodesk.lids.generated import generate_lid
 from meibodesk.lids.raster import Size, rasterise
-from meibodesk.lids.terms import Lid
+from meibodesk.lids.terms import Eye, Lid
 from meibodesk.progress import Failure, Finished
 from meibodesk.study import cases, heads, revisions
 from meibodesk.study.people import Person, Role
@@ -18,6 +19,7 @@ from meibodesk.workflows.editing import CaseEditor
 from meibodesk.workflows.jobs import run_job
 from meibodesk.workflows.outbox import Outbox
 from meibodesk.workflows.requests import Import
+from tests.second_visit import second_visit
 
 LEAD, CLINICIAN = Person("lead", Role.LEAD), Person("clinician", Role.CLINICIAN)
 FIRST, SECOND = Person("first", Role.ANNOTATOR), Person("second", Role.ANNOTATOR)
@@ -107,3 +109,25 @@ def without_gland(annotation, place=0):
     glands = annotation.layers[Layer.GLANDS]
     kept = tuple(gland for gland in glands.shapes if gland is not glands.shapes[place])
     return annotation.with_layer(Layer.GLANDS, replace(glands, shapes=kept))
+
+
+def add_two_visits(study):
+    """One upper lid of the subject S, which then loses two glands and half of a third."""
+    made, about = generate_lid(9002, Lid.UPPER, loss=0.1), {"subject": "S", "eye": Eye.RIGHT}
+    later = second_visit(made.pixels, made.annotation, seed=2, lost=2, shortened=1)
+    add_case(study, made.annotation, made.pixels, **about, visit_day=date(2024, 1, 5))
+    add_case(study, later.annotation, later.pixels, **about, visit_day=date(2025, 3, 25))
+
+
+def add_cohort(study, subjects):
+    """Two lids each. Atrophy is 10% and more in the even subjects, whose `group` is A, and 40% and more in B."""
+    rows = ["subject,group,age,full name"]
+    for number in range(subjects):
+        for eye in Eye:
+            lid = lid_of(atrophy=shapely.box(20, 200 - 60 * (number % 2) - 2 * (number // 2), 380, 220))
+            add_case(
+                study, lid, name=f"Person{number}_{eye}.png", subject=f"P{number}", eye=eye, visit_day=date(2025, 3, 25)
+            )
+        rows.append(f"P{number},{'AB'[number % 2]},{20 + number},=Person{number}")
+    (table := study.folder.parent / "subjects.csv").write_text("\n".join(rows))
+    finish(study, Import([], LEAD, table=table))

@@ -48,8 +48,8 @@ def rank(
         raise typer.BadParameter("give either --column or --ghosts")
     findings = read_json(Path(run(study, Rank(column, lid, approved, snapshot, device))), Findings)
     if as_json:
-        judged = {"chance": findings.ranking.chance, "beats_chance": findings.ranking.beats_chance}
-        print(json.dumps(asdict(findings.ranking) | judged | {"notes": findings.notes}))
+        judged = {"chance": findings.ranking.chance, "notes": findings.notes}
+        print(json.dumps(asdict(findings.ranking) | judged))
         return
     widths = [max(map(len, cells)) + 3 for cells in zip(*findings.table, strict=True)]
     print(*("".join(map(str.ljust, row, widths)).rstrip() for row in findings.table), *findings.notes, sep="\n")

@@ -125,7 +125,18 @@ def draw_chart(axes: Axes, chart: Chart) -> None:
         else:
             marker, line = "" if series.kind == "line" else "o", "" if series.kind == "dots" else "-"
             opacity = 0.6 if series.kind == "dots" else 1
-            axes.plot(series.x, series.y, marker + line, color=colour, label=name, ms=3.5, mew=0, lw=1.2, alpha=opacity)
+            axes.plot(
+                series.x,
+                series.y,
+                marker + line,
+                color=colour,
+                label=name,
+                ms=3.5,
+                mew=0,
+                lw=1.2,
+                alpha=opacity,
+                clip_on=False,
+            )
     for rule in chart.rules:
         (axes.axvline if rule.upright else axes.axhline)(rule.at, color=FAINT, linewidth=0.7, linestyle="--")
         if rule.upright:

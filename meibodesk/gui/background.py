@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 T = TypeVar("T")
+_THREAD = ThreadPoolExecutor(1)  # one for all: two that first import a library together can break its import
 
 
 class Background(QObject):
@@ -16,7 +17,6 @@ class Background(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._thread = ThreadPoolExecutor(1)
         self._latest: tuple[Future[Any], Callable[[Any], object]] | None = None
         self._done.connect(self._answer, Qt.ConnectionType.QueuedConnection)
 
@@ -27,7 +27,7 @@ class Background(QObject):
     def run(self, work: Callable[[], T], then: Callable[[T], object]) -> None:
         """`then` runs in the window's thread, where an error of `work` is raised too."""
         self.forget()
-        self._latest = (future := self._thread.submit(work)), then
+        self._latest = (future := _THREAD.submit(work)), then
         future.add_done_callback(self._done.emit)
 
     def forget(self) -> None:
@@ -37,7 +37,7 @@ class Background(QObject):
 
     def stop(self) -> None:
         self.forget()
-        self._thread.shutdown()
+        _THREAD.submit(int).result()  # what is under way has ended
 
     def _answer(self, future: Future[Any]) -> None:
         if self._latest and self._latest[0] is future:

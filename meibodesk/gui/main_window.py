@@ -95,10 +95,12 @@ class MainWindow(QMainWindow):
 
     def _clear_pages(self) -> None:
         self.pages = {}
+        self._stack.hide()  # or each page would be shown as the one before it goes
         while page := self._stack.widget(0):
             self._stack.removeWidget(page)
             self.commands.unbind(page)
             page.deleteLater()
+        self._stack.show()
 
     def show_study(self, desk: Desk) -> None:
         self._clear_pages()

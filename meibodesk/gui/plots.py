@@ -83,7 +83,9 @@ class Plot(pyqtgraph.PlotWidget):  # type: ignore[misc]
         if x and y:
             low, high = min([0, *y] if chart.from_zero else y), max(y)
             self.setXRange(min(x), max(x), padding=0.08 if chart.places else 0.03)
-            self.setYRange(low, high + (0.25 * (high - low) or 1) * chart.from_zero, padding=0.05 * (low != 0))
+            self.setYRange(
+                low, high + (0.25 * (high - low) or 1) * chart.from_zero, padding=0 if chart.from_zero else 0.05
+            )
 
     def on_screen(self, x: float, y: float) -> QPointF:
         return QPointF(self.mapFromScene(self.getViewBox().mapViewToScene(QPointF(x, y))))

@@ -4,8 +4,9 @@ Patches of gland pattern are looked for in the other picture: first widely, for 
 then ever more closely, for a smooth warp. Distances are at `LID_WIDTH`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -21,6 +22,7 @@ SPACING = 14
 WIDE_SEARCH, CLOSE_SEARCHES = 50, (12, 7, 4)
 STIFFNESS = 4000
 FEWEST_PATCHES = 12
+LEAST_AGREEMENT = 0.25  # of the patches, on the affine fit
 LEAST_LIKENESS = 0.5  # different lids reach 0.4
 
 Warp = Callable[[Array], Array]
@@ -65,8 +67,15 @@ def align(earlier: Array, earlier_eyelid: Outline, later: Array, later_eyelid: O
     if len(centres) < FEWEST_PATCHES:
         return None
 
-    fits = [_affine_fit(fixed, moving, _guess(*eyelids, scale), centres[::2]) for scale in (1, 0.87, 1.15)]
-    warp = max(fits, key=lambda fit: fit[1])[0]
+    warp, agreeing = None, LEAST_AGREEMENT
+    for guess in _guesses(*eyelids, same_pixels=crops[1].scale[0] / crops[0].scale[0]):
+        fit, share = _affine_fit(fixed, moving, guess, centres[::2])
+        if share > agreeing:
+            warp, agreeing = fit, share
+        if share > 0.5:
+            break
+    if warp is None:
+        return None
     for reach in CLOSE_SEARCHES:
         found, likeness = _find_patches(fixed, moving, warp, centres, reach)
         kept = likeness > max(0.35, np.median(likeness) - 0.2)
@@ -95,23 +104,30 @@ def _pattern(crop: Crop, pixels: Array) -> Array:
     return np.asarray(np.tanh(detail / (2 * strength)), np.float32)
 
 
-def _guess(one: Outline, other: Outline, scale: float) -> Warp:
-    def tilt(eyelid: Outline) -> float:
-        x, y = shapely.get_coordinates(eyelid.convex_hull.segmentize(4)).T
-        return float(np.arctan(np.polyfit(x, y, 1)[0]))
+def _guesses(one: Outline, other: Outline, same_pixels: float) -> Iterator[Warp]:
+    """The eyelids are equally wide; or, if less of one is on show, they share a scale and a corner."""
+    edges = [shapely.get_coordinates(eyelid.convex_hull.segmentize(4)) for eyelid in (one, other)]
+    tilts = [np.arctan(np.polyfit(edge[:, 0], edge[:, 1], 1)[0]) for edge in edges]
+    centres = [np.array(eyelid.centroid.coords[0]) for eyelid in (one, other)]
+    for scale in (1, 0.87, 1.15):
+        yield partial(_similar, scale, tilts[1] - tilts[0], *centres)
+    for end in (np.argmin, np.argmax):
+        yield partial(_similar, same_pixels, 0, *(edge[end(edge[:, 0])] for edge in edges))
+    yield partial(_similar, same_pixels, 0, *centres)
 
-    angle = tilt(other) - tilt(one)
-    linear = scale * np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-    return lambda points: (points - one.centroid.coords[0]) @ linear + other.centroid.coords[0]
+
+def _similar(scale: float, angle: float, anchor: Array, target: Array, points: Array) -> Array:
+    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    return np.asarray(scale * (points - anchor) @ turn + target)
 
 
-def _affine_fit(fixed: Array, moving: Array, guess: Warp, centres: Array) -> tuple[Warp, int]:
-    """With the number of patches that agree."""
+def _affine_fit(fixed: Array, moving: Array, guess: Warp, centres: Array) -> tuple[Warp, float]:
+    """With the share of patches that agree."""
     found, _ = _find_patches(fixed, moving, guess, centres, WIDE_SEARCH)
     matrix, agreeing = cv2.estimateAffine2D(centres.astype(float), found, ransacReprojThreshold=6, maxIters=5000)
-    if matrix is None or not 0.5 < np.linalg.det(matrix[:, :2]) < 2:
+    if matrix is None or not 0.3 < np.linalg.det(matrix[:, :2]) < 3.3:
         return guess, 0
-    return lambda points: points @ matrix[:, :2].T + matrix[:, 2], int(agreeing.sum())
+    return lambda points: points @ matrix[:, :2].T + matrix[:, 2], float(agreeing.mean())
 
 
 def _smooth_fit(points: Array, targets: Array, stiffness: float = STIFFNESS) -> Warp:

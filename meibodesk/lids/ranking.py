@@ -1,20 +1,24 @@
 """Which features predict a label: two interpretable models, cross-validated by subject."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
+from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from meibodesk.lids.raster import Array
 from meibodesk.lids.statistics import interval
 
 FOLDS = 5
 EMBEDDING_SIZE = 64
-EVIDENCE = 0.02  # by which the interval must clear chance, as cross-validation makes it a little narrow
+SHUFFLES = 99
+MOST_P = 0.02
 
-# From the training rows: a label for every row, and each feature's weight.
-Fit = Callable[[Array], tuple[Array, Array]]
+# From the training rows, every row's inputs: the features in order, each `width` columns wide, then any others.
+Encode = Callable[[Array], Array]
 
 
 @dataclass(frozen=True)
@@ -29,21 +33,21 @@ class RankedFeature:
 
 @dataclass(frozen=True)
 class Ranking:
-    """`groups` gives each label's number of rows. Accuracy is balanced: the mean of the groups' own."""
+    """`groups` gives each label's number of rows. Accuracy is balanced: the mean of the groups' own.
+
+    It `beats_chance` when labels shuffled among the subjects seldom do as well.
+    """
 
     groups: dict[str, int]
     subjects: int
     accuracy: float
     interval: tuple[float, float] | None
+    beats_chance: bool
     features: list[RankedFeature]
 
     @property
     def chance(self) -> float:
         return 1 / len(self.groups)
-
-    @property
-    def beats_chance(self) -> bool:
-        return self.interval is not None and self.interval[0] > self.chance + EVIDENCE
 
 
 def two_stage(features: Mapping[str, Array], embeddings: Array | None, labels: Array, subjects: Array) -> Ranking:
@@ -51,32 +55,27 @@ def two_stage(features: Mapping[str, Array], embeddings: Array | None, labels: A
     from sklearn.decomposition import PCA
     from sklearn.linear_model import LogisticRegression
 
-    def fit(training: Array) -> tuple[Array, Array]:
+    def encode(training: Array) -> Array:
         blocks = [_levels(values, training) for values in features.values()]
         if embeddings is not None:
             size = min(EMBEDDING_SIZE, len(training), embeddings.shape[1])
             reduced = PCA(size, random_state=0).fit(embeddings[training]).transform(embeddings)
             blocks.append(reduced / (np.linalg.norm(reduced[training].std(axis=0)) + 1e-9))  # as much say as a feature
-        inputs = np.hstack(blocks)
-        layer = LogisticRegression(C=0.3, class_weight="balanced", max_iter=500).fit(inputs[training], labels[training])
-        # A rare level moves few lids however large its weight, so weights count by how far they move the output.
-        weights = np.split(layer.coef_[:, : 3 * len(features)], len(features), axis=1)
-        moved = [(block[training] @ part.T).std(axis=0).mean() for block, part in zip(blocks, weights, strict=False)]
-        return layer.predict(inputs), np.array(moved)
+        return np.hstack(blocks)
 
-    return _cross_validate(fit, features, labels, subjects)
+    layer = LogisticRegression(C=0.3, class_weight="balanced", max_iter=500)
+    with threadpool_limits(1):  # on matrices this small, threads only wait for each other
+        return _cross_validate(layer, encode, 3, features, labels, subjects)
 
 
 def linear_svm(features: Mapping[str, Array], labels: Array, subjects: Array) -> Ranking:
     """Wang's chapter 3: the weights of a linear SVM on standardised features."""
     from sklearn.svm import LinearSVC
 
-    def fit(training: Array) -> tuple[Array, Array]:
-        inputs = np.stack([_standard(values, training) for values in features.values()], axis=1)
-        svm = LinearSVC(class_weight="balanced", dual=False).fit(inputs[training], labels[training])
-        return svm.predict(inputs), np.abs(svm.coef_).mean(axis=0)
+    def encode(training: Array) -> Array:
+        return np.stack([_standard(values, training) for values in features.values()], axis=1)
 
-    return _cross_validate(fit, features, labels, subjects)
+    return _cross_validate(LinearSVC(class_weight="balanced", dual=False), encode, 1, features, labels, subjects)
 
 
 def _standard(values: Array, training: Array) -> Array:
@@ -89,16 +88,29 @@ def _levels(values: Array, training: Array) -> Array:
     return np.eye(3)[level]
 
 
-def _cross_validate(fit: Fit, features: Mapping[str, Array], labels: Array, subjects: Array) -> Ranking:
-    from sklearn.model_selection import StratifiedGroupKFold
+def _cross_validate(
+    model: Any, encode: Encode, width: int, features: Mapping[str, Array], labels: Array, subjects: Array
+) -> Ranking:
+    from sklearn.model_selection import GroupKFold
 
-    predicted, weights = labels.copy(), []
-    for training, held_out in StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0).split(labels, labels, subjects):
-        guesses, fold_weights = fit(training)
-        predicted[held_out] = guesses[held_out]
-        weights.append(fold_weights / (fold_weights.sum() + 1e-12))
     names, groups, counts = np.unique(labels, return_inverse=True, return_counts=True)
-    accuracy = partial(_balanced_accuracy, groups, predicted == labels)
+    splits = GroupKFold(FOLDS, shuffle=True, random_state=0).split(labels, groups=subjects)
+    folds = [(training, held_out, encode(training)) for training, held_out in splits]
+
+    def validate(answers: Array) -> tuple[Callable[[Array], float], list[Array]]:
+        right, weights = np.zeros(len(answers), bool), []
+        for training, held_out, inputs in (fold for fold in folds if np.ptp(answers[fold[0]])):
+            model.fit(inputs[training], answers[training])
+            right[held_out] = model.predict(inputs[held_out]) == answers[held_out]
+            # A rare level moves few lids however large its weight, so weights count by how far they move the output.
+            spans = (np.s_[:, start : start + width] for start in range(0, width * len(features), width))
+            moved = np.array([(inputs[training][span] @ model.coef_[span].T).std(axis=0).mean() for span in spans])
+            weights.append(moved / (moved.sum() + 1e-12))
+        return partial(_balanced_accuracy, answers, right), weights
+
+    (accuracy, weights), rows = validate(groups), np.arange(len(groups))
+    as_good = (order for order in _shuffles(subjects) if validate(groups[order])[0](rows) >= accuracy(rows))
+    too_many = round(MOST_P * (SHUFFLES + 1))
     ranks, shares = 1 + np.argsort(np.argsort(-np.array(weights))), np.mean(weights, axis=0)
     ranked = [
         RankedFeature(name, float(shares[n]), ranks[:, n].tolist(), (np.bincount(groups, values) / counts).tolist())
@@ -107,12 +119,25 @@ def _cross_validate(fit: Fit, features: Mapping[str, Array], labels: Array, subj
     return Ranking(
         dict(zip(map(str, names), counts.tolist(), strict=True)),
         len(set(subjects)),
-        accuracy(np.arange(len(labels))),
+        accuracy(rows),
         interval(accuracy, subjects.tolist()),
+        len(list(islice(as_good, too_many))) < too_many,
         sorted(ranked, key=lambda feature: -feature.weight),
     )
 
 
-def _balanced_accuracy(groups: Array, right: Array, rows: Array | Sequence[int]) -> float:
+def _shuffles(subjects: Array) -> Iterator[Array]:
+    """Orders of the rows in which subjects with equally many rows have swapped them whole."""
+    order, counts = np.argsort(subjects, kind="stable"), np.unique(subjects, return_counts=True)[1]
+    sizes, rng = np.repeat(counts, counts), np.random.default_rng(0)
+    for _ in range(SHUFFLES):
+        shuffled = order.copy()
+        for size in np.unique(counts):
+            alike = order[sizes == size].reshape(-1, size)
+            shuffled[alike] = rng.permuted(rng.permutation(alike), axis=1)
+        yield shuffled
+
+
+def _balanced_accuracy(groups: Array, right: Array, rows: Array) -> float:
     counts = np.bincount(groups[rows])
     return float(np.mean(np.bincount(groups[rows], right[rows])[counts > 0] / counts[counts > 0]))

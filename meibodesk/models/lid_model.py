@@ -140,7 +140,7 @@ class LidModel:
 
 def _clear_of(outline: Outline, neighbours: list[Shape]) -> Polygon:
     """Smoothing lets glands that touch overlap a little."""
-    touching = [shape.outline for shape in neighbours if shape.outline.intersects(outline)]
+    touching = [s.outline.buffer(0.03, join_style="mitre") for s in neighbours if s.outline.intersects(outline)]
     return largest(outline.difference(shapely.union_all(touching), grid_size=0.01) if touching else outline)
 
 

@@ -13,6 +13,7 @@ from meibodesk.study.cases import Details
 from meibodesk.study.review import Approvals
 
 T = TypeVar("T")
+GLANDS_OVERLAP = "glands overlap: in the mask the lower number takes the pixel"
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class LidResult:
     @property
     def cautions(self) -> list[str]:
         """What a reader of the figures should know, as sentences."""
-        notes = list(self.notes)
+        notes = [note for note in self.notes if note != GLANDS_OVERLAP]
         if self.estimates:
             notes.insert(0, f"{' and '.join(self.estimates)}: unconfirmed estimates by a rule")
         for scale, limits in (("meiboscore", grading.ARITA_LIMITS), ("Pult", grading.PULT_LIMITS)):
@@ -91,7 +92,7 @@ class LidResult:
                 self.details.lid is Lid.LOWER and self.measures.eyelid_area_px
             ),
             "glands are not separated: a piece may hold several": glands and not glands.separated,
-            "glands overlap: in the mask the lower number takes the pixel": self.measures.glands_overlap,
+            GLANDS_OVERLAP: self.measures.glands_overlap,
         }
         return [note for note, applies in notes.items() if applies]
 

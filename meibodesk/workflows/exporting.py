@@ -14,7 +14,7 @@ from meibodesk.progress import Event, Failure, Finished, Notice, Progress
 from meibodesk.study import review
 from meibodesk.study.cases import Case, all_cases
 from meibodesk.study.folder import Study
-from meibodesk.workflows.columns import GLAND_COLUMNS, LID_COLUMNS, LidResult, gland_rows, lid_row
+from meibodesk.workflows.columns import GLAND_COLUMNS, GLANDS_OVERLAP, LID_COLUMNS, LidResult, gland_rows, lid_row
 from meibodesk.workflows.requests import Export
 from meibodesk.workflows.wording import count_of
 
@@ -65,7 +65,7 @@ def export_masks(study: Study, request: Export) -> Iterator[Event]:
             if request.with_images:
                 yield from _copy_picture(study.original_path(case.original), request.out / PICTURES, stem)
             written += 1
-            yield from (Notice(f"{case.name}: {note}") for note in result.notes if note.startswith("glands overlap"))
+            yield from (Notice(f"{case.name}: {note}") for note in result.notes if note == GLANDS_OVERLAP)
     yield Finished(f"Exported {count_of(written, 'case')} to {request.out}.")
 
 

@@ -14,7 +14,7 @@ from meibodesk.study.folder import Study
 
 PARTS = {
     "subject": r".+?",
-    "date": r"\d{8}|\d{1,4}[-._ ]\w{1,9}?[-._ ]\d{1,4}",
+    "date": r"\d{8}|\d{4}[-._ ]\d\d?[-._ ]\d\d?|\d\d?[-._ ](?:\d\d?|[a-z]{3,9})[-._ ]\d{4}|\d\d[-.]\d\d[-.]\d\d",
     "eye": r"od|os|right|left|re|le|r|l",
     "lid": r"upper|lower|superior|inferior|ul|ll|u|l",
 }

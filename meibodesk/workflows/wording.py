@@ -20,7 +20,7 @@ def shown(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return f"{value:,.{0 if abs(value) >= 100 else 2 if 0 < abs(value) < 5 else 1}f}"
+        return f"{value:,.{0 if abs(value) >= 99.95 else 2 if 0 < abs(value) < 5 else 1}f}"
     if isinstance(value, datetime):
         return f"{value.replace(tzinfo=UTC).astimezone():%Y-%m-%d %H:%M}"
     return "–" if value is None else str(value)

@@ -10,6 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from meibodesk.gui import preferences
+from meibodesk.gui.background import Background
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 ALT, SHIFT = Qt.KeyboardModifier.AltModifier, Qt.KeyboardModifier.ShiftModifier
@@ -122,8 +123,22 @@ class User:
     def says(self, text):
         return self.answers("OK", lambda dialog: QTest.keyClicks(dialog.focusWidget(), text))
 
+    def chooses(self, box, text):
+        box.showPopup()
+        box.view().setCurrentIndex(box.model().index(box.findText(text), 0))
+        QTest.keyClick(box.view(), Qt.Key.Key_Return)
+        assert box.currentText() == text
+        self.waits()
+
     def waits(self):
-        """Until the workers have finished, and the window has taken up what they did."""
+        """Until nothing has been going on for a moment."""
+
+        def busy():
+            return any(
+                part.busy for part in (self.window.jobs, self.desk.training, *self.desk.findChildren(Background))
+            )
+
         self.qtbot.wait(5)
-        self.qtbot.waitUntil(lambda: not self.window.jobs.busy and not self.desk.training.busy, timeout=PATIENCE_MS)
-        self.qtbot.wait(200)
+        while busy():
+            self.qtbot.waitUntil(lambda: not busy(), timeout=PATIENCE_MS)
+            self.qtbot.wait(200)

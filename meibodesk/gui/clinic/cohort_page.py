@@ -95,7 +95,7 @@ class CohortPage(QWidget):
         self._form = form({"Chart": self.kind, **self.settings, "Lids": self.lid, "From": self.source})
         self.run, self.scope = button("Find out", self._rank, primary=True), label(look="faint", wrap=True)
         self.cases, self.plot, self.features = table(["Cases in this bar (click to open)"]), Plot(), table()
-        self.findings, self.pointed = label(wrap=True), label(look="faint")
+        self.findings, self.pointed = label(look="note"), label(look="faint")
         self.findings.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         outputs = (
             button("Save figure…", self._save),

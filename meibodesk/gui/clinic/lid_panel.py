@@ -46,7 +46,7 @@ class LidPanel(QWidget):
         rows = [
             [name[0].upper() + name[1:], *map(c.value, parts.values())] for name, c in zip(names, columns, strict=True)
         ]
-        fill(self.summary, rows, fit_height=True, padding=2)
+        fill(self.summary, rows, fit_height=True, padding=0)
         self.glands.show_glands(
             [GlandResult(view.result, g) for g in view.result.measures.glands] if view else [], scaled
         )

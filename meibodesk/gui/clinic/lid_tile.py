@@ -21,8 +21,8 @@ class LidTile(QFrame):
         super().__init__()
         self.setObjectName("card")
         self.view: LidView | None = None
-        self.picture, self.title, self.figures = SceneView(), label(look="heading"), label()
-        self.standing, self.faults = label(), label(look="caution", wrap=True)
+        self.picture, self.title, self.figures = SceneView(), label(look="heading"), label(wrap=True)
+        self.standing, self.faults = label(wrap=True), label(look="caution", wrap=True)
         self.takes = choice([], lambda: self.take_chosen.emit(chosen(self.takes)))
         self.takes.setToolTip("The take that stands for this visit")
         self.takes.setMinimumContentsLength(10)
@@ -30,9 +30,9 @@ class LidTile(QFrame):
             {f"By eye: {'–' if g is None else g}": g for g in CHOSEN["clinician_grade"].values()}, self._grade
         )
         self.grade.setToolTip("Your own meiboscore")
-        top, bottom = row(self.title, None, self.takes), row(self.figures, None, self.grade)
+        top, bottom = row(self.title, None, self.takes), row(self.standing, self.grade, grow=self.standing)
         self.setLayout(
-            column(top, self.picture, bottom, self.standing, self.faults, margin=7, spacing=4, grow=self.picture)
+            column(top, self.picture, self.figures, bottom, self.faults, margin=7, spacing=4, grow=self.picture)
         )
         policy = self.takes.sizePolicy()
         policy.setRetainSizeWhenHidden(True)

@@ -15,7 +15,7 @@ from meibodesk.gui.background import Background
 from meibodesk.gui.clinic.change_view import ChangeView
 from meibodesk.gui.clinic.lids_view import LidsView
 from meibodesk.gui.desk import Desk
-from meibodesk.gui.widgets import button, choice, chosen, column, label, panel, row, set_options, show_text
+from meibodesk.gui.widgets import button, choice, chosen, column, label, panel, row, set_options
 from meibodesk.lids.annotation import Source
 from meibodesk.study.cases import Case, update_case
 from meibodesk.study.folder import Study
@@ -54,7 +54,7 @@ class VisitPage(QWidget):
         self.subjects.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.title, self.advice, self.visit = (
             label("No images yet", "title"),
-            label(look="faint"),
+            label(look="faint", wrap=True),
             choice([], self._load),
         )
         self.visit.setMinimumContentsLength(16)
@@ -64,8 +64,8 @@ class VisitPage(QWidget):
         self.report = button("Report…", self._report, primary=True)
         buttons = (button("Open outlines", self._open_outlines), button("Save figure…", self._save_figure), self.report)
         left = panel(column(self.search, self.subjects, margin=8))
-        left.setFixedWidth(160)
-        top = row(self.title, self.visit, self.advice, None, *buttons, margin=10, spacing=10)
+        left.setFixedWidth(140)
+        top = row(self.title, self.visit, self.advice, *buttons, margin=10, spacing=10, grow=self.advice)
         self.setLayout(row(left, column(top, self.tabs, spacing=0), spacing=0))
 
         self.search.textChanged.connect(found.setFilterFixedString)
@@ -115,7 +115,7 @@ class VisitPage(QWidget):
         if at and self.desk.person.may_edit:
             self.visit.setCurrentText(Visit(None, at.details.visit_day, {}).title)
         self.report.setEnabled(self._visits[0].subject is not None)
-        show_text(self.advice, "" if self.report.isEnabled() else NO_SUBJECT)
+        self.advice.setText("" if self.report.isEnabled() else NO_SUBJECT)
         self._load()
 
     def _load(self) -> None:

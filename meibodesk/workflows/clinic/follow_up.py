@@ -12,7 +12,7 @@ from meibodesk.lids.annotation import Annotation, Layer
 from meibodesk.lids.change import Fate, LidChange, compare_visits
 from meibodesk.lids.marks import LAYER_COLOURS, Mark
 from meibodesk.lids.measurements import measure
-from meibodesk.lids.raster import Array, Outline, as_outline, rasterise
+from meibodesk.lids.raster import Array, Outline, Size, as_outline, rasterise
 from meibodesk.workflows.clinic.overlays import GLAND_COLOUR, NO_VALUE, lid_scene
 from meibodesk.workflows.clinic.trends import Noise
 from meibodesk.workflows.clinic.visits import LidView
@@ -57,6 +57,8 @@ class FollowUp:
         if alignment is None:
             return cls(earlier, later, NOT_ALIGNED)
         change = compare_visits(alignment, earlier.pixels, before, later.pixels, now)
+        if change.seen.is_empty:
+            return cls(earlier, later, "No part of the lid is traced at both visits.")
         return cls(earlier, later, _verdict(change), change, _measure_changes(change, later, noise))
 
     @property
@@ -137,7 +139,7 @@ def _measure_changes(change: LidChange, later: LidView, noise: Noise) -> tuple[M
 
 def _difference(earlier: Array, later: Array, seen: Outline) -> Array:
     """Of the gland patterns, as lighting and exposure are never the same twice."""
-    inside, width = rasterise([seen], later.shape), seen.bounds[2] - seen.bounds[0] if seen else 1  # type: ignore[arg-type]
+    inside, width = rasterise([seen], Size(*later.shape)), seen.bounds[2] - seen.bounds[0]
 
     def pattern(pixels: Array) -> Array:
         smooth = cv2.GaussianBlur(pixels.astype(np.float32), (0, 0), width / 400)

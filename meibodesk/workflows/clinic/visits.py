@@ -11,7 +11,7 @@ from meibodesk.lids.annotation import Source
 from meibodesk.lids.measurements import measure
 from meibodesk.lids.quality import picture_faults
 from meibodesk.lids.raster import Array
-from meibodesk.lids.regions import central_band, thirds
+from meibodesk.lids.regions import Third, central_band, thirds
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.study import schema
 from meibodesk.study.cases import Case, Status, update_case
@@ -111,7 +111,7 @@ class LidView:
         annotation, eye = self.result.annotation, self.case.details.eye
         regions = {"Central glands": central_band(annotation.eyelid)} if annotation.eyelid else {}
         if annotation.eyelid and eye:
-            regions |= {f"{name.capitalize()} third": part for name, part in thirds(annotation.eyelid, eye).items()}
+            regions |= {f"{third.capitalize()} third": thirds(annotation.eyelid, eye)[third] for third in Third}
         parts = {
             name: replace(self.result, measures=measure(annotation, self.pixels, r)) for name, r in regions.items()
         }
