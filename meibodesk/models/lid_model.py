@@ -61,8 +61,8 @@ class LidModel:
 
     def draw(self, pixels: Array, eyelid: Outline | None = None) -> Drawing:
         """Given a person's `eyelid`, draws the glands within that one."""
-        size = Size(*pixels.shape)
-        sighting = self._find(pixels) if min(size) >= SMALLEST_SIDE else None
+        size, network = Size(*pixels.shape), self.network.for_picture(pixels)
+        sighting = self._find(network.finder, pixels) if min(size) >= SMALLEST_SIDE else None
         given = eyelid is not None and not eyelid.is_empty
         rough = eyelid if given else sighting and sighting.eyelid
         if not rough:
@@ -70,7 +70,7 @@ class LidModel:
 
         crop = lid_crop(rough, size, 0.04, multiple=16)
         in_view = crop.outline_in_view(rough)
-        maps = self._run(self.network.tracer, standardise(crop.view(pixels), rasterise([in_view], crop.size)))
+        maps = self._run(network.tracer, standardise(crop.view(pixels), rasterise([in_view], crop.size)))
         if sighting and not given:
             blend = (maps[Traced.EYELID] + crop.carry(sighting.chance, sighting.crop)) / 2
             in_view = smooth_outline(cv2.GaussianBlur(blend, (0, 0), 3) > 0.5, sigma=8, tolerance=0.6) or in_view
@@ -89,7 +89,7 @@ class LidModel:
             if free := _clear_of(placed(outline), shapes):
                 shapes.append(Shape(free, self.origin, len(shapes) + 1, certainty=round(certainty, 3)))
         layers[Layer.GLANDS] = Tracing(self.origin, tuple(shapes))
-        if self.info.draws_atrophy:
+        if self.info.draws_atrophy and network is self.network:
             layers[Layer.ATROPHY] = Tracing.of(placed(_atrophy(maps[Traced.ATROPHY], in_view)), self.origin)
         lid = None if sighting is None else Lid.UPPER if sighting.upper > 0.5 else Lid.LOWER
         evidence = Evidence(crop, maps[Traced.GLANDS], maps[Traced.CENTRES])
@@ -105,22 +105,22 @@ class LidModel:
         weights = resize(inside.astype(np.float32), Size(*features.shape[1:]))
         return np.asarray((features * weights).sum(axis=(1, 2)) / (weights.sum() + 1e-6))
 
-    def _find(self, pixels: Array) -> _Sighting | None:
+    def _find(self, finder: UNet, pixels: Array) -> _Sighting | None:
         size = Size(*pixels.shape)
-        sighting = self._look(pixels, np.array([0, 0, size.width, size.height]))
+        sighting = self._look(finder, pixels, np.array([0, 0, size.width, size.height]))
         if sighting is None:
             return None
         left, top, right, bottom = sighting.eyelid.bounds
         if right - left < SMALL_IN_FRAME * size.width or size.height > 0.8 * size.width:
             centre = np.array([left + right, top + bottom] * 2) / 2
-            sighting = self._look(pixels, centre + (right - left) * np.array([-0.75, -0.4, 0.75, 0.4]))
+            sighting = self._look(finder, pixels, centre + (right - left) * np.array([-0.75, -0.4, 0.75, 0.4]))
         return sighting if sighting and sighting.certainty >= LEAST_EYELID_CERTAINTY else None
 
-    def _look(self, pixels: Array, bounds: Array) -> _Sighting | None:
+    def _look(self, finder: UNet, pixels: Array, bounds: Array) -> _Sighting | None:
         box = Crop.around(bounds, Size(*pixels.shape), 1)
         crop = Crop(box.left, box.top, box.right, box.bottom, finder_size(box.size.width / box.size.height))
         view = standardise(crop.view(pixels))
-        maps = (self._run(self.network.finder, view) + self._run(self.network.finder, view[:, ::-1])[..., ::-1]) / 2
+        maps = self._run(finder, view)
         chance = maps[Found.EYELID]
         pieces, count = scipy.ndimage.label(chance > 0.5)
         if not count:
@@ -133,8 +133,9 @@ class LidModel:
 
     @torch.inference_mode()
     def _run(self, network: UNet, view: Array) -> Array:
-        logits = network(torch.from_numpy(view.copy())[None, None].to(self.device))
-        maps: Array = logits[0].sigmoid().contiguous().cpu().numpy()
+        """The mean of the view and its mirror image, so that a left and a right eye are drawn alike."""
+        chances = network(torch.from_numpy(np.stack([view, view[:, ::-1]]))[:, None].to(self.device)).sigmoid()
+        maps: Array = ((chances[0] + chances[1].flip(-1)) / 2).contiguous().cpu().numpy()
         return maps
 
 

@@ -1,16 +1,19 @@
 """The two networks that draw a lid, and how a picture is shown to each."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from enum import IntEnum
 
 import numpy as np
-from torch import nn
+import torch
+from torch import Tensor, nn
 
 from meibodesk.lids.raster import Array, Mask, Size
+from meibodesk.models import looks
 from meibodesk.models.unet import UNet
 
 FINDER_AREA = 128 * 256
-LID_WIDTHS = {"finder": (16, 32, 48, 64, 96), "tracer": (32, 48, 80, 112)}
+LID_WIDTHS: dict[str, tuple[int, ...]] = {"finder": (16, 32, 48, 64, 96), "tracer": (32, 48, 80, 112)}
 
 
 class Found(IntEnum):
@@ -26,12 +29,28 @@ class Traced(IntEnum):
 
 
 class LidNetwork(nn.Module):
-    """The finder sees the whole picture, small. The tracer then sees the eyelid alone, always at one width."""
+    """The finder sees the whole picture, small. The tracer then sees the eyelid alone, always at one width.
 
-    def __init__(self, finder: Sequence[int], tracer: Sequence[int]) -> None:
+    A network that a lab has adapted keeps the `first` one unchanged, for pictures unlike the lab's `looks`.
+    """
+
+    looks: Tensor
+
+    def __init__(self, finder: Sequence[int], tracer: Sequence[int], **first: Sequence[int]) -> None:
         super().__init__()
         self.finder = UNet(finder, len(Found))
         self.tracer = UNet(tracer, len(Traced))
+        self.register_buffer("looks", torch.zeros(looks.KEPT, looks.LENGTH))
+        self.first = LidNetwork(first["first_finder"], first["first_tracer"]) if first else None
+
+    def keep_first(self) -> None:
+        self.first = (self.first or deepcopy(self)).requires_grad_(False)
+
+    def for_picture(self, pixels: Array) -> "LidNetwork":
+        if self.first is None:
+            return self
+        known = (network.looks.cpu().numpy() for network in (self.first, self))
+        return self.first if looks.belongs_to_first(looks.look_of(pixels), *known) else self
 
 
 def finder_size(aspect: float) -> Size:

@@ -66,8 +66,17 @@ class LidRecipe(Recipe):
         """A chance to change the targets. Here what nobody traced teaches nothing."""
 
 
+class NewDeviceRecipe(LidRecipe):
+    """From a trained network, for pictures unlike any that it knows. It may change freely: the first is kept."""
+
+    learning_rate = 1.5e-3
+    weight_decay = 0.0
+    generated_share = 0.0
+    generated_count = 0
+
+
 class AdaptingRecipe(LidRecipe):
-    """From a trained network, which must not forget pictures that are not at hand.
+    """From a trained network, for pictures like those that it knows, from which a few more must not lead it far.
 
     Its first self is the teacher: on generated lids, and wherever the lab traced nothing, it is held to
     what it drew before.

@@ -20,7 +20,7 @@ def load_network(folder: Path, info: ModelInfo, build: Callable[..., Network]) -
     try:
         network = build(**info.widths)
         network.load_state_dict(load(path.read_bytes()))
-    except (SafetensorError, RuntimeError, TypeError):
+    except (SafetensorError, RuntimeError, TypeError, KeyError):
         raise FileError(path, f"the weights do not fit a model for {info.task}") from None
     if not all(tensor.isfinite().all() for tensor in network.state_dict().values()):
         raise FileError(path, "some of the weights are not numbers")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -19,11 +20,12 @@ from meibodesk.lids.measurements import measure
 from meibodesk.lids.raster import Array, as_outline
 from meibodesk.lids.rules import GHOST_RULE, ghost_chances, with_ghosts
 from meibodesk.lids.terms import Lid
+from meibodesk.models import looks
 from meibodesk.models.ghost_model import GHOST_WIDTHS, GhostModel, GhostNetwork, GhostRecipe, store_gland_views
 from meibodesk.models.lid_examples import LidExample, generated_example, store_example
 from meibodesk.models.lid_model import LidModel
 from meibodesk.models.lid_network import LID_WIDTHS, LidNetwork
-from meibodesk.models.lid_recipe import AdaptingRecipe, LidRecipe
+from meibodesk.models.lid_recipe import AdaptingRecipe, LidRecipe, NewDeviceRecipe
 from meibodesk.models.trainer import Recipe
 from meibodesk.progress import Event, Progress
 from meibodesk.study import review
@@ -81,15 +83,23 @@ class LidLearner(Learner):
         if not examples:
             raise MeiboDeskError("None of the approved cases shows an eyelid that can be learned from.")
         afresh = recipe == "scratch"
-        kind = LidRecipe if afresh else AdaptingRecipe
+        sampled = (cases[place] for place in np.linspace(0, len(cases) - 1, min(len(cases), looks.KEPT), dtype=int))
+        seen = np.array([looks.look_of(case_pixels(self.study, self.load(approved)[0])) for approved in sampled])
+        strange = looks.are_strange(seen, model.network.looks.cpu().numpy())
+        kind = LidRecipe if afresh else NewDeviceRecipe if strange else AdaptingRecipe
         generated = []
         for seed in range(kind.generated_count):
             yield Progress("Generating lids", seed, kind.generated_count)
             generated.append(generated_example(seed, examples[0].path.parent))
         draws_atrophy = with_atrophy >= FEWEST_ATROPHY_CASES or (model.info.draws_atrophy and not afresh)
-        widths = LID_WIDTHS if afresh else model.info.widths
+        network, widths = LidNetwork(**LID_WIDTHS), LID_WIDTHS
+        if not afresh:
+            network = model.network
+            network.keep_first()
+            widths = {f"first_{part}": model.info.widths[part] for part in LID_WIDTHS} | model.info.widths
+        network.looks.copy_(torch.from_numpy(np.resize(seen, network.looks.shape)))
         info = ModelInfo(task=Task.LIDS, name=name, widths=widths, draws_atrophy=draws_atrophy)
-        return kind(LidNetwork(**LID_WIDTHS) if afresh else model.network, examples, generated), info
+        return kind(network, examples, generated), info
 
     def _example(self, model: LidModel, case: Case, annotation: Annotation, path: Path) -> LidExample | None:
         if annotation.ungradable or not any(
