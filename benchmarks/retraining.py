@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -15,6 +16,7 @@ import numpy as np
 import shapely
 
 from benchmarks.common import graded_lids, labelled, report, run_command
+from benchmarks.large_studies import multiply_cases
 from meibodesk.formats.model_files import Task, shipped_model
 from meibodesk.lids.agreement import agreement, overlap
 from meibodesk.lids.annotation import Annotation, Extent, Layer, Tracing
@@ -23,8 +25,10 @@ from meibodesk.lids.new_glands import separate_pieces
 from meibodesk.lids.raster import Array, Size, as_outline, rasterise
 from meibodesk.lids.regions import central_band
 from meibodesk.lids.scaling import Crop
-from meibodesk.study import runs, schema
+from meibodesk.study import runs, splits
+from meibodesk.study.cases import all_cases
 from meibodesk.study.folder import Study
+from meibodesk.study.splits import Split
 from meibodesk.workflows.drawing import Drawer
 from meibodesk.workflows.requests import Train
 from meibodesk.workflows.training.run_folder import Run
@@ -38,17 +42,17 @@ def unchanged(pixels: Array, truth: Annotation) -> Lid:
     return pixels, truth
 
 
-def new_device(pixels: Array, truth: Annotation) -> Lid:
+def new_device(pixels: Array, truth: Annotation, blur: float = 1.2, wash: float = 4) -> Lid:
     """A tighter crop, fewer and oblong pixels, a soft lens, and a tone curve that washes the glands out."""
     crop = Crop(90, 30, 1190, 610, Size(348, 560))
-    view = cv2.GaussianBlur(crop.view(pixels), (0, 0), 2.8) / 255
+    view = cv2.GaussianBlur(crop.view(pixels), (0, 0), blur) / 255
     frame = shapely.box(0, 0, *crop.size[::-1])
 
     def carried(tracing: Tracing) -> Tracing:
         shapes = (replace(s, outline=as_outline(crop.outline_in_view(s.outline) & frame)) for s in tracing.shapes)
         return replace(tracing, shapes=tuple(shape for shape in shapes if shape.outline))
 
-    toned = (40 + 190 * (1 - (1 - view) ** 2.2)).astype(np.uint8)
+    toned = (255 * (1 - (1 - view) ** wash)).astype(np.uint8)
     return toned, Annotation({layer: carried(tracing) for layer, tracing in truth.layers.items()})
 
 
@@ -84,14 +88,17 @@ def gland_iou(model: Path | None, change: Callable[..., Lid], outer: bool = Fals
     return float(np.mean(scores))
 
 
-def device(study: Study) -> None:
-    run = retrain(study, lab_lids(new_device))
-    (usual, dropped), (kept, regained) = (
-        [gland_iou(m, c) for c in (unchanged, new_device)] for m in (None, run.folder)
-    )
+def device(study: Study, change: Callable[..., Lid] = new_device) -> None:
+    run = retrain(study, lab_lids(change))
+    (usual, dropped), (kept, regained) = ([gland_iou(m, c) for c in (unchanged, change)] for m in (None, run.folder))
     report("New device: gland IoU that it costs the shipped model", usual - dropped, at_least=0.08)
     report("New device: share of that won back", (regained - dropped) / (usual - dropped), at_least=0.7)
     report("New device: gland IoU given up on unchanged images", usual - kept, at_most=0.02)
+
+
+def blurred(study: Study) -> None:
+    """A device that loses by blur alone, which takes away detail that no training can bring back."""
+    device(study, partial(new_device, blur=2.8, wash=2.2))
 
 
 def central(study: Study) -> None:
@@ -132,27 +139,19 @@ def synthetic(study: Study) -> None:
 def memory(study: Study) -> None:
     """The 5,000 cases repeat 20 generated pictures, but each is prepared and stored as an example of its own."""
     add_generated(study, 20)
+    multiply_cases(study, 5000)
     with study.writing() as db:
-        tables = (schema.cases, schema.revisions, schema.progress, schema.approvals)
-        cases, revisions, progress, approvals = (
-            db.execute(t.select().order_by(*t.primary_key)).mappings().all() for t in tables
+        subjects = [splits.units_of(case)[0] for case in all_cases(db)]
+        splits.store_splits(
+            db, {unit: Split.TRAIN if n % 200 > 3 else Split.VALIDATION for n, unit in enumerate(subjects)}
         )
-        for n in range(21, 5001):
-            own = dict.fromkeys(("name", "stem", "folded_stem", "fingerprint"), name := f"copy{n}")
-            db.execute(schema.cases.insert(), {**cases[n % 20], **own, "id": n, "subject_id": None})
-            db.execute(schema.revisions.insert(), {**revisions[n % 20], "sequence": n, "id": name, "case_id": n})
-            db.execute(schema.progress.insert(), {**progress[n % 20], "case_id": n, "current_id": name})
-            db.execute(schema.approvals.insert(), [{**a, "case_id": n, "revision_id": name} for a in approvals[:4]])
-            db.execute(
-                schema.splits.insert(), {"unit": "picture", "key": name, "split": "train" if n % 50 else "validation"}
-            )
     report(
         "Most memory (MB), 5,000 approved images", run_command("train", study.folder, "--minutes", 1)[1], at_most=4000
     )
 
 
 if __name__ == "__main__":
-    trials = {trial.__name__: trial for trial in (device, central, mismatched, synthetic, memory)}
+    trials = {trial.__name__: trial for trial in (device, blurred, central, mismatched, synthetic, memory)}
     for name in [word for word in sys.argv[1:] if word != "--tuning"] or trials:
         with tempfile.TemporaryDirectory() as scratch, Study.open_or_create(Path(scratch, "study")) as opened:
             trials[name](opened)

@@ -15,12 +15,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.common import report
+from benchmarks.large_studies import multiply_cases
 from meibodesk.gui.application import make_window
 from meibodesk.gui.main_window import MainWindow
 from meibodesk.lids.raster import Size
 from meibodesk.lids.rules import derive_atrophy
 from meibodesk.lids.terms import Lid
-from meibodesk.study import schema
 from meibodesk.study.folder import Study
 from tests.lab import add_case, lid_of, picture_of
 
@@ -57,13 +57,7 @@ def crowded_study(folder: Path) -> Study:
         glands = [shapely.LineString(line).buffer(6, quad_segs=2).simplify(0.3) for line in lines]
         pixels = picture_of(glands, Size(1024, 1360)) + rng.integers(0, 12, (1024, 1360), np.uint8)
         add_case(study, derive_atrophy(lid_of(glands, eyelid), Lid.UPPER), pixels)
-    with study.writing() as db:
-        db.execute(schema.subjects.insert(), [{"code": f"s{n}", "folded_code": f"s{n}"} for n in range(2500)])
-        copies = range(21, 10_001)
-        cases, progress = (db.execute(table.select()).mappings().all() for table in (schema.cases, schema.progress))
-        names = [dict.fromkeys(("name", "stem", "folded_stem"), f"copy{n}") | {"id": n} for n in copies]
-        db.execute(schema.cases.insert(), [{**cases[n["id"] % 20], **n, "subject_id": n["id"] // 4} for n in names])
-        db.execute(schema.progress.insert(), [{**progress[n % 20], "case_id": n} for n in copies])
+    multiply_cases(study, 10_000)
     return study
 
 
@@ -109,8 +103,12 @@ def drag(window: MainWindow, points: np.ndarray, edits: bool = True) -> tuple[li
     return frames, release
 
 
+def own_settings(folder: Path) -> None:
+    os.environ |= {f"XDG_{kind}_HOME": str(folder) for kind in ("CONFIG", "DATA", "STATE")}
+
+
 def main(scratch: Path) -> None:
-    os.environ |= {f"XDG_{kind}_HOME": str(scratch) for kind in ("CONFIG", "DATA", "STATE")}
+    own_settings(scratch)
     study = crowded_study(scratch / "study")
     report("Seconds until the empty window is usable", start()[0], at_most=1.5)
     seconds, memory = start(study.folder)
@@ -144,6 +142,19 @@ def main(scratch: Path) -> None:
     bar = window.annotate.cases.view.verticalScrollBar()
     scrolls = [timed(bar.setValue, bar.maximum() // 2 + 40 * step) for step in range(300)]
     report("Frame (ms), 95th percentile: scrolling the cases", np.percentile(scrolls, 95), at_most=16)
+
+    started = time.perf_counter()
+    window.commands["page.cohort"].trigger()
+    while not (cohort := window.pages["cohort"]).plot.chart.series:
+        pause(5)
+    cohort.repaint()
+    report(
+        f"Seconds until the cohort view shows {len(cohort.cohort.records):,} lids",
+        time.perf_counter() - started,
+        at_most=2,
+    )
+    cohort.kind.setCurrentText("Scatter plot")
+    report("Seconds for their scatter plot", timed(cohort.kind.activated.emit, 0) / 1000, at_most=2)
     window.close()
 
 

@@ -13,7 +13,7 @@ from meibodesk.lids.raster import Array, Mask, as_outline, largest, trace
 from meibodesk.lids.separation import separate
 
 GLAND_LEVEL = 0.45
-SMALLEST_GLAND = 70
+SMALLEST_GLAND = 110
 
 
 def smooth_outline(mask: Mask, sigma: float, tolerance: float, top: int = 0, left: int = 0) -> Polygon:
