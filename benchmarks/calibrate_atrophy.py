@@ -18,8 +18,9 @@ from meibodesk.lids.statistics import quadratic_kappa
 from meibodesk.models.lid_model import Drawing
 from meibodesk.workflows.drawing import Drawer
 
-SHAPES = list(product((0.02, 0.035, 0.05), (0.0, 0.05, 0.1), (0.0, 0.1, 0.2, 0.3)))
-LEAST_AREAS = np.arange(0.02, 0.25, 0.01).round(2)
+# Narrower gaps would count the space between neighbours, and a larger least area would call real loss none.
+SHAPES = list(product((0.02, 0.035), (0.05, 0.075, 0.1), (0.1, 0.2, 0.3)))
+LEAST_AREAS = (0.04, 0.06, 0.08, 0.1, 0.12)
 
 
 def shares(drawings: list[Drawing], rule: AtrophyRule) -> np.ndarray:

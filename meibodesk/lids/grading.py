@@ -7,7 +7,7 @@ NEAR_A_LIMIT = 3.0
 
 def meiboscore(atrophy_pct: float) -> int:
     """Arita's scale. 0: none; 1: under 33%; 2: 33 to 66%; 3: over 66%."""
-    return (atrophy_pct > 0) + (atrophy_pct >= ARITA_LIMITS[0]) + (atrophy_pct > ARITA_LIMITS[1])
+    return sum([atrophy_pct > 0, atrophy_pct >= ARITA_LIMITS[0], atrophy_pct > ARITA_LIMITS[1]])
 
 
 def pult_grade(atrophy_pct: float) -> int:

@@ -21,10 +21,10 @@ GHOST_CONTRAST = 0.35  # of the lid's own clear glands, as contrast is not compa
 class AtrophyRule:
     """Shares of the eyelid's width, depth and area. `benchmarks/calibrate_atrophy.py` fits them to graded lids."""
 
-    widest_gap: float = 0.035  # between neighbours, which is not atrophy
-    corner: float = 0.08  # at each side, where healthy lids show no glands
+    widest_gap: float = 0.02  # between neighbours, which is not atrophy
+    corner: float = 0.075  # at each side, where healthy lids show no glands
     fringe: float = 0.2  # at the far edge, which healthy glands do not reach
-    least_area: float = 0.06  # healthy lids fall short by this much
+    least_area: float = 0.12  # healthy lids fall short by this much
 
 
 CALIBRATED = AtrophyRule()

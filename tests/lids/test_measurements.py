@@ -62,7 +62,7 @@ def test_the_lids_figures_follow_from_its_areas():
     [(0, 0, 0), (0.1, 1, 1), (25, 1, 1), (32.9, 1, 2), (33, 2, 2), (66, 2, 3), (66.1, 3, 3), (75.1, 3, 4)],
 )
 def test_grades_change_at_their_limits(percent, arita, pult):
-    assert (meiboscore(percent), pult_grade(percent)) == (arita, pult)
+    assert (meiboscore(np.float64(percent)), pult_grade(percent)) == (arita, pult)
 
 
 def test_not_drawn_is_unknown_and_drawn_empty_is_zero():
