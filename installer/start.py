@@ -47,6 +47,7 @@ def install_python_packages(testing: bool) -> None:
     subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT], check=True)
     for packages in (["torch"], ["--editable", ".[dev]" if testing else "."]):
         subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", "-c", CONSTRAINTS, *packages], check=True, cwd=ROOT)
+    subprocess.run([PYTHON, "-m", "compileall", "-q", ROOT / "meibodesk"], check=True)
     stamp.write_text(wanted)
 
 

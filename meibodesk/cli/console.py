@@ -1,6 +1,5 @@
 """Showing a job's events in a terminal."""
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,13 +7,9 @@ import typer
 from rich import progress
 from rich.console import Console
 
+from meibodesk.cli import say
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
 from meibodesk.workflows.requests import Request
-
-
-def say(message: str) -> None:
-    """One line, whatever a file's name holds."""
-    print("".join(char if char.isprintable() else ascii(char)[1:-1] for char in message), file=sys.stderr)
 
 
 def follow(events: Iterator[Event]) -> str:

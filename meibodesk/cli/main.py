@@ -1,53 +1,27 @@
 """The `meibodesk` command."""
 
+import gc
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from meibodesk import __version__
-from meibodesk.cli import pictures, results, studies, training
-from meibodesk.cli.console import say
+from meibodesk.cli import say
 from meibodesk.errors import EXPECTED, describe
-from meibodesk.workflows.wording import RESEARCH_ONLY
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, epilog=RESEARCH_ONLY)
-for part in (pictures, results, training, studies):
-    app.add_typer(part.commands)
-
-
-@app.callback(invoke_without_command=True)
-def meibodesk(version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False) -> None:
-    """Pre-draw, correct and measure meibography images. With no command, or a study or images, opens the window."""
-    if version:
-        print(f"MeiboDesk {__version__}")
-        raise typer.Exit
-
-
-@app.command(hidden=True)
-def window(paths: Annotated[list[Path] | None, typer.Argument()] = None) -> None:
-    from meibodesk.gui.application import run_window
-
-    raise typer.Exit(run_window(paths or []))
-
-
-@app.command()
-def demo() -> None:
-    """Open the window on a study of generated lids."""
-    from meibodesk.gui.application import run_window
-
-    raise typer.Exit(run_window([], demo=True))
+RARE_COLLECTIONS = 50_000  # frequent ones slow the imports, and stall a drag for a tenth of a second
 
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    command = typer.main.get_command(app)
-    assert isinstance(command, typer.core.TyperGroup)
-    if not arguments or (arguments[0] not in command.commands and Path(arguments[0]).exists()):
-        arguments = ["window", *arguments]
+    gc.set_threshold(RARE_COLLECTIONS)
     try:
-        command(arguments, prog_name="meibodesk")
+        # The window opens sooner without the commands. Only a plain word can name one.
+        if all(Path(word).exists() and not word.isalpha() for word in arguments):
+            from meibodesk.gui.application import run_window
+
+            sys.exit(run_window(list(map(Path, arguments))))
+        from meibodesk.cli.commands import run_command
+
+        run_command(arguments)
     except EXPECTED as error:
         say(describe(error))
         sys.exit(1)

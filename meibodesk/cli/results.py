@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from meibodesk.cli.console import run, say
+from meibodesk.cli import say
+from meibodesk.cli.console import run
 from meibodesk.cli.options import Device, DeviceOption, JsonOption, SnapshotOption, StudyArgument
 from meibodesk.formats.json_files import read_json
 from meibodesk.lids.terms import Lid

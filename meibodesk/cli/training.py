@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from meibodesk.cli.console import run, say
+from meibodesk.cli import say
+from meibodesk.cli.console import run
 from meibodesk.cli.options import Device, DeviceOption, JsonOption, ModelOption, StudyArgument, TaskOption
 from meibodesk.formats.model_files import Task
 from meibodesk.study import runs, splits

@@ -1,6 +1,5 @@
 """Starting the window."""
 
-import gc
 import logging
 import signal
 import sys
@@ -35,7 +34,6 @@ def run_window(paths: Sequence[Path], demo: bool = False) -> int:
 
 
 def make_window() -> MainWindow:
-    gc.set_threshold(50_000)  # a full collection would stall a drag for a tenth of a second
     app = QApplication(["MeiboDesk"])
     app.setStyle("Fusion")
     window = MainWindow()

@@ -8,9 +8,10 @@ from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
+from meibodesk.lids.extras import Extra
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.study.assignments import BlindStart
-from meibodesk.workflows.clinic.overlays import COLOURINGS, Extra
+from meibodesk.workflows.clinic.overlays import COLOURINGS
 from meibodesk.workflows.team import assign_cases
 from tests.gui.user import LEFT
 from tests.lab import (

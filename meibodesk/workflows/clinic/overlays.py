@@ -1,20 +1,15 @@
 """Morphology overlays: glands coloured by a measurement, and the constructions behind the measurements."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
 
 import cv2
 import numpy as np
 
 from meibodesk.formats.charts import Chart, Legend, Rule, Scene, Series
-from meibodesk.lids.annotation import Annotation, Layer
-from meibodesk.lids.centreline import centreline
-from meibodesk.lids.marks import GHOST_COLOUR, LAYER_COLOURS, Mark, mark_of
-from meibodesk.lids.measurements import RING_WIDTH
-from meibodesk.lids.raster import as_outline, polygons
-from meibodesk.lids.regions import central_band
-from meibodesk.lids.strokes import path_of
+from meibodesk.lids.annotation import Layer
+from meibodesk.lids.extras import Extra
+from meibodesk.lids.marks import GHOST_COLOUR, LAYER_COLOURS, mark_of
 from meibodesk.workflows.clinic.visits import LidView
 from meibodesk.workflows.columns import GLAND_MEASURES, Column, GlandResult, LidResult, in_units
 
@@ -25,14 +20,6 @@ _VIRIDIS = [
     f"#{bytes(colour[::-1]).hex()}"
     for colour in cv2.applyColorMap(np.arange(256, dtype=np.uint8)[None], cv2.COLORMAP_VIRIDIS)[0]
 ]
-
-
-class Extra(StrEnum):
-    CENTRELINES = "Centrelines"
-    HULLS = "Hulls"
-    RINGS = "Contrast rings"
-    BAND = "Central band"
-    SCALE_BAR = "Scale bar"
 
 
 @dataclass(frozen=True)
@@ -94,26 +81,10 @@ def lid_scene(view: LidView, colouring: Colouring | None, extras: Iterable[Extra
         values, fill = _values(colouring.column, result), 0.7 if colouring.graded else 0.16
         glands = ((mark_of(Layer.GLANDS, gland), values.get(gland.id)) for gland in annotation.glands)
         marks += [replace(mark, colour=colouring.colour(value), fill=fill) for mark, value in glands]
-    marks += [mark for extra in extras for mark in _extra_marks(extra, annotation)]
+    marks += [mark for extra in extras if extra is not Extra.SCALE_BAR for mark in view.extras[extra]]
     bounds = annotation.eyelid.bounds if annotation.eyelid else (0, 0, *view.case.size[::-1])
     bar = _scale_bar(bounds[2] - bounds[0], result.details.mm_per_pixel) if Extra.SCALE_BAR in extras else None
     return Scene(view.pixels, marks, bounds, f"{view.site.title}. {result.provenance}", bar)
-
-
-def _extra_marks(extra: Extra, annotation: Annotation) -> Iterator[Mark]:
-    outlines = [gland.outline for gland in annotation.glands]
-    if extra is Extra.CENTRELINES:
-        lines = (centreline(part) for outline in outlines for part in polygons(outline))
-        yield from (Mark(path_of(line), "#ff3b30") for line in lines)
-    elif extra is Extra.HULLS:
-        yield from (Mark(as_outline(outline.convex_hull), "#ffffff") for outline in outlines)
-    elif extra is Extra.RINGS:
-        glands = annotation.outline(Layer.GLANDS)
-        rings = as_outline(glands.simplify(0.5).buffer(RING_WIDTH, quad_segs=2).difference(glands))
-        yield Mark(rings, "#2f8cff", 0.4, edged=False)
-    elif extra is Extra.BAND and annotation.eyelid:
-        band = as_outline(central_band(annotation.eyelid).intersection(annotation.eyelid))
-        yield Mark(band, "#ffffff", 0.08, dashed=True, bold=True)
 
 
 def _scale_bar(width: float, mm_per_pixel: float | None) -> tuple[float, str]:

@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from meibodesk.lids.annotation import Source
+from meibodesk.lids.extras import Extra, extra_marks
+from meibodesk.lids.marks import Mark
 from meibodesk.lids.measurements import measure
 from meibodesk.lids.quality import picture_faults
 from meibodesk.lids.raster import Array
@@ -93,7 +95,7 @@ class LidView:
 
     def worked_out(self) -> "LidView":
         """For a background thread, so that the window has nothing left to compute."""
-        _ = self.faults, self.parts
+        _ = self.faults, self.parts, self.extras
         return self
 
     @property
@@ -104,6 +106,10 @@ class LidView:
     def faults(self) -> list[str]:
         excluded = [f"Excluded: {self.case.excluded}."] if self.case.excluded else []
         return excluded + picture_faults(self.pixels, self.result.annotation.eyelid)
+
+    @cached_property
+    def extras(self) -> dict[Extra, list[Mark]]:
+        return {extra: list(extra_marks(extra, self.result.annotation)) for extra in Extra}
 
     @cached_property
     def parts(self) -> dict[str, LidResult]:
