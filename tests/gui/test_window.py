@@ -203,5 +203,5 @@ def test_no_stray_window_flashes_up_and_no_label_reads_markup(start, study):
 
 
 def test_the_window_does_not_import_torch():
-    probe = "import sys, meibodesk.cli.main, meibodesk.gui.application; sys.exit('torch' in sys.modules)"
+    probe = "import sys, meibodesk.cli.commands, meibodesk.gui.application; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", probe]).returncode == 0
