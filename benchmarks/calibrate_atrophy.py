@@ -11,7 +11,7 @@ from scipy.stats import spearmanr
 
 from benchmarks.common import MGD1K, graded_lids, report
 from meibodesk.formats.images import read_picture
-from meibodesk.lids.annotation import Layer
+from meibodesk.layers import Layer
 from meibodesk.lids.grading import meiboscore
 from meibodesk.lids.rules import CALIBRATED, AtrophyRule, derive_atrophy
 from meibodesk.lids.statistics import quadratic_kappa

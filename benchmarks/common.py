@@ -9,10 +9,12 @@ from pathlib import Path
 
 import psutil
 
+from meibodesk.arrays import Array
 from meibodesk.formats.images import read_picture
 from meibodesk.formats.masks import read_mask
-from meibodesk.lids.annotation import Annotation, Layer
-from meibodesk.lids.raster import Array, Size
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import Annotation
+from meibodesk.lids.raster import Size
 
 DATA = Path(os.environ.get("MEIBODESK_DATA", Path(__file__).parents[2] / "shared" / "data"))
 MGD1K = DATA / "mgd1k"

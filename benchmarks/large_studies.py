@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from meibodesk.lids.annotation import Layer
+from meibodesk.layers import Layer
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.study import schema
 from meibodesk.study.folder import Study

@@ -17,12 +17,14 @@ import shapely
 
 from benchmarks.common import graded_lids, labelled, report, run_command
 from benchmarks.large_studies import multiply_cases
+from meibodesk.arrays import Array
 from meibodesk.formats.model_files import Task, shipped_model
+from meibodesk.layers import Layer
 from meibodesk.lids.agreement import agreement, overlap
-from meibodesk.lids.annotation import Annotation, Extent, Layer, Tracing
+from meibodesk.lids.annotation import Annotation, Extent, Tracing
 from meibodesk.lids.generated import generate_lid
 from meibodesk.lids.new_glands import separate_pieces
-from meibodesk.lids.raster import Array, Size, as_outline, rasterise
+from meibodesk.lids.raster import Size, as_outline, rasterise
 from meibodesk.lids.regions import central_band
 from meibodesk.lids.scaling import Crop
 from meibodesk.study import runs, splits

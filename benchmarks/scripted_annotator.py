@@ -16,12 +16,14 @@ import shapely
 from scipy import ndimage
 
 from benchmarks.common import graded_lids, labelled, report
+from meibodesk.arrays import Array, Mask
+from meibodesk.layers import Layer
 from meibodesk.lids import edits, new_glands, strokes
 from meibodesk.lids.agreement import overlap
-from meibodesk.lids.annotation import Annotation, Layer
+from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.centreline import centreline
 from meibodesk.lids.curves import arc_lengths, resample, smooth_closed, unit
-from meibodesk.lids.raster import Array, Mask, Size, largest, polygons, rasterise, rasterise_patch, trace_numbered
+from meibodesk.lids.raster import Size, largest, polygons, rasterise, rasterise_patch, trace_numbered
 from meibodesk.workflows.drawing import Drawer
 
 GOAL = 0.85

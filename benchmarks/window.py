@@ -96,7 +96,7 @@ def timed(deed: Callable[..., object], *arguments: object, until: object = None)
 
 
 def drag(window: MainWindow, points: np.ndarray, edits: bool = True) -> tuple[list[float], float]:
-    canvas, handle = window.annotate.canvas, window.windowHandle()
+    canvas, handle = window.annotate.lids.canvas, window.windowHandle()
     places = [canvas.mapTo(window, canvas.view.map(QPointF(*point))).toPoint() for point in points]
     QTest.mousePress(handle, LEFT, PLAIN, places[0])
     frames = [timed(QTest.mouseMove, handle, place) for place in places[1:]]

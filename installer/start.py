@@ -18,17 +18,18 @@ CONSTRAINTS = ROOT / "installer" / "constraints.txt"
 DEBIAN_PACKAGES = """
     fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0 libxcb-cursor0 libxcb-icccm4 libxcb-image0
     libxcb-keysyms1 libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-xkb1 libxkbcommon-x11-0
+    libgl1-mesa-dri libglx-mesa0 libgomp1 libusb-1.0-0
 """
 
 
-def install_debian_packages() -> None:
+def install_debian_packages(testing: bool) -> None:
     if not shutil.which("dpkg-query"):
         return
     listing = subprocess.check_output(["dpkg-query", "-Wf", "${db:Status-Status} ${Package} ${Provides}\n"], text=True)
     present = {
         word.strip(",") for line in listing.splitlines() if line.startswith("installed") for word in line.split()
     }
-    wanted = DEBIAN_PACKAGES.split()
+    wanted = DEBIAN_PACKAGES.split() + ["xvfb"] * testing
     if sys.executable.startswith("/usr/bin/"):
         wanted.append(f"python3.{sys.version_info.minor}-venv")
     if missing := [package for package in wanted if package not in present]:
@@ -56,7 +57,7 @@ def main(arguments: list[str]) -> int:
         sys.exit("MeiboDesk needs Python 3.11 or newer.")
     testing = arguments[:1] == ["--test"]
     try:
-        install_debian_packages()
+        install_debian_packages(testing)
         install_python_packages(testing)
     except subprocess.CalledProcessError as error:
         sys.exit(f"Set-up failed at: {' '.join(map(str, error.cmd))}")

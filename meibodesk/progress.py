@@ -20,6 +20,14 @@ class Failure:
 
 
 @dataclass(frozen=True)
+class UnitsUnclear(Failure):
+    """The scan was left out. The window asks about it, and tries again."""
+
+    path: str
+    likely: str
+
+
+@dataclass(frozen=True)
 class Notice:
     message: str
 
@@ -37,4 +45,4 @@ class Finished:
     result: str = ""
 
 
-Event = Progress | Failure | Notice | CaseChanged | Finished
+Event = Progress | Failure | UnitsUnclear | Notice | CaseChanged | Finished

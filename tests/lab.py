@@ -8,15 +8,16 @@ import numpy as np
 import shapely
 
 from meibodesk.formats.images import encode
-from meibodesk.lids.annotation import Annotation, Layer, Origin, Shape, Source, Tracing
+from meibodesk.layers import Layer, Origin, Source
+from meibodesk.lids.annotation import Annotation, Shape, Tracing
 from meibodesk.lids.generated import generate_lid
 from meibodesk.lids.raster import Size, rasterise
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.progress import Failure, Finished
 from meibodesk.study import cases, heads, revisions
 from meibodesk.study.people import Person, Role
-from meibodesk.workflows.editing import CaseEditor
 from meibodesk.workflows.jobs import run_job
+from meibodesk.workflows.lid_editing import LidEditor
 from meibodesk.workflows.outbox import Outbox
 from meibodesk.workflows.requests import Import
 from tests.second_visit import second_visit
@@ -102,7 +103,7 @@ def add_generated(study, count, approve=True, first_seed=5000, change=lambda pix
 
 
 def editor_of(study, person, case_id=1):
-    return CaseEditor(study, case_id, person, Outbox(study))
+    return LidEditor(study, case_id, person, Outbox(study))
 
 
 def without_gland(annotation, place=0):

@@ -3,8 +3,8 @@
 import numpy as np
 import shapely
 
+from meibodesk.layers import Layer
 from meibodesk.lids import edits, gland_ends, new_glands, strokes, vertices
-from meibodesk.lids.annotation import Layer
 from meibodesk.lids.rules import derive_atrophy
 from meibodesk.lids.terms import Lid
 from tests.lab import SIZE, picture_of

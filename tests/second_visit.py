@@ -7,12 +7,13 @@ import numpy as np
 import shapely
 from scipy.interpolate import RBFInterpolator
 
+from meibodesk.arrays import Array
 from meibodesk.lids import edits
 from meibodesk.lids.alignment import Alignment
 from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.centreline import girth
 from meibodesk.lids.change import Fate
-from meibodesk.lids.raster import Array, Size, as_outline, rasterise
+from meibodesk.lids.raster import Size, as_outline, rasterise
 
 
 @dataclass

@@ -6,17 +6,17 @@ from typing import Annotated
 import typer
 
 from meibodesk import __version__
-from meibodesk.cli import pictures, results, studies, training
+from meibodesk.cli import pictures, results, scans, studies, training
 from meibodesk.workflows.wording import RESEARCH_ONLY
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, epilog=RESEARCH_ONLY)
-for part in (pictures, results, training, studies):
+for part in (pictures, scans, results, training, studies):
     app.add_typer(part.commands)
 
 
 @app.callback(invoke_without_command=True)
 def meibodesk(version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False) -> None:
-    """Pre-draw, correct and measure meibography images. With no command, or a study or images, opens the window."""
+    """Pre-draw, correct and measure meibography images and dental scans. With no command, opens the window."""
     if version:
         print(f"MeiboDesk {__version__}")
         raise typer.Exit

@@ -2,18 +2,19 @@
 
 import os
 import platform
-import re
 import subprocess
 import sys
 from collections.abc import Iterator
 from importlib import metadata
+
+from packaging.requirements import Requirement
 
 from meibodesk import __version__
 from meibodesk.errors import EXPECTED, describe
 from meibodesk.gui import has_display
 from meibodesk.models.devices import available_devices
 from meibodesk.progress import Event, Failure
-from meibodesk.workflows.drawing import Drawer
+from meibodesk.workflows.drawing import Drawer, load_teeth_model
 from meibodesk.workflows.wording import RESEARCH_ONLY
 
 # Qt aborts when it cannot start, so it is tried in a process of its own.
@@ -28,9 +29,9 @@ _SET_UP = "run `python3 installer/start.py`, which installs or names what is mis
 def examine() -> Iterator[Event]:
     print(f"MeiboDesk {__version__}. {RESEARCH_ONLY}")
     _line("Python", f"{platform.python_version()} on {platform.platform()}")
-    for requirement in metadata.requires("meibodesk") or []:
-        if "extra ==" not in requirement:
-            name = re.split(r"[^\w-]", requirement)[0]
+    for requirement in map(Requirement, metadata.requires("meibodesk") or []):
+        if not requirement.marker or requirement.marker.evaluate({"extra": ""}):
+            name = requirement.name
             try:
                 _line(name, metadata.version(name))
             except metadata.PackageNotFoundError:
@@ -39,7 +40,7 @@ def examine() -> Iterator[Event]:
     advice = "" if len(devices) > 1 else " (for an NVIDIA card, install its driver and a CUDA build of torch)"
     _line("Devices", f"{', '.join(devices)}, {os.cpu_count()} cores{advice}")
     try:
-        _line("Model", Drawer.load("cpu", None).lids.info.name)
+        _line("Models", f"{Drawer.load('cpu', None).lids.info.name}, {load_teeth_model('cpu', None).info.name}")
     except EXPECTED as error:
         yield Failure(f"{describe(error)}; install MeiboDesk again")
     yield from _examine_display()
@@ -53,7 +54,8 @@ def _examine_display() -> Iterator[Event]:
     if probe.returncode:
         yield Failure(f"Qt cannot open a window ({' '.join(probe.stderr.split())[:300]}): {_SET_UP}")
     else:
-        _line("Display", probe.stdout.strip())
+        advice = ", which the view of scans needs: install the graphics driver, or Mesa" * ("without" in probe.stdout)
+        _line("Display", probe.stdout.strip() + advice)
 
 
 def _line(name: str, value: str) -> None:

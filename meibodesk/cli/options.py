@@ -8,6 +8,7 @@ import typer
 
 from meibodesk.formats.cells import parse_scale
 from meibodesk.formats.model_files import Task
+from meibodesk.formats.scans.files import Units
 
 
 class Device(StrEnum):
@@ -25,10 +26,11 @@ def _scale(text: str) -> float:
 
 
 StudyArgument = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
-OutOption = Annotated[Path, typer.Option(metavar="DIR", help="Where the masks and tables go.")]
+OutOption = Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")]
 DeviceOption = Annotated[Device, typer.Option(help="Where the model runs.")]
 ModelOption = Annotated[Path | None, typer.Option(metavar="RUN_FOLDER", help="A model other than the current one.")]
 ScaleOption = Annotated[float | None, typer.Option(parser=_scale, metavar="X", help="The size of a pixel.")]
 TaskOption = Annotated[Task, typer.Option(help="What the model does.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")]
 SnapshotOption = Annotated[str | None, typer.Option(metavar="NAME", help="The study as this snapshot froze it.")]
+UnitsOption = Annotated[Units | None, typer.Option(help="Of the scans, if they do not look like millimetres.")]

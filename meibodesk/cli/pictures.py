@@ -15,12 +15,14 @@ from meibodesk.cli.options import (
     ScaleOption,
     SnapshotOption,
     StudyArgument,
+    UnitsOption,
 )
 from meibodesk.formats.cells import DateOrder
-from meibodesk.lids.annotation import Extent, Layer
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import Extent
 from meibodesk.study.people import computer_user
 from meibodesk.study.splits import Split
-from meibodesk.workflows.requests import Export, ExportTables, Import, Predraw
+from meibodesk.workflows.requests import Export, ExportScans, ExportTables, Import, Predraw
 
 commands = typer.Typer()
 MasksOption = Annotated[Path | None, typer.Option(metavar="DIR", help="Masks, matched to the images by stem.")]
@@ -34,6 +36,7 @@ class Traced(StrEnum):
 class Format(StrEnum):
     MASKS = "masks"
     TABLES = "tables"
+    SCANS = "scans"
 
 
 @commands.command()
@@ -54,7 +57,7 @@ def analyze(
 @commands.command("import")
 def import_(
     study: StudyArgument,
-    paths: Annotated[list[Path] | None, typer.Argument(metavar="PATH...", help="Images, or folders of them.")] = None,
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="PATH...", help="Images, scans or folders.")] = None,
     eyelid_masks: MasksOption = None,
     atrophy_masks: MasksOption = None,
     gland_masks: MasksOption = None,
@@ -66,11 +69,12 @@ def import_(
     camera: Annotated[str | None, typer.Option(metavar="NAME", help="The device that took the images.")] = None,
     traced: Annotated[Traced, typer.Option(help="Where the gland masks were traced.")] = Traced.WHOLE,
     split: Annotated[Split | None, typer.Option(help="The split of these images' subjects.")] = None,
-    approve: Annotated[bool, typer.Option("--approve", help="Approve the masks, so that they can train.")] = False,
+    approve: Annotated[bool, typer.Option("--approve", help="Approve the masks and labels, to train on.")] = False,
+    units: UnitsOption = None,
 ) -> None:
-    """Add images, masks and tables to a study, which is created if need be."""
+    """Add images, scans, masks and tables to a study, which is created if need be."""
     if not paths and not table:
-        raise typer.BadParameter("name the images, or a table, to import")
+        raise typer.BadParameter("name the images or scans, or a table, to import")
     folders = {Layer.EYELID: eyelid_masks, Layer.ATROPHY: atrophy_masks, Layer.GLANDS: gland_masks}
     masks = {layer: folder for layer, folder in folders.items() if folder}
     about = Import(
@@ -86,6 +90,7 @@ def import_(
         split,
         approve,
         pattern,
+        units,
     )
     run(study, about)
 
@@ -111,10 +116,12 @@ def export(
     snapshot: SnapshotOption = None,
     de_identify: Annotated[bool, typer.Option("--de-identify", help="Tables, masks and images without names.")] = False,
 ) -> None:
-    """Write each case's approved outlines, or else its newest."""
+    """Write each case's approved outlines or labels, or else its newest."""
     if _format is Format.TABLES:
         run(study, ExportTables(out, snapshot, approved, de_identify))
     elif snapshot or de_identify:
         raise typer.BadParameter("--snapshot and --de-identify go with --format tables")
+    elif _format is Format.SCANS:
+        run(study, ExportScans(out, approved))
     else:
         run(study, Export(out, approved, with_images))

@@ -31,7 +31,7 @@ RunArgument = Annotated[str, typer.Argument(help=f"A run's name or folder, or '{
 def train(
     study: StudyArgument,
     task: TaskOption = Task.LIDS,
-    recipe: Annotated[str | None, typer.Option(metavar="NAME", help="For lids: adapt or scratch.")] = None,
+    recipe: Annotated[str | None, typer.Option(metavar="NAME", help="Adapt, or a way to start afresh.")] = None,
     minutes: Annotated[float, typer.Option(metavar="N", help="The time for training itself.")] = 10,
     folds: Annotated[int, typer.Option(min=1, max=MOST_FOLDS, help="Also cross-validate, in this many folds.")] = 1,
     seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
@@ -61,12 +61,15 @@ def _print_figures(finished: Run, as_json: bool) -> None:
     assert result is not None
     if as_json:
         overall = result.figures.get("all", [])
-        sides = {side: {change.name: getattr(change, side) for change in overall} for side in ("current", "candidate")}
+        sides = {
+            model: {change.name: getattr(change, model) for change in overall} for model in ("current", "candidate")
+        }
         verdict = {"better": result.better, "verdict": result.verdict, "warnings": result.warnings}
         print(json.dumps({"run": str(finished.folder), **sides, **verdict}))
         return
-    for lids, changes in result.figures.items():
-        print(f"\n{lids.capitalize() + ' lids':36}{'current':>9}{'new':>9}   95% interval of the change")
+    for side, changes in result.figures.items():
+        title = f"{side.capitalize()} {TASKS[result.task].things}"
+        print(f"\n{title:36}{'current':>9}{'new':>9}   95% interval of the change")
         for change in changes:
             print(f"{change.title:36}{change.current:9.3f}{change.candidate:9.3f}   {change.interval_text}")
     print(f"\n{finished.folder}")

@@ -9,7 +9,8 @@ from typing import Any
 
 import shapely
 
-from meibodesk.lids.annotation import Annotation, Extent, Layer, Origin, Shape, Source, Tracing
+from meibodesk.layers import Layer, Origin, Source
+from meibodesk.lids.annotation import Annotation, Extent, Shape, Tracing
 from meibodesk.lids.raster import Outline
 
 Document = dict[str, Any]
@@ -20,7 +21,7 @@ def pack(annotation: Annotation) -> tuple[Document, dict[str, str]]:
     shapes = {shape: _pack_shape(shape) for _, shape in annotation.every_shape()}
     layers = {
         layer.value: {
-            "origin": _pack_origin(tracing.origin),
+            "origin": pack_origin(tracing.origin),
             "shapes": [shapes[shape][0] for shape in tracing.shapes],
             "extent": tracing.extent.value,
             "region": None if tracing.region is None else _pack_outline(tracing.region),
@@ -42,7 +43,7 @@ def shape_key(text: str) -> str:
 def unpack(document: Document, shapes: Mapping[str, str]) -> Annotation:
     layers = {
         Layer(name): Tracing(
-            _origin(layer["origin"]),
+            unpack_origin(layer["origin"]),
             tuple(_shape(shapes[key]) for key in layer["shapes"]),
             Extent(layer["extent"]),
             _outline(layer["region"]) if layer["region"] else None,
@@ -59,9 +60,9 @@ def _pack_shape(shape: Shape) -> tuple[str, str]:
         "id": shape.id,
         "number": shape.number,
         "outline": _pack_outline(shape.outline),
-        "origin": _pack_origin(shape.origin),
+        "origin": pack_origin(shape.origin),
         "ghost": shape.ghost,
-        "ghost_origin": shape.ghost_origin and _pack_origin(shape.ghost_origin),
+        "ghost_origin": shape.ghost_origin and pack_origin(shape.ghost_origin),
         "certainty": shape.certainty,
         "completed": shape.completed,
         "note": shape.note,
@@ -74,22 +75,22 @@ def _shape(text: str) -> Shape:
     fields = json.loads(text)
     return Shape(
         _outline(fields["outline"]),
-        _origin(fields["origin"]),
+        unpack_origin(fields["origin"]),
         fields["number"],
         fields["id"],
         fields["ghost"],
-        _origin(fields["ghost_origin"]) if fields["ghost_origin"] else None,
+        unpack_origin(fields["ghost_origin"]) if fields["ghost_origin"] else None,
         fields["certainty"],
         fields["completed"],
         fields["note"],
     )
 
 
-def _pack_origin(origin: Origin) -> list[str]:
+def pack_origin(origin: Origin) -> list[str]:
     return [origin.source.value, origin.name]
 
 
-def _origin(pair: list[str]) -> Origin:
+def unpack_origin(pair: list[str]) -> Origin:
     return Origin(Source(pair[0]), pair[1])
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from meibodesk.arrays import Array
 from meibodesk.lids.marks import Mark
-from meibodesk.lids.raster import Array
 
 SERIES_COLOURS = ("#3d9fd9", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#0072b2", "#999999")
 Numbers = Sequence[float] | Array

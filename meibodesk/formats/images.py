@@ -11,8 +11,8 @@ import numpy as np
 import tifffile
 from PIL import ExifTags, Image, UnidentifiedImageError
 
+from meibodesk.arrays import Array
 from meibodesk.errors import FileError, describe
-from meibodesk.lids.raster import Array
 
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"})
 MOST_PIXELS = 100_000_000

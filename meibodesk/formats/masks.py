@@ -5,11 +5,13 @@ from pathlib import Path
 import numpy as np
 import scipy
 
+from meibodesk.arrays import Array
 from meibodesk.errors import FileError
 from meibodesk.files import readable_name
 from meibodesk.formats.images import Samples, encode, read_samples
-from meibodesk.lids.annotation import Annotation, Layer, Origin, Shape, Source, Tracing
-from meibodesk.lids.raster import Array, Size, rasterise, rasterise_numbered, trace, trace_numbered
+from meibodesk.layers import Layer, Origin, Source
+from meibodesk.lids.annotation import Annotation, Shape, Tracing
+from meibodesk.lids.raster import Size, rasterise, rasterise_numbered, trace, trace_numbered
 
 MOST_PIECES = 5000
 

@@ -23,6 +23,16 @@ Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=1024)], ...], Field(min_l
 class Task(StrEnum):
     LIDS = "lids"
     GHOSTS = "ghosts"
+    TEETH = "teeth"
+
+
+class Graph(StrEnum):
+    """How a network on points chooses each point's neighbours."""
+
+    FIXED = "fixed"
+    AFFINE = "affine"
+    PROJECTIVE = "projective"
+    DEFORMABLE = "deformable"
 
 
 class ModelInfo(BaseModel):
@@ -35,6 +45,7 @@ class ModelInfo(BaseModel):
     name: Annotated[str, Field(min_length=1, max_length=200)]
     widths: dict[str, Widths]
     draws_atrophy: bool = False
+    graph: Graph | None = None
     weights_sha256: str = ""
 
 

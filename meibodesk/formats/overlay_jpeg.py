@@ -4,10 +4,11 @@ import cv2
 import numpy as np
 import shapely
 
+from meibodesk.arrays import Array
 from meibodesk.formats.images import as_8_bit, encode
 from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.marks import mark_of
-from meibodesk.lids.raster import Array, Size, rings
+from meibodesk.lids.raster import Size, rings
 from meibodesk.lids.scaling import Crop
 
 WIDTH = 720

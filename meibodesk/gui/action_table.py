@@ -11,6 +11,11 @@ class Needs(Flag):
     EDITOR = auto()
     LEAD = auto()
     SELECTION = auto()
+    LID = auto()
+    SCAN = auto()
+
+
+KINDS = Needs.LID | Needs.SCAN  # what needs the other kind of case is hidden, and may have the same keys
 
 
 @dataclass(frozen=True)
@@ -27,19 +32,19 @@ class Entry:
     held: bool = False
 
 
-_STUDY, _CANVAS = Needs.STUDY, Needs.CANVAS
-_LEAD = _STUDY | Needs.LEAD
-_EDIT = _CANVAS | Needs.EDITOR
-_SELECTED, _JUDGE = _EDIT | Needs.SELECTION, _CANVAS | Needs.LEAD
+_STUDY, _CASE = Needs.STUDY, Needs.CANVAS
+_LEAD, _JUDGE, _CHANGE = _STUDY | Needs.LEAD, _CASE | Needs.LEAD, _CASE | Needs.EDITOR
+_LID, _EDIT, _SELECTED = _CASE | Needs.LID, _CHANGE | Needs.LID, _CHANGE | Needs.LID | Needs.SELECTION
+_SCAN, _LABEL = _CASE | Needs.SCAN, _CHANGE | Needs.SCAN
 
 # A menu's sections are divided by lines. The keys for everyday work all lie under the left hand.
 MENUS: dict[str, list[list[Entry]]] = {
     "File": [
         [
-            Entry("open_images", "Open images…", "Ctrl+O", "image-plus-outline"),
-            Entry("open_folder", "Open a folder of images…", "Ctrl+Shift+O", "folder-image"),
+            Entry("open_images", "Open images or scans…", "Ctrl+O", "image-plus-outline"),
+            Entry("open_folder", "Open a folder…", "Ctrl+Shift+O", "folder-image"),
             Entry("import", "Import masks and tables…", "Ctrl+I", "import", _STUDY),
-            Entry("export", "Export masks and tables…", "Ctrl+E", "export", _STUDY),
+            Entry("export", "Export masks, scans and tables…", "Ctrl+E", "export", _STUDY),
             Entry("export_tables", "Export tables for analysis…", "Ctrl+Shift+E", "table-arrow-right", _STUDY),
             Entry("snapshot", "Freeze a snapshot for publishing…", "", "snowflake", _STUDY),
         ],
@@ -65,12 +70,15 @@ MENUS: dict[str, list[list[Entry]]] = {
         ],
     ],
     "Edit": [
-        [Entry("undo", "Undo", "Ctrl+Z", "undo", _EDIT), Entry("redo", "Redo", "Ctrl+Shift+Z; Ctrl+Y", "redo", _EDIT)],
         [
-            Entry("next_gland", "Next gland, least certain first", "S", needs=_CANVAS),
-            Entry("previous_gland", "Previous gland", "W", needs=_CANVAS),
-            Entry("select_all", "Select all glands", "Ctrl+A", needs=_CANVAS),
-            Entry("cancel", "Cancel, or select nothing", "Esc", needs=_CANVAS),
+            Entry("undo", "Undo", "Ctrl+Z", "undo", _CHANGE),
+            Entry("redo", "Redo", "Ctrl+Shift+Z; Ctrl+Y", "redo", _CHANGE),
+        ],
+        [
+            Entry("next_gland", "Next gland, least certain first", "S", needs=_LID),
+            Entry("previous_gland", "Previous gland", "W", needs=_LID),
+            Entry("select_all", "Select all glands", "Ctrl+A", needs=_LID),
+            Entry("cancel", "Cancel, or select nothing", "Esc", needs=_CASE),
         ],
         [
             Entry("delete", "Delete", "Del; Backspace; Shift+X", "delete-outline", _SELECTED),
@@ -86,10 +94,24 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("confirm_none", "This layer has nothing", needs=_EDIT),
             Entry("ungradable", "Mark the image ungradable…", "U", "image-off-outline", _EDIT),
         ],
+        [
+            Entry("next_tooth", "Next tooth, least certain first", "S", needs=_SCAN),
+            Entry("previous_tooth", "Previous tooth", "W", needs=_SCAN),
+            Entry("renumber", "Renumber the tooth…", "G", needs=_LABEL),
+            Entry("shift_left", "Shift its number leftward, pushing others along", ",", needs=_LABEL),
+            Entry("shift_right", "Shift its number rightward, pushing others along", ".", needs=_LABEL),
+            Entry("to_gum", "Make the tooth gum", "Del; Backspace; Shift+X", "delete-outline", _LABEL),
+        ],
+        [
+            Entry("remove_strays", "Remove stray pieces and points", needs=_LABEL),
+            Entry("uncrop", "Undo all cropping", needs=_LABEL),
+            Entry("set_pose", "Use this view as the pose (crowns toward you, front teeth up)", needs=_LABEL),
+            Entry("relabel", "Label again, in this pose and as this jaw", "", "robot-outline", _LABEL),
+        ],
     ],
     "Tools": [
         [
-            Entry("tool.select", "Select and move vertices", "V", "cursor-default-outline", _CANVAS, group="tool"),
+            Entry("tool.select", "Select and move vertices", "V", "cursor-default-outline", _LID, group="tool"),
             Entry("tool.knife", "Knife", "C; K", "content-cut", _EDIT, group="tool"),
             Entry("tool.join", "Join", "F", "link-variant", _EDIT, group="tool"),
             Entry("tool.add", "Add a gland", "E", "auto-fix", _EDIT, group="tool"),
@@ -99,8 +121,21 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("tool.polygon", "Polygon", "P", "vector-polygon", _EDIT, group="tool"),
             Entry("tool.atrophy", "Atrophy line", "T", "chart-bell-curve-cumulative", _EDIT, group="tool"),
             Entry("tool.extent", "Traced region", "", "selection-drag", _EDIT, group="tool"),
-            Entry("tool.ruler", "Set the scale from a ruler", "M", "ruler", _CANVAS, group="tool"),
+            Entry("tool.ruler", "Set the scale from a ruler", "M", "ruler", _LID, group="tool"),
             Entry("tool.comment", "Pin a comment", "N", "comment-plus-outline", _EDIT, group="tool"),
+        ],
+        [
+            Entry("scan_tool.turn", "Turn and choose", "V", "rotate-3d-variant", _SCAN, group="scan_tool"),
+            Entry("scan_tool.brush", "Brush a tooth", "B", "brush", _LABEL, group="scan_tool"),
+            Entry("scan_tool.lasso", "Lasso a tooth", "R", "lasso", _LABEL, group="scan_tool"),
+            Entry("scan_tool.grow", "Grow a tooth to its crease", "E", "auto-fix", _LABEL, group="scan_tool"),
+            Entry("scan_tool.split", "Split a tooth", "C; K", "content-cut", _LABEL, group="scan_tool"),
+            Entry("scan_tool.merge", "Merge teeth", "F", "link-variant", _LABEL, group="scan_tool"),
+            Entry("scan_tool.crop", "Crop the scan", "X", "crop", _LABEL, group="scan_tool"),
+            Entry("scan_tool.measure", "Measure a distance", "M", "ruler", _SCAN, group="scan_tool"),
+            Entry(
+                "scan_tool.comment", "Pin a comment on the scan", "N", "comment-plus-outline", _LABEL, group="scan_tool"
+            ),
         ],
         [
             Entry("layer.glands", "Draw glands", "1", needs=_EDIT, group="layer"),
@@ -109,8 +144,9 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("layer.unreadable", "Draw unreadable regions", "4", needs=_EDIT, group="layer"),
         ],
         [
-            Entry("smaller", "Smaller brush", "[", needs=_EDIT),
-            Entry("larger", "Larger brush", "]", needs=_EDIT),
+            Entry("smaller", "Smaller brush", "[", needs=_CHANGE),
+            Entry("larger", "Larger brush", "]", needs=_CHANGE),
+            Entry("through", "Reach through to the hidden side", "T", "layers-triple-outline", _LABEL, switch=True),
             Entry("keep_off", "Keep off neighbours", "", "arrow-collapse-horizontal", _EDIT, switch=True),
             Entry("keep_inside", "Keep inside the eyelid", "", "ellipse-outline", _EDIT, switch=True),
         ],
@@ -124,35 +160,43 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("page.train", "Train", "Ctrl+5", "school-outline", _STUDY, group="page"),
         ],
         [
-            Entry("zoom_in", "Zoom in", "+; =", "magnify-plus-outline", _CANVAS),
-            Entry("zoom_out", "Zoom out", "-", "magnify-minus-outline", _CANVAS),
-            Entry("fit_lid", "Fit the lid", "0", "fit-to-screen-outline", _CANVAS),
-            Entry("fit_image", "Fit the whole image", "9", needs=_CANVAS),
-            Entry("pan", "Pan (hold)", "Space", needs=_CANVAS, held=True),
+            Entry("zoom_in", "Zoom in", "+; =", "magnify-plus-outline", _CASE),
+            Entry("zoom_out", "Zoom out", "-", "magnify-minus-outline", _CASE),
+            Entry("fit", "Fit the lid or the scan", "0", "fit-to-screen-outline", _CASE),
+            Entry("fit_image", "Fit the whole image", "9", needs=_LID),
+            Entry("pan", "Pan (hold)", "Space", needs=_CASE, held=True),
         ],
         [
-            Entry("show.glands", "Show glands", "Alt+1", needs=_CANVAS, switch=True),
-            Entry("show.eyelid", "Show the eyelid", "Alt+2", needs=_CANVAS, switch=True),
-            Entry("show.atrophy", "Show atrophy", "Alt+3", needs=_CANVAS, switch=True),
-            Entry("hide_overlays", "Hide the overlays (hold)", "Q", "eye-off-outline", _CANVAS, held=True),
-            Entry("peek", "See the model's version (hold)", "Z", "robot-outline", _CANVAS, held=True),
+            Entry("view.occlusal", "Occlusal view", "1", needs=_SCAN),
+            Entry("view.front", "Front view", "2", needs=_SCAN),
+            Entry("view.right", "The patient's right", "3", needs=_SCAN),
+            Entry("view.left", "The patient's left", "4", needs=_SCAN),
+            Entry("view.back", "Back view", "5", needs=_SCAN),
+            Entry("compare_scans", "Compare with another scan…", "Shift+C", "compare", _SCAN),
         ],
         [
-            Entry("display", "Brightness and contrast…", "", "brightness-6", _CANVAS),
-            Entry("clahe", "Local contrast (CLAHE)", "L", "contrast-box", _CANVAS, switch=True),
+            Entry("show.glands", "Show glands", "Alt+1", needs=_LID, switch=True),
+            Entry("show.eyelid", "Show the eyelid", "Alt+2", needs=_LID, switch=True),
+            Entry("show.atrophy", "Show atrophy", "Alt+3", needs=_LID, switch=True),
+            Entry("hide_overlays", "Hide the overlays (hold)", "Q", "eye-off-outline", _CASE, held=True),
+            Entry("peek", "See the model's version (hold)", "Z", "robot-outline", _CASE, held=True),
+        ],
+        [
+            Entry("display", "Brightness and contrast…", "", "brightness-6", _LID),
+            Entry("clahe", "Local contrast (CLAHE)", "L", "contrast-box", _LID, switch=True),
             Entry("light_theme", "Light theme", "", "theme-light-dark", switch=True),
         ],
     ],
     "Case": [
         [
-            Entry("next_case", "Next case", "D; PgDown", "chevron-right", _CANVAS),
-            Entry("previous_case", "Previous case", "A; PgUp", "chevron-left", _CANVAS),
-            Entry("search", "Search the cases", "Ctrl+F", "magnify", _CANVAS),
+            Entry("next_case", "Next case", "D; PgDown", "chevron-right", _CASE),
+            Entry("previous_case", "Previous case", "A; PgUp", "chevron-left", _CASE),
+            Entry("search", "Search the cases", "Ctrl+F", "magnify", _CASE),
         ],
         [
-            Entry("finish", "Submit, or approve, and go on", "Enter; Return; Shift+D", "check", _EDIT),
-            Entry("submit", "Submit for review", needs=_EDIT),
-            Entry("approve_layers", "Approve some layers…", needs=_JUDGE),
+            Entry("finish", "Submit, or approve, and go on", "Enter; Return; Shift+D", "check", _CHANGE),
+            Entry("submit", "Submit for review", needs=_CHANGE),
+            Entry("approve_layers", "Approve some layers…", needs=_JUDGE | Needs.LID),
             Entry("send_back", "Send back with a comment…", "Shift+Enter; Shift+Return", "keyboard-return", _JUDGE),
             Entry("assign", "Assign the selected cases…", "", "account-arrow-left-outline", _JUDGE),
         ],

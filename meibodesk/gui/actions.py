@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from meibodesk.gui import preferences
-from meibodesk.gui.action_table import ENTRIES, MENUS, Needs
+from meibodesk.gui.action_table import ENTRIES, KINDS, MENUS, Needs
 from meibodesk.gui.theme import icon
 
 
@@ -51,6 +51,7 @@ class Actions:
 
     def allow(self, have: Needs) -> None:
         for name, entry in ENTRIES.items():
+            self[name].setVisible(entry.needs & KINDS in have)
             self[name].setEnabled(entry.needs in have)
 
     def tint(self) -> None:
@@ -69,11 +70,12 @@ class Actions:
 
     def change_keys(self, name: str, keys: QKeySequence) -> str | None:
         """Returns the title of the action that the keys were taken from."""
-        owner = next((other for other in ENTRIES if other != name and keys in self[other].shortcuts()), None)
-        if owner:
+        rivals = (other for other, entry in ENTRIES.items() if KINDS not in entry.needs | ENTRIES[name].needs)
+        owners = [other for other in rivals if other != name and keys in self[other].shortcuts()]
+        for owner in owners:
             self._store(owner, [kept for kept in self[owner].shortcuts() if kept != keys])
         self._store(name, [] if keys.isEmpty() else [keys])
-        return owner and ENTRIES[owner].title
+        return "; ".join(ENTRIES[owner].title for owner in owners) or None
 
     def reset_keys(self) -> None:
         preferences.remember("keys", None)

@@ -10,7 +10,7 @@ from meibodesk.gui.painting import paint_handles, paint_outline, paint_tag, pen,
 from meibodesk.gui.picture_view import PictureView
 from meibodesk.gui.theme import translucent
 from meibodesk.gui.tools.select import Select
-from meibodesk.gui.tools.tool import Bench, Draft, Drag, Pointer, Tool
+from meibodesk.gui.tools.tool import Bench, Draft, Gesture, Pointer, Tool
 
 REACH = 7  # on the screen
 _ALT, _SHIFT = Qt.KeyboardModifier.AltModifier, Qt.KeyboardModifier.ShiftModifier
@@ -24,7 +24,7 @@ class Canvas(PictureView):
         self.tool: Tool = Select(bench)
         self._display = Display()
         self._pan_held = False
-        self._drag: Drag | None = None
+        self._drag = Gesture(self._set_draft)
         self._draft: Draft | None = None
         self._pointer: Pointer | None = None
         self._had_eyelid = False
@@ -49,22 +49,20 @@ class Canvas(PictureView):
 
     def set_display(self, display: Display) -> None:
         self._display = display
-        self.set_image(display.image(self.desk.editor.pixels) if self.desk.editor else None)
+        self.set_image(display.image(self.desk.lid.pixels) if self.desk.lid else None)
 
     def fit_lid(self) -> None:
         self.fit(self.desk.annotation.eyelid.bounds)
 
     def cancel(self) -> bool:
         """Whether a gesture was under way."""
-        drag, self._drag = self._drag, None
-        if drag and not drag.gi_running:  # type: ignore[attr-defined]
-            drag.close()
+        dragging = self._drag.cancel()
         self._set_draft(None)
-        return self.tool.cancel() or drag is not None
+        return self.tool.cancel() or dragging
 
     def finish(self) -> bool:
         self._set_draft(None)
-        return self.tool.finish() or self._drag is not None
+        return self.tool.finish() or bool(self._drag)
 
     def _show_case(self) -> None:
         self.cancel()
@@ -74,12 +72,12 @@ class Canvas(PictureView):
         self._had_eyelid = bool(self.desk.annotation.eyelid)
 
     def _show_edit(self) -> None:
-        editor = self.desk.editor
+        editor = self.desk.lid
         if editor and editor.annotation.eyelid and not self._had_eyelid and self.is_fitted and not editor.to_undo:
             self.fit_lid()  # the pre-drawing has just arrived
         self._had_eyelid = bool(self.desk.annotation.eyelid)
-        if self._drag and not self._drag.gi_running:  # type: ignore[attr-defined]
-            self.cancel()  # it began on outlines that are gone
+        if self._drag.cancel():  # it began on outlines that are gone
+            self.tool.cancel()
         self.redraw()
 
     def _set_draft(self, draft: Draft | None) -> None:
@@ -89,47 +87,35 @@ class Canvas(PictureView):
         self.update()
 
     def _pointer_of(self, event: QMouseEvent) -> Pointer:
-        assert self.desk.editor is not None
+        assert self.desk.lid is not None
         eraser = event.pointingDevice().pointerType() is QPointingDevice.PointerType.Eraser
         return Pointer(
-            np.clip(self.to_picture(event.position()), 0, self.desk.editor.case.size[::-1]),
+            np.clip(self.to_picture(event.position()), 0, self.desk.lid.case.size[::-1]),
             REACH / self.zoom,
             alt=eraser or _ALT in event.modifiers() or Qt.MouseButton.RightButton in event.buttons(),
             shift=_SHIFT in event.modifiers(),
             double=event.type() is QEvent.Type.MouseButtonDblClick,
         )
 
-    def _advance(self, pointer: Pointer | None) -> None:
-        if drag := self._drag:
-            draft = None
-            try:
-                draft = drag.send(pointer)
-            except StopIteration:
-                pass
-            finally:
-                self._drag = drag if draft else None
-                self._set_draft(draft)
-
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self._drag or not self.desk.editor:
+        if self._drag or not self.desk.lid:
             return
         if self._pan_held or event.button() is Qt.MouseButton.MiddleButton:
             super().mousePressEvent(event)
         elif self.look.peeking:
             self.desk.told.emit("This is the model's version, which cannot be changed.")
         else:
-            self._drag = self.tool.drag(self._pointer_of(event))
-            self._advance(None)
+            self._drag.begin(self.tool.drag(self._pointer_of(event)))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if not self.desk.editor:
+        if not self.desk.lid:
             return
-        self.desk.editor.touch()
+        self.desk.lid.touch()
         self._pointer = pointer = self._pointer_of(event)
         if self.is_panning:
             super().mouseMoveEvent(event)
         elif self._drag:
-            self._advance(pointer)
+            self._drag.advance(pointer)
         else:
             shape = self.bench.shape_at(pointer)
             self.desk.hover(shape.id if shape else None)
@@ -137,8 +123,8 @@ class Canvas(PictureView):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
-        self._advance(None)
-        if self.desk.editor:
+        self._drag.advance(None)
+        if self.desk.lid:
             self._set_draft(self.tool.hover(self._pointer_of(event)))
 
     def leaveEvent(self, event: QEvent) -> None:

@@ -25,7 +25,7 @@ from meibodesk.gui.theme import current_theme
 from meibodesk.study.cases import Case, Status
 from meibodesk.study.folder import Study
 from meibodesk.workflows.queue import Queue
-from meibodesk.workflows.thumbnails import thumbnail
+from meibodesk.workflows.thumbnails import thumbnail, thumbnail_name
 
 Index = QModelIndex | QPersistentModelIndex
 THUMBNAIL = QSize(80, 48)
@@ -34,6 +34,7 @@ MOST_WAITING = 40
 STATUS_COLOURS = {
     Status.NEW: "#8a8f98",
     Status.NO_EYELID: "#d55e00",
+    Status.NO_TEETH: "#d55e00",
     Status.PREDRAWN: "#56b4e9",
     Status.IN_PROGRESS: "#e69f00",
     Status.SUBMITTED: "#cc79a7",
@@ -80,24 +81,24 @@ class CaseRows(QAbstractListModel):
 
 class Thumbnails(QObject):
     ready = Signal()
-    _loaded = Signal(int, QImage)
+    _loaded = Signal(str, QImage)
 
     def __init__(self, study: Study, parent: QObject) -> None:
         super().__init__(parent)
         self._study = study
-        self._images: OrderedDict[int, QImage] = OrderedDict()
-        self._asked: set[int] = set()
+        self._images: OrderedDict[str, QImage] = OrderedDict()
+        self._asked: set[str] = set()
         self._pool = QThreadPool(self, maxThreadCount=1)
         self._loaded.connect(self._keep)
 
     def of(self, case: Case) -> QImage | None:
-        if case.id not in self._images and case.id not in self._asked:
+        if (name := thumbnail_name(case)) not in self._images and name not in self._asked:
             if len(self._asked) > MOST_WAITING:  # these have been scrolled past
                 self._pool.clear()
                 self._asked.clear()
-            self._asked.add(case.id)
+            self._asked.add(name)
             self._pool.start(lambda: self._load(case))
-        return self._images.get(case.id)
+        return self._images.get(name)
 
     def stop(self) -> None:
         self._pool.clear()
@@ -105,13 +106,13 @@ class Thumbnails(QObject):
 
     def _load(self, case: Case) -> None:
         try:
-            self._loaded.emit(case.id, QImage.fromData(thumbnail(self._study, case)))
+            self._loaded.emit(thumbnail_name(case), QImage.fromData(thumbnail(self._study, case)))
         except EXPECTED:
-            self._loaded.emit(case.id, QImage())  # opening the case says what is wrong
+            self._loaded.emit(thumbnail_name(case), QImage())  # opening the case says what is wrong
 
-    def _keep(self, case_id: int, image: QImage) -> None:
-        self._asked.discard(case_id)
-        self._images[case_id] = image
+    def _keep(self, name: str, image: QImage) -> None:
+        self._asked.discard(name)
+        self._images[name] = image
         if len(self._images) > MOST_THUMBNAILS:
             self._images.popitem(last=False)
         self.ready.emit()

@@ -11,6 +11,7 @@ from meibodesk.gui.plots import Plot
 from meibodesk.gui.widgets import column, fill, grid, label, panel, row, table
 from meibodesk.workflows.training.comparison import CaseChange, Change, Comparison
 from meibodesk.workflows.training.run_folder import SIDES, Run
+from meibodesk.workflows.training.tasks import TASKS
 from meibodesk.workflows.wording import count_of
 
 PICTURE_WIDTH = 290
@@ -45,8 +46,8 @@ class ComparisonView(QScrollArea):
             label(scope, "faint", True),
             *(label(f"⚠ {text}", wrap=True) for text in result.warnings),
         ]
-        for lids, changes in result.figures.items():
-            parts.append(_figures(lids, changes))
+        for side, changes in result.figures.items():
+            parts.append(_figures(f"{side.capitalize()} {TASKS[result.task].things}", changes))
         if result.confusion:
             parts += [
                 label("Meiboscore: approved (rows) against drawn (columns)", "heading"),
@@ -63,8 +64,8 @@ class ComparisonView(QScrollArea):
         self.setWidget(panel(column(*parts, None, margin=12, spacing=9)))
 
 
-def _figures(lids: str, changes: list[Change]) -> QWidget:
-    made = table([f"{lids.capitalize()} lids", "Current", "New", "95% interval of the change", ""])
+def _figures(title: str, changes: list[Change]) -> QWidget:
+    made = table([title, "Current", "New", "95% interval of the change", ""])
     rows = [
         (
             c.title,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
 
@@ -14,19 +15,23 @@ from meibodesk.gui.jobs import Jobs
 from meibodesk.gui.pointing import Pointing
 from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.measurements import LidMeasures, measure
+from meibodesk.lids.raster import Outline
 from meibodesk.progress import CaseChanged
 from meibodesk.study import cases
 from meibodesk.study.assignments import assignments_of
-from meibodesk.study.cases import Case
+from meibodesk.study.cases import Case, Kind
 from meibodesk.study.database import StorageError
 from meibodesk.study.folder import Study
 from meibodesk.study.people import Person
 from meibodesk.workflows.columns import LidResult
 from meibodesk.workflows.editing import CaseEditor
+from meibodesk.workflows.lid_editing import LidEditor
 from meibodesk.workflows.outbox import Outbox
+from meibodesk.workflows.scans.editing import ScanEditor
 
 RETRY_MS = 2000
 GATHER_MS = 120
+FEW_GLANDS, SMALL_PICTURE = 8, 3_000_000
 
 
 class Desk(Pointing):
@@ -45,12 +50,13 @@ class Desk(Pointing):
         self.jobs, self.training = jobs, Jobs(self)
         self.outbox = Outbox(study)
         self.outbox.retry()
-        self.editor: CaseEditor | None = None
+        self.editor: CaseEditor[Any] | None = None
         self.case_id: int | None = None
         self.fault = ""
         self.cases: dict[int, Case] = {}
         self.result: LidResult | None = None  # None also while it is being measured
         self._measurer = Background(self)
+        self._known: set[Outline] = set()
         self._stale: set[int] = set()
         self._saver = ThreadPoolExecutor(1)
         self._retrying: Future[None] | None = None
@@ -80,8 +86,20 @@ class Desk(Pointing):
         self.study.close()
 
     @property
+    def lid(self) -> LidEditor | None:
+        return self.editor if isinstance(self.editor, LidEditor) else None
+
+    @property
+    def scan(self) -> ScanEditor | None:
+        return self.editor if isinstance(self.editor, ScanEditor) else None
+
+    @property
     def annotation(self) -> Annotation:
-        return self.editor.annotation if self.editor else Annotation()
+        """The lid's."""
+        return self.lid.annotation if self.lid else Annotation()
+
+    def cases_of(self, kind: Kind) -> list[Case]:
+        return [case for case in self.cases.values() if case.kind is kind]
 
     def refresh(self, ids: Collection[int] | None = None) -> None:
         with self.study.reading() as db:
@@ -91,17 +109,20 @@ class Desk(Pointing):
 
     @property
     def open_to_view(self) -> list[Case]:
-        """Someone who annotates a case blind must not see its outlines on another page."""
+        """The lids for other pages, where someone who annotates one blind must not see its outlines."""
         with self.study.reading() as db:
             blind = {a.case_id for a in assignments_of(db) if a.blind_start and a.open and a.person == self.person.name}
-        return [case for case in self.cases.values() if case.id not in blind]
+        return [case for case in self.cases_of(Kind.IMAGE) if case.id not in blind]
 
     def open_case(self, case_id: int) -> None:
         if self.outbox.waiting and self.editor:
             self.warned.emit("Stay with this case until its edits are saved. You can go on correcting it.")
         else:
+            if case_id not in self.cases:
+                self.refresh([case_id])
+            kind = ScanEditor if self.cases[case_id].scan else LidEditor
             try:
-                self.editor, self.fault = CaseEditor(self.study, case_id, self.person, self.outbox), ""
+                self.editor, self.fault = kind(self.study, case_id, self.person, self.outbox), ""
             except FileError as error:
                 self.editor, self.fault = None, str(error)
             self.case_id, self.selection, self.hovered = case_id, frozenset(), None
@@ -116,7 +137,7 @@ class Desk(Pointing):
         self.act(lambda editor: editor.apply(summary, annotation))
         return self.annotation is not before
 
-    def act(self, deed: Callable[[CaseEditor], object]) -> None:
+    def act(self, deed: Callable[[Any], object]) -> None:
         """Everything that changes the case in hand passes through here, so that the views follow."""
         if not (editor := self.editor):
             return
@@ -137,18 +158,22 @@ class Desk(Pointing):
         self.selection = frozenset(shape.id for _, shape in self.annotation.find(self.selection))
         self.edited.emit()
         self.selection_changed.emit()
-        self._measure_timer.start()
+        # After an edit nearly every gland is known. Measuring them at once saves a second painting.
+        if (lid := self.lid) and lid.pixels.size < SMALL_PICTURE and len(_outlines(lid) - self._known) <= FEW_GLANDS:
+            self._take_measures(measure(lid.annotation, lid.pixels))
+        else:
+            self._measure_timer.start()
 
     def _measure(self) -> None:
         """In a thread, as every gland of a case that has just been opened is new."""
-        if self.editor:
-            self._measurer.run(partial(measure, self.annotation, self.editor.pixels), self._take_measures)
+        if self.lid and not self.result:
+            self._measurer.run(partial(measure, self.annotation, self.lid.pixels), self._take_measures)
         else:
             self.measured.emit()
 
     def _take_measures(self, measures: LidMeasures) -> None:
-        if self.editor:
-            self.result = self.editor.result(measures)
+        if self.lid:
+            self.result, self._known = self.lid.result(measures), _outlines(self.lid)
             self.measured.emit()
 
     def _heard(self, event: object) -> None:
@@ -182,3 +207,7 @@ class Desk(Pointing):
                 self._retrying = self._saver.submit(self.outbox.retry)
             self._retry_timer.start(RETRY_MS)
         self.saving_changed.emit()
+
+
+def _outlines(lid: LidEditor) -> set[Outline]:
+    return {gland.outline for gland in lid.annotation.glands}

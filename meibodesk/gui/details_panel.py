@@ -9,14 +9,15 @@ from meibodesk.formats import cells
 from meibodesk.gui.actions import Actions
 from meibodesk.gui.desk import Desk
 from meibodesk.gui.widgets import choice, choose, chosen, column, form, label, show_text
-from meibodesk.lids.annotation import Extent, Layer, Source
+from meibodesk.layers import Layer, Source
+from meibodesk.lids.annotation import Extent
 from meibodesk.lids.edits import set_extent
 from meibodesk.lids.terms import Eye, Lid
 
 TYPED: dict[str, tuple[str, Callable[[str], Any]]] = {
     "subject": ("A code, not a name", str),
     "visit_day": ("2025-03-17", lambda text: cells.parse_date(text, None)),
-    "device": ("The camera", str),
+    "device": ("The camera or scanner", str),
     "mm_per_pixel": ("Unknown: sizes are in pixels", cells.parse_scale),
     "excluded": ("A reason leaves it out of cohorts", str),
 }
@@ -26,6 +27,7 @@ CHOSEN: dict[str, dict[str, Any]] = {
     "clinician_grade": {"Not graded": None, **{str(grade): grade for grade in range(4)}},
 }
 EXTENTS = {"The whole lid": Extent.WHOLE, "The central band": Extent.CENTRAL, "A drawn region": Extent.REGION}
+FOR_SCANS = ("Subject", "Visit", "Device", "Excluded")
 
 
 class DetailsPanel(QWidget):
@@ -48,7 +50,9 @@ class DetailsPanel(QWidget):
             "Glands traced in": self.extent,
             "Excluded": self.typed["excluded"],
         }
-        self.setLayout(column(self._file, form(fields), self._fault, self._facts, None, margin=8, spacing=10))
+        self._form = form(fields)
+        self._for_lids = [place for place, title in enumerate(fields) if title not in FOR_SCANS]
+        self.setLayout(column(self._file, self._form, self._fault, self._facts, None, margin=8, spacing=10))
         for name, field in self.typed.items():
             field.editingFinished.connect(lambda name=name: self._take(name))
         for name, box in self.chosen.items():
@@ -96,8 +100,12 @@ class DetailsPanel(QWidget):
         for name, box in self.chosen.items():
             choose(box, getattr(case.details, name))
         choose(self.extent, glands and glands.extent)
-        self._file.setText(
-            f"{case.size.width} × {case.size.height} pixels, {8 * self.desk.editor.pixels.itemsize} bits"
-        )
+        for place in self._for_lids:
+            self._form.setRowVisible(place, not case.scan)
+        if lid := self.desk.lid:
+            self._file.setText(f"{case.size.width} × {case.size.height} pixels, {8 * lid.pixels.itemsize} bits")
+        elif scan := case.scan:
+            faces = f"{scan.faces:,} faces" if scan.faces else "no faces"
+            self._file.setText(f"{scan.vertices:,} vertices, {faces}; one unit is {scan.mm_per_unit:g} mm")
         show_text(self._recognised, "Recognised from the picture" if case.lid_source is Source.MODEL else "")
         show_text(self._facts, "\n".join(f"{name}: {value}" for name, value in case.details.facts.items()))

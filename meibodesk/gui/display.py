@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from PySide6.QtGui import QImage
 
-from meibodesk.lids.raster import Array
+from meibodesk.arrays import Array
 
 
 @dataclass(frozen=True)

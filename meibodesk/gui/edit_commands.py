@@ -6,14 +6,14 @@ from PySide6.QtWidgets import QInputDialog
 
 from meibodesk.gui.actions import Actions
 from meibodesk.gui.canvas import Canvas
+from meibodesk.layers import Layer
 from meibodesk.lids import edits
-from meibodesk.lids.annotation import Annotation, Layer
+from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.gland_ends import complete
 from meibodesk.lids.new_glands import separate_pieces
 from meibodesk.lids.rules import derive_atrophy
 from meibodesk.lids.strokes import join
 from meibodesk.lids.terms import Lid
-from meibodesk.workflows.editing import CaseEditor
 
 UNGRADABLE_REASONS = ["Out of focus", "Glare", "Lid not everted enough", "Lid cut off by the frame", "Not a lid"]
 
@@ -25,12 +25,9 @@ class EditCommands:
         self._place = -1
         actions.bind(
             canvas,
-            undo=lambda: None if canvas.cancel() else self._desk.act(CaseEditor.undo),
-            redo=lambda: self._desk.act(CaseEditor.redo),
             next_gland=lambda: self._step(1),
             previous_gland=lambda: self._step(-1),
             select_all=lambda: self._desk.select(gland.id for gland in self._desk.annotation.glands),
-            cancel=lambda: None if canvas.cancel() else self._desk.select([]),
             delete=lambda: self._on_selection("Delete", edits.delete_shapes),
             join=lambda: self._on_selection("Join", join),
             smooth=lambda: self._on_selection("Smooth", edits.smooth_shapes),
@@ -43,12 +40,6 @@ class EditCommands:
             ungradable=self._mark_ungradable,
         )
         self._desk.case_opened.connect(self._tour.clear)
-        self._desk.edited.connect(self._name_undo)
-
-    def _name_undo(self) -> None:
-        editor = self._desk.editor
-        for name, revision in (("undo", editor and editor.to_undo), ("redo", editor and editor.to_redo)):
-            self._actions[name].setText(name.capitalize() + (f": {revision.summary}" if revision else ""))
 
     def _on_selection(self, summary: str, edit: Callable[[Annotation, Collection[str]], Annotation]) -> None:
         self._desk.edit(summary, edit(self._desk.annotation, [shape.id for shape in self._bench.selected()]))
@@ -63,7 +54,7 @@ class EditCommands:
         )
 
     def _with_lid(self, summary: str, edit: Callable[[Annotation, Lid], Annotation]) -> None:
-        editor = self._desk.editor
+        editor = self._desk.lid
         if editor and (lid := editor.case.details.lid) and editor.annotation.eyelid:
             self._bench.edit(summary, edit(editor.annotation, lid), "Nothing changed.")
         else:
@@ -73,7 +64,7 @@ class EditCommands:
         return complete(annotation, self._desk.selection or [gland.id for gland in annotation.glands], lid)
 
     def _separate(self) -> None:
-        if editor := self._desk.editor:
+        if editor := self._desk.lid:
             separated = separate_pieces(editor.annotation, editor.case.size)
             self._bench.edit("Separate the glands", separated, "These glands are separate already.")
 

@@ -8,16 +8,18 @@ import numpy as np
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
+from meibodesk.arrays import Array
 from meibodesk.gui.actions import Actions
 from meibodesk.gui.display import Display
 from meibodesk.gui.painting import paint_annotation, pen, polygon_of
 from meibodesk.gui.picture_view import PictureView
 from meibodesk.gui.widgets import Dialog, column, grid, label
+from meibodesk.layers import Layer
 from meibodesk.lids import edits, strokes
-from meibodesk.lids.annotation import Annotation, Layer
+from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.centreline import centreline
 from meibodesk.lids.generated import generate_lid
-from meibodesk.lids.raster import Array, largest
+from meibodesk.lids.raster import largest
 from meibodesk.lids.terms import Lid
 
 TEXTS = {

@@ -21,7 +21,7 @@ from meibodesk.gui.study_commands import StudyCommands
 from meibodesk.gui.theme import apply_theme
 from meibodesk.gui.welcome import Welcome
 from meibodesk.gui.widgets import ask, column, label, literal, panel, show_text, spacer
-from meibodesk.progress import Failure, Finished, Notice
+from meibodesk.progress import Failure, Finished, Notice, UnitsUnclear
 from meibodesk.workflows.wording import count_of
 
 MESSAGE_MS = 8000
@@ -82,7 +82,7 @@ class MainWindow(QMainWindow):
         bar.setObjectName("pages")
         bar.addActions([action for _, action in self.commands.under("page.")])
         bar.addWidget(spacer())
-        for name, text in (("open_images", "Add images"), ("export", "Export"), ("guide", "Guide"), ("person", "")):
+        for name, text in (("open_images", "Add files"), ("export", "Export"), ("guide", "Guide"), ("person", "")):
             self.commands[name].setIconText(text)
             bar.addAction(self.commands[name])
         self.addToolBar(bar)
@@ -167,7 +167,7 @@ class MainWindow(QMainWindow):
             self._follow_desk()
 
     def _follow_desk(self) -> None:
-        desk, have, waiting = self.desk, Needs.NOTHING, self.desk.outbox.waiting if self.desk else 0
+        desk, have, waiting = self.desk, Needs.LID, self.desk.outbox.waiting if self.desk else 0
         if desk:
             on_canvas = self._stack.currentWidget() is self.pages.get("annotate")
             facts = {
@@ -175,6 +175,7 @@ class MainWindow(QMainWindow):
                 Needs.EDITOR: desk.person.may_edit,
                 Needs.LEAD: desk.person.leads,
                 Needs.SELECTION: desk.selection,
+                Needs.SCAN if desk.scan else Needs.LID: True,
             }
             have = Needs.STUDY | Needs(sum(need.value for need, met in facts.items() if met))
         self.commands.allow(have)
@@ -199,6 +200,8 @@ class MainWindow(QMainWindow):
     def _heard(self, event: object) -> None:
         if isinstance(event, Finished):
             self._tell(event.message)
+        elif isinstance(event, UnitsUnclear):
+            self.studies.unclear.append(event)
         elif isinstance(event, Failure | Notice):
             self.banner.add(event.message)
 

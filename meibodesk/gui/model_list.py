@@ -24,6 +24,7 @@ from meibodesk.gui.widgets import (
 from meibodesk.study import runs, splits
 from meibodesk.workflows.requests import Compare, Predraw, Train
 from meibodesk.workflows.training.run_folder import Run, RunState, export_model, import_model, runs_of
+from meibodesk.workflows.training.tasks import TASKS
 from meibodesk.workflows.wording import count_of
 
 MODEL_FILES = f"MeiboDesk models (*{MODEL_SUFFIX})"
@@ -115,13 +116,13 @@ class ModelList(QWidget):
     def _offer_to_redraw(self, name: str) -> None:
         self.changed.emit()
         with self.desk.study.reading() as db:
-            untouched = len(runs.untouched_cases(db))
+            untouched = len(runs.untouched_cases(db, kind=TASKS[self.task].kind))
         self.desk.told.emit(f"{name} is current.")
         question = (
             f"{name} is now current. Draw the {count_of(untouched, 'case')} that nobody has touched again with it?"
         )
         if untouched and ask(self, question, "Redraw", cancel="Not now"):
-            self.desk.jobs.start(self.desk.study.folder, Predraw(redraw=True))
+            self.desk.jobs.start(self.desk.study.folder, Predraw(redraw=True, kind=TASKS[self.task].kind))
 
     def _resume(self) -> None:
         if self.run:

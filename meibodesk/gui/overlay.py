@@ -26,7 +26,7 @@ class Overlay:
     compared: tuple[str, Annotation] | None = None
 
     def paint(self, painter: QPainter, replaced: str | None, handles: bool) -> None:
-        editor = self.bench.desk.editor
+        editor = self.bench.desk.lid
         if editor is None or self.hidden:
             return
         if self.peeking:
@@ -49,12 +49,7 @@ class Overlay:
             paint_tag(painter, "No eyelid found. If there is one, draw it and choose Case › Pre-draw.", CORNER, PIN)
         for number, comment in enumerate(editor.comments, 1):
             if comment.spot and not comment.resolved:
-                words = comment.text if len(comment.text) < 36 else f"{comment.text[:34]}…"
-                at = painter.transform().map(QPointF(*comment.spot))
-                painter.setPen(pen("white", 1.5))
-                painter.setBrush(translucent(PIN, 255))
-                painter.drawEllipse(QPointF(*comment.spot), *[5 / painter.transform().m11()] * 2)
-                paint_tag(painter, f"{number}. {words}", at + QPointF(7, 5), PIN)
+                paint_pin(painter, number, comment.text, painter.transform().map(QPointF(*comment.spot)))
 
     def _paint_differences(self, painter: QPainter, annotation: Annotation, name: str, other: Annotation) -> None:
         here, there = ({(s.outline, s.ghost): (layer, s) for layer, s in a.every_shape()} for a in (annotation, other))
@@ -66,3 +61,14 @@ class Overlay:
                 if key not in others and layer in self.bench.shown:
                     paint_outline(painter, shape.outline, line)
         paint_tag(painter, f"Pink dots: {name}.  White: this version, where it differs.", CORNER)
+
+
+def paint_pin(painter: QPainter, number: int, text: str, at: QPointF) -> None:
+    """A comment. `at` is on the screen."""
+    painter.save()
+    painter.resetTransform()
+    painter.setPen(pen("white", 1.5))
+    painter.setBrush(translucent(PIN, 255))
+    painter.drawEllipse(at, 5, 5)
+    painter.restore()
+    paint_tag(painter, f"{number}. {text if len(text) < 36 else f'{text[:34]}…'}", at + QPointF(7, 5), PIN)

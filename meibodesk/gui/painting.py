@@ -8,13 +8,16 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 from shapely import LineString
 
+from meibodesk.arrays import Array
 from meibodesk.gui.theme import translucent
-from meibodesk.lids.annotation import Annotation, Extent, Layer
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import Annotation, Extent
 from meibodesk.lids.marks import Mark, mark_of
-from meibodesk.lids.raster import Array, Outline, Size, rings
+from meibodesk.lids.raster import Outline, Size, rings
 from meibodesk.lids.regions import traced_region
 
 MOST_HANDLES = 4000
+PLATE = "#202328"
 
 
 def polygon_of(points: Array) -> QPolygonF:
@@ -76,7 +79,7 @@ def paint_handles(painter: QPainter, outline: Outline) -> None:
         painter.drawPoints(QPolygonF(points))
 
 
-def paint_tag(painter: QPainter, text: str, at: QPointF, colour: str = "#202328", centred: bool = False) -> None:
+def paint_tag(painter: QPainter, text: str, at: QPointF, colour: str = PLATE, centred: bool = False) -> None:
     """A few words on a plate. `at` is on the screen."""
     painter.save()
     painter.setTransform(QTransform())

@@ -19,7 +19,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from meibodesk.lids.raster import Array
+from meibodesk.arrays import Array
 
 SURROUND = "#111214"
 MOST_ZOOM = 40

@@ -14,10 +14,10 @@ from meibodesk.gui import preferences
 from meibodesk.gui.desk import Desk
 from meibodesk.gui.study_dialogs import DATE_ORDERS, PathField
 from meibodesk.gui.widgets import Dialog, Part, button, choice, chosen, column, fill, form, label, row, table
-from meibodesk.lids.annotation import Source
+from meibodesk.layers import Source
 from meibodesk.progress import CaseChanged
 from meibodesk.study import cases
-from meibodesk.study.cases import Case
+from meibodesk.study.cases import Case, Kind
 from meibodesk.workflows.cohorts.records import freeze, snapshot_names
 from meibodesk.workflows.editing import CaseEditor
 from meibodesk.workflows.name_patterns import NamePattern, fill_from_names
@@ -95,7 +95,7 @@ class ScaleDialog(Dialog):
         self.fields = {
             name: QLineEdit(f"{mm:g}" if mm else "", placeholderText="Unknown") for name, mm in scales.items()
         }
-        self.unnamed = [case.id for case in desk.cases.values() if not case.details.device]
+        self.unnamed = [case.id for case in desk.cases_of(Kind.IMAGE) if not case.details.device]
         self.new_name, self.new_scale = (
             QLineEdit(placeholderText="Name the device"),
             QLineEdit(placeholderText="Unknown"),
@@ -114,7 +114,7 @@ class ScaleDialog(Dialog):
         self.check = self.scales
 
     def _from_file(self, device: str) -> None:
-        case = next((case for case in self._desk.cases.values() if case.details.device == device), None)
+        case = next((case for case in self._desk.cases_of(Kind.IMAGE) if case.details.device == device), None)
         scale = read_picture(self._desk.study.original_path(case.original)).mm_per_pixel if case else None
         self._note.setText(f"{case.name if case else device} {'states its' if scale else 'states no'} scale.")
         if scale:

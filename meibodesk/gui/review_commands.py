@@ -1,11 +1,11 @@
 """Submitting, approving, returning and assigning cases."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from meibodesk.gui.actions import Actions
-from meibodesk.gui.canvas import Canvas
-from meibodesk.gui.case_list import CaseList
 from meibodesk.gui.widgets import Dialog, choice, chosen, form, label
 from meibodesk.lids.annotation import ANATOMY
 from meibodesk.study import people
@@ -13,6 +13,9 @@ from meibodesk.study.assignments import BlindStart
 from meibodesk.workflows.editing import CaseEditor
 from meibodesk.workflows.team import assign_cases
 from meibodesk.workflows.wording import count_of
+
+if TYPE_CHECKING:
+    from meibodesk.gui.annotate_page import AnnotatePage
 
 WAYS = {
     "Share the cases among them": None,
@@ -22,10 +25,10 @@ WAYS = {
 
 
 class ReviewCommands:
-    def __init__(self, canvas: Canvas, cases: CaseList, actions: Actions) -> None:
-        self._canvas, self._cases, self._desk = canvas, cases, canvas.desk
+    def __init__(self, page: "AnnotatePage", actions: Actions) -> None:
+        self._page, self._cases, self._desk = page, page.cases, page.desk
         actions.bind(
-            canvas,
+            page,
             finish=self._finish,
             submit=lambda: self._desk.act(CaseEditor.submit),
             approve_layers=self._approve_layers,
@@ -35,7 +38,7 @@ class ReviewCommands:
 
     def _finish(self) -> None:
         editor = self._desk.editor
-        if self._canvas.finish() or editor is None:
+        if self._page.workspace.finish() or editor is None:
             return
         approving = editor.person.leads and not editor.blind
         if approving and editor.versions:
@@ -50,12 +53,12 @@ class ReviewCommands:
         for layer, box in boxes.items():
             box.setEnabled(layer in self._desk.annotation.layers)
         advice = label("Only approved layers train a model.", "faint")
-        dialog = Dialog(self._canvas, "Approve some layers", advice, *boxes.values(), confirm="Approve")
+        dialog = Dialog(self._page, "Approve some layers", advice, *boxes.values(), confirm="Approve")
         if dialog.confirmed() and (layers := [layer for layer, box in boxes.items() if box.isChecked()]):
             self._desk.act(lambda editor: editor.approve(layers))
 
     def _send_back(self) -> None:
-        reason = self._canvas.bench.ask_text("What should be changed? Pinned comments go back with the case too.")
+        reason = self._page.ask_text("What should be changed? Pinned comments go back with the case too.")
         if reason is not None:
             self._desk.act(lambda editor: editor.send_back(reason))
             self._cases.step(1)
@@ -64,7 +67,7 @@ class ReviewCommands:
         ids = self._cases.selected_ids()
         with self._desk.study.reading() as db:
             names = [person.name for person in people.everyone(db) if person.may_edit]
-        dialog = AssignDialog(self._canvas, len(ids), names)
+        dialog = AssignDialog(self._page, len(ids), names)
         if dialog.confirmed():
             assign_cases(self._desk.study, self._desk.person, ids, dialog.names(), chosen(dialog.way))
             self._desk.refresh()

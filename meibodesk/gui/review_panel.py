@@ -1,13 +1,14 @@
 """A case's comments, its other people's versions, and its history."""
 
+from typing import Any
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from meibodesk.gui.desk import Desk
 from meibodesk.gui.widgets import button, column, fill, label, row, show_text, table
-from meibodesk.lids.agreement import changes
-from meibodesk.lids.annotation import Source
+from meibodesk.layers import Source
 from meibodesk.study.revisions import Revision
 from meibodesk.workflows import team
 from meibodesk.workflows.editing import CaseEditor
@@ -73,7 +74,7 @@ class ReviewPanel(QWidget):
             self.history.selectRow(self._revisions.index(picked))
         self._compare()
 
-    def _title(self, editor: CaseEditor, revision: Revision) -> str:
+    def _title(self, editor: CaseEditor[Any], revision: Revision) -> str:
         title = f"{revision.author}'s version" if revision.id in self._rivals else revision.summary
         marks = {
             "● ": revision.id == editor.head.revision_id,
@@ -81,7 +82,7 @@ class ReviewPanel(QWidget):
         }
         return "".join(mark for mark, applies in marks.items() if applies) + title
 
-    def _state(self, editor: CaseEditor) -> str:
+    def _state(self, editor: CaseEditor[Any]) -> str:
         if editor.blind:
             return f"You annotate this case blind, from {editor.blind.blind_start}. Other people's work is hidden."
         with self.desk.study.reading() as db:
@@ -92,7 +93,7 @@ class ReviewPanel(QWidget):
             lines.append(f"This case has {count_of(len(editor.versions), 'separate version')}. {lead}")
         return "\n\n".join(lines)
 
-    def _show_comments(self, editor: CaseEditor) -> None:
+    def _show_comments(self, editor: CaseEditor[Any]) -> None:
         self.comments.clear()
         for number, comment in enumerate(editor.comments, 1):
             item = QListWidgetItem(f"{number}. {comment.text}\n{comment.author}, {shown(comment.made_at)}")
@@ -120,13 +121,7 @@ class ReviewPanel(QWidget):
             return
         other = editor.at(picked.id) if picked else editor.predrawing
         name = "the model's version" if not picked or picked.source is Source.MODEL else f"{picked.author}'s version"
-        counts = other and changes(other, editor.annotation)
-        show_text(
-            self.changes,
-            f"Against {name}: {counts.added} added, {counts.removed} removed, {counts.changed} changed."
-            if counts
-            else "",
-        )
+        show_text(self.changes, f"Against {name}: {editor.changes_since(other)}." if other else "")
         self.compared.emit((name, other) if picked else None)
 
     def _restore(self) -> None:

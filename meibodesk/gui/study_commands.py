@@ -1,7 +1,9 @@
 """The File menu: opening things, and the jobs that look after a study."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,12 +13,14 @@ from PySide6.QtWidgets import QFileDialog
 from meibodesk.errors import FileError
 from meibodesk.files import free_stem
 from meibodesk.formats.images import IMAGE_SUFFIXES
+from meibodesk.formats.scans.files import SCAN_SUFFIXES, Units
 from meibodesk.gui import preferences
 from meibodesk.gui.desk import Desk
-from meibodesk.gui.study_dialogs import ExportDialog, ImportDialog, PersonDialog, ServerDialog, ask_password
+from meibodesk.gui.study_dialogs import ExportDialog, ImportDialog, PersonDialog, ServerDialog, ask_password, ask_units
 from meibodesk.gui.widgets import ask
-from meibodesk.progress import Finished
+from meibodesk.progress import Finished, UnitsUnclear
 from meibodesk.study import people
+from meibodesk.study.cases import Kind
 from meibodesk.study.database import PasswordNeededError
 from meibodesk.study.folder import MARKER, Study, is_study
 from meibodesk.study.people import Person
@@ -35,10 +39,11 @@ def home_folder() -> Path:
 class StudyCommands:
     def __init__(self, window: "MainWindow") -> None:
         self._window = window
+        self.unclear: list[UnitsUnclear] = []
         window.commands.bind(
             window,
             open_images=self._choose_images,
-            open_folder=lambda: self._choose_folder("Open a folder of images"),
+            open_folder=lambda: self._choose_folder("Open a folder"),
             open_study=self._choose_study,
             new_study=self._new_study,
             demo=self.open_demo,
@@ -109,9 +114,14 @@ class StudyCommands:
 
     def _add(self, request: requests.Import | requests.Demo) -> None:
         self._window.commands["page.annotate"].trigger()
-        self._desk.jobs.start(self._desk.study.folder, request, self._show_added)
+        self._desk.jobs.start(self._desk.study.folder, request, partial(self._show_added, request))
 
-    def _show_added(self, finished: Finished) -> None:
+    def _show_added(self, request: requests.Import | requests.Demo, finished: Finished) -> None:
+        unclear, self.unclear = self.unclear, []
+        for likely in sorted({scan.likely for scan in unclear}):
+            paths = [Path(scan.path) for scan in unclear if scan.likely == likely]
+            if isinstance(request, requests.Import) and (units := ask_units(self._window, paths, Units(likely))):
+                self._add(replace(request, paths=paths, masks={}, units=units))
         if finished.result:
             self._desk.refresh()
             if not (self._desk.editor and self._desk.editor.to_undo):
@@ -122,8 +132,8 @@ class StudyCommands:
         self._start(requests.Predraw(first=self._desk.case_id))
 
     def _choose_images(self) -> None:
-        kinds = f"Images ({' '.join(f'*{suffix}' for suffix in sorted(IMAGE_SUFFIXES))})"
-        self.open_paths(list(map(Path, QFileDialog.getOpenFileNames(self._window, "Open images", "", kinds)[0])))
+        kinds = f"Images and scans ({' '.join(f'*{suffix}' for suffix in sorted(IMAGE_SUFFIXES | SCAN_SUFFIXES))})"
+        self.open_paths(list(map(Path, QFileDialog.getOpenFileNames(self._window, "Open", "", kinds)[0])))
 
     def _choose_folder(self, title: str) -> None:
         if name := QFileDialog.getExistingDirectory(self._window, title):
@@ -144,8 +154,10 @@ class StudyCommands:
             self._add(dialog.request())
 
     def _export(self) -> None:
-        if (dialog := ExportDialog(self._window, self._desk.study.folder)).confirmed():
-            self._start(dialog.request())
+        kinds = [kind for kind in Kind if self._desk.cases_of(kind)] or [Kind.IMAGE]
+        if (dialog := ExportDialog(self._window, self._desk.study.folder, kinds)).confirmed():
+            for request in dialog.requests():
+                self._start(request)
 
     def _back_up(self) -> None:
         folder = self._desk.study.folder

@@ -7,19 +7,26 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLineEdit, QWid
 
 from meibodesk.errors import EXPECTED, FileError, MeiboDeskError, describe
 from meibodesk.formats.cells import DateOrder, parse_scale
+from meibodesk.formats.scans.files import Units
 from meibodesk.gui.widgets import Dialog, button, check_box, choice, choose, chosen, form, label, row
 from meibodesk.lids.annotation import ANATOMY, Extent
+from meibodesk.study.cases import Kind
 from meibodesk.study.database import server_url
 from meibodesk.study.people import Person, Role
 from meibodesk.workflows.case_tables import read_case_table
 from meibodesk.workflows.importing import mask_folder_import
-from meibodesk.workflows.requests import Export, Import
+from meibodesk.workflows.requests import Export, ExportScans, Import
+from meibodesk.workflows.wording import count_of
 
 TABLES = "Tables (*.csv *.tsv *.txt *.xlsx)"
 DATE_ORDERS = {
     "Say so if a date is ambiguous": None,
     "Day first (25/03/2025)": DateOrder.DAY_FIRST,
     "Month first (03/25/2025)": DateOrder.MONTH_FIRST,
+}
+EXPORTED = {
+    Kind.IMAGE: "For lids: masks of eyelid, atrophy and numbered glands, with images.csv and glands.csv.",
+    Kind.SCAN: "For scans: a labelled PLY, the labels as JSON and a mesh of each tooth, with scans.csv and teeth.csv.",
 }
 ROLES = {
     "Annotator: corrects outlines and submits them": Role.ANNOTATOR,
@@ -78,16 +85,16 @@ class PersonDialog(Dialog):
 class ImportDialog(Dialog):
     def __init__(self, parent: QWidget, person: Person) -> None:
         self._person = person
-        self.images = PathField("A folder of images, or an exported folder")
+        self.images = PathField("A folder of images or scans, or an exported folder")
         self.masks = {layer: PathField("Optional; matched to the images by name") for layer in ANATOMY}
         self.table = PathField("Optional: subjects, visits, grades, splits", TABLES)
         self.gland_table = PathField("Optional: columns image, gland, ghost", TABLES)
         self.dates = choice(DATE_ORDERS)
         self.traced = choice({"The whole lid": Extent.WHOLE, "The central band only": Extent.CENTRAL})
         self.device, self.scale = QLineEdit(placeholderText="Optional"), QLineEdit(placeholderText="Optional")
-        self.approve = check_box("Approve the masks, so that they can train a model", enabled=person.leads)
+        self.approve = check_box("Approve the masks and labels, so that they can train a model", enabled=person.leads)
         fields: dict[str, QWidget] = {
-            "Images": self.images,
+            "Images or scans": self.images,
             **{f"{layer.capitalize().removesuffix('s')} masks": field for layer, field in self.masks.items()},
             "Glands traced in": self.traced,
             "Table": self.table,
@@ -139,23 +146,34 @@ class ImportDialog(Dialog):
 
 
 class ExportDialog(Dialog):
-    def __init__(self, parent: QWidget, study: Path) -> None:
-        self.out = PathField()
+    def __init__(self, parent: QWidget, study: Path, kinds: list[Kind]) -> None:
+        self._kinds, self.out = kinds, PathField()
         self.out.set_path(study.with_name(f"{study.name} export"))
-        self.approved, self.images = QCheckBox("Only approved outlines"), QCheckBox("Copy the images too")
-        advice = (
-            "Masks of eyelid, atrophy and numbered glands, with images.csv and glands.csv. "
-            "Each case gives its approved outlines, or else its newest."
+        self.approved, self.images = QCheckBox("Only approved work"), QCheckBox("Copy the images too")
+        advice = " ".join(
+            [*(EXPORTED[kind] for kind in kinds), "Each case gives its approved work, or else its newest."]
         )
         parts = (label(advice, "faint", True), form({"To": self.out}), self.approved, self.images)
-        super().__init__(parent, "Export masks and tables", *parts, confirm="Export")
+        super().__init__(parent, "Export", *parts, confirm="Export")
+        self.images.setVisible(Kind.IMAGE in kinds)
         self.setMinimumWidth(560)
-        self.check = self.request
+        self.check = self.requests
 
-    def request(self) -> Export:
-        if self.out.path is None:
+    def requests(self) -> list[Export | ExportScans]:
+        if (out := self.out.path) is None:
             raise ValueError("Choose a folder.")
-        return Export(self.out.path, self.approved.isChecked(), self.images.isChecked())
+        approved, images = self.approved.isChecked(), self.images.isChecked()
+        return [
+            ExportScans(out, approved) if kind is Kind.SCAN else Export(out, approved, images) for kind in self._kinds
+        ]
+
+
+def ask_units(parent: QWidget, paths: list[Path], likely: Units) -> Units | None:
+    units = choice({one.name.capitalize(): one for one in Units})
+    choose(units, likely)
+    which = paths[0].name if len(paths) == 1 else f"{paths[0].name}, like {count_of(len(paths) - 1, 'other scan')},"
+    question = label(f"{which} is not the size of a jaw in millimetres. What are its units?", wrap=True)
+    return chosen(units) if Dialog(parent, "Units", question, units, confirm="Import").confirmed() else None
 
 
 class ServerDialog(Dialog):

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from meibodesk.gui.case_rows import STATUS_COLOURS
 from meibodesk.gui.desk import Desk
 from meibodesk.gui.widgets import column, fill, label, panel, row, show_text, table
+from meibodesk.layers import Layer
 from meibodesk.lids.annotation import ANATOMY
 from meibodesk.study.assignments import Assignment, BlindStart
 from meibodesk.study.cases import Status
@@ -18,6 +19,7 @@ from meibodesk.workflows import team
 from meibodesk.workflows.wording import count_of, duration
 
 MOST_CASES_LISTED = 500
+COMPARED = (*ANATOMY, Layer.TEETH)
 
 
 class TeamPage(QWidget):
@@ -28,17 +30,17 @@ class TeamPage(QWidget):
         self.counts = {status: label(look="figure") for status in Status}
         for status, count in self.counts.items():
             count.setStyleSheet(f"color: {STATUS_COLOURS[status]}")
-        cards = [
-            panel(column(count, label(status.capitalize(), "faint"), margin=10, spacing=0), "card")
+        self._cards = {
+            status: panel(column(count, label(status.capitalize(), "faint"), margin=10, spacing=0), "card")
             for status, count in self.counts.items()
-        ]
+        }
         self.people = table(["Person", "Assigned", "Still to do", "Worked on", "Active time", "Median a case"])
         self.agreement = table(
             [
                 "People",
                 "Began from",
                 "Cases",
-                *(f"{layer.capitalize()} IoU" for layer in ANATOMY),
+                *(f"{layer.capitalize()} IoU" for layer in COMPARED),
                 "Glands matched",
                 "Grade kappa",
             ]
@@ -62,7 +64,9 @@ class TeamPage(QWidget):
         tables = row(left, right, spacing=18)
         tables.setStretch(0, 4)
         tables.setStretch(1, 3)
-        self.setLayout(column(self.headline, self._bar, row(*cards), tables, margin=18, spacing=12, grow=tables))
+        self.setLayout(
+            column(self.headline, self._bar, row(*self._cards.values()), tables, margin=18, spacing=12, grow=tables)
+        )
         self.cases.cellDoubleClicked.connect(lambda place, _: desk.shown.emit(self._listed[place]))
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -73,6 +77,8 @@ class TeamPage(QWidget):
         counts = Counter(case.status for case in cases)
         for status, count in self.counts.items():
             count.setText(f"{counts[status]:,}")
+        for status in (Status.NO_EYELID, Status.NO_TEETH):
+            self._cards[status].setVisible(counts[status] > 0)
         self._bar.setRange(0, max(1, len(cases)))
         self._bar.setValue(counts[Status.APPROVED])
         times = [sum(effort.seconds.values()) for effort in spent.values()]
@@ -122,13 +128,15 @@ class TeamPage(QWidget):
                 " and ".join(r.people),
                 r.start,
                 r.cases,
-                *(r.iou.get(layer) for layer in ANATOMY),
+                *(r.iou.get(layer) for layer in COMPARED),
                 r.matched_share and f"{r.matched_share:.0%}",
                 r.kappa,
             )
             for r in results
         ]
         fill(self.agreement, rows)
+        for place in range(3, self.agreement.columnCount()):
+            self.agreement.setColumnHidden(place, all(cells[place] is None for cells in rows))
         how = "To measure agreement, select cases in the list and assign them to two people blind (Case menu)."
         seeded = any(result.start is BlindStart.PREDRAWING for result in results)
         show_text(

@@ -23,7 +23,7 @@ from meibodesk.gui.tools.ruler import Ruler
 from meibodesk.gui.tools.select import Select
 from meibodesk.gui.tools.tool import Tool
 from meibodesk.gui.widgets import button, choice, choose, chosen, column, form, label, panel, spacer
-from meibodesk.lids.annotation import Layer
+from meibodesk.layers import Layer
 from meibodesk.lids.marks import LAYER_COLOURS
 from meibodesk.lids.new_glands import usual_width
 
@@ -75,7 +75,7 @@ class ToolBars:
         for slider in (self.brightness, self.contrast):
             slider.setRange(-100, 100)
         self.top.addWidget(self._display_button())
-        self.top.addActions([actions["clahe"], actions["fit_lid"]])
+        self.top.addActions([actions["clahe"], actions["fit"]])
         self._connect()
 
     def _add_button(self, name: str, style: Qt.ToolButtonStyle = Qt.ToolButtonStyle.ToolButtonIconOnly) -> QAction:
@@ -119,9 +119,8 @@ class ToolBars:
         actions.bind(owner, **{f"layer.{name}": self._take_layer for name, _ in actions.under("layer.")})
         actions.bind(owner, **{f"show.{name}": self._show_layers for name, _ in actions.under("show.")})
         actions.bind(owner, keep_off=self._set_brush, keep_inside=self._set_brush, clahe=self._set_display)
-        actions.bind(owner, smaller=lambda: self._resize(-1), larger=lambda: self._resize(1))
         self.width.valueChanged.connect(self._set_brush)
-        self.width.editingFinished.connect(lambda: self._resize(0))
+        self.width.editingFinished.connect(lambda: self.resize_brush(0))
         self.brightness.valueChanged.connect(self._set_display)
         self.contrast.valueChanged.connect(self._set_display)
         self._canvas.desk.case_opened.connect(self._suit_width)
@@ -160,10 +159,10 @@ class ToolBars:
 
     def _suit_width(self) -> None:
         """As wide as this lid's glands, until the user sets a width."""
-        if (editor := self._bench.desk.editor) and not self._width_chosen:
+        if (editor := self._bench.desk.lid) and not self._width_chosen:
             self.width.setValue(round(usual_width(editor.annotation, editor.case.size)))
 
-    def _resize(self, direction: int) -> None:
+    def resize_brush(self, direction: int) -> None:
         self._width_chosen = True
         self.width.setValue(self.width.value() + direction * max(1, self.width.value() // 8))
 

@@ -126,7 +126,7 @@ class TrainPage(QWidget):
             part.setVisible(busy)
         for setting in (self.task, self.start, self.recipe, self.minutes, self.folds):
             setting.setEnabled(not busy)
-        by_model = effort_by_model(list(self.desk.cases.values()), spent)
+        by_model = effort_by_model(self.desk.cases_of(TASKS[task].kind), spent)
         places = {float(place): f"{effort.model} (n={effort.cases})" for place, effort in enumerate(by_model)}
         for plot, title, heights in (
             (self.effort, "Median active seconds a case", [effort.median_seconds for effort in by_model]),

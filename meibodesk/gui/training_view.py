@@ -1,4 +1,4 @@
-"""A run as it trains: its curves, and what it draws on a held-out lid."""
+"""A run as it trains: its curves, and what it draws on a held-out case."""
 
 from collections import defaultdict
 
@@ -34,7 +34,7 @@ class TrainingView(QWidget):
         ]
         self.curves.show_chart(Chart("Minutes", "Loss (lower is better)", lines, from_zero=True))
         sampled = bool(run and run.sample_path.exists())
-        self._caption.setText("What it draws on a held-out lid" if sampled else "")
+        self._caption.setText("What it draws on a held-out case" if sampled else "")
         self.sample.setVisible(sampled)
         if run:
             picture(run.sample_path, 560, self.sample)

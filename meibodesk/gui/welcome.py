@@ -12,9 +12,9 @@ from meibodesk.gui.widgets import action_button, button, column, label, panel, r
 from meibodesk.workflows.wording import RESEARCH_ONLY
 
 STEPS = {
-    "1  Open": "Drop meibography images or a folder on this window: PNG, JPEG, BMP or TIFF.",
-    "2  Correct": "Eyelid, glands and atrophy are drawn for you. Fix what is wrong; every edit is saved at once.",
-    "3  Export": "Write masks and a table of measurements. Your images stay on this computer, unchanged.",
+    "1  Open": "Drop meibography images, dental scans or a folder of them on this window.",
+    "2  Correct": "Glands are outlined and teeth labelled for you. Fix what is wrong; every edit is saved at once.",
+    "3  Export": "Write masks, labels and measurements. Your files stay on this computer, unchanged.",
 }
 
 
@@ -27,7 +27,7 @@ class Welcome(QWidget):
         ]
         first = [
             action_button(actions["open_images"], primary=True),
-            action_button(actions["open_folder"], "Open a folder…"),
+            action_button(actions["open_folder"]),
             action_button(actions["open_study"]),
             action_button(actions["demo"]),
         ]
@@ -37,7 +37,7 @@ class Welcome(QWidget):
             place = label(link.fontMetrics().elidedText(str(folder.parent), Qt.TextElideMode.ElideMiddle, 400), "faint")
             recent.append(row(link, place, None, spacing=10))
         heading = [label("Recent studies", "heading")] if recent else []
-        title = column(label("MeiboDesk", "title"), label("Outline and measure meibomian glands.", "faint"))
+        title = column(label("MeiboDesk", "title"), label("Outline and measure meibomian glands and teeth.", "faint"))
         body = panel(
             column(title, row(*cards, spacing=10), row(*first, spacing=10), column(*heading, *recent), spacing=22)
         )

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from meibodesk.lids.annotation import ANATOMY, Annotation, Layer
+from meibodesk.arrays import Array, Mask
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import ANATOMY, Annotation
 from meibodesk.lids.new_glands import numbered_glands
-from meibodesk.lids.raster import Array, Mask, Size, rasterise
+from meibodesk.lids.raster import Size, rasterise
 from meibodesk.lids.regions import traced_region
 
 MATCH_IOU = 0.5

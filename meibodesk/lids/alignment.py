@@ -13,8 +13,9 @@ import numpy as np
 import scipy
 import shapely
 
+from meibodesk.arrays import Array
 from meibodesk.lids.annotation import Annotation, Tracing
-from meibodesk.lids.raster import Array, Outline, Size, as_outline
+from meibodesk.lids.raster import Outline, Size, as_outline
 from meibodesk.lids.scaling import Crop, lid_crop
 
 HALF_PATCH = 20

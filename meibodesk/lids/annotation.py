@@ -8,33 +8,8 @@ from uuid import uuid4
 
 import shapely
 
+from meibodesk.layers import Layer, Origin
 from meibodesk.lids.raster import Outline, as_outline
-
-
-class Source(StrEnum):
-    MODEL = "model"
-    RULE = "rule"
-    PERSON = "person"
-    IMPORT = "import"
-
-
-@dataclass(frozen=True)
-class Origin:
-    """`name` is the model's, the rule's or the imported file's. The revision says which person."""
-
-    source: Source
-    name: str = ""
-
-
-BY_HAND = Origin(Source.PERSON)
-
-
-class Layer(StrEnum):
-    EYELID = "eyelid"
-    ATROPHY = "atrophy"
-    GLANDS = "glands"
-    UNREADABLE = "unreadable"
-
 
 ANATOMY = (Layer.EYELID, Layer.ATROPHY, Layer.GLANDS)
 

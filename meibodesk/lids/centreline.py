@@ -9,8 +9,9 @@ import skimage
 from shapely import Polygon
 from shapely.geometry.base import BaseGeometry
 
+from meibodesk.arrays import Array
 from meibodesk.lids.curves import arc_lengths, resample, smooth_open, unit
-from meibodesk.lids.raster import Array, Size, rasterise
+from meibodesk.lids.raster import Size, rasterise
 
 # Every gland is thinned at this width in pixels, so the result does not depend on the camera's resolution.
 WIDTH = 8

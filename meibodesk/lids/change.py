@@ -8,11 +8,13 @@ import cv2
 import numpy as np
 import shapely
 
+from meibodesk.arrays import Array
+from meibodesk.layers import Layer
 from meibodesk.lids.alignment import Alignment
-from meibodesk.lids.annotation import Annotation, Layer, Shape
+from meibodesk.lids.annotation import Annotation, Shape
 from meibodesk.lids.centreline import centreline, girth
 from meibodesk.lids.curves import normals, resample, sample
-from meibodesk.lids.raster import Array, Outline, Size, as_outline, largest
+from meibodesk.lids.raster import Outline, Size, as_outline, largest
 from meibodesk.lids.regions import traced_region
 
 LEAST_SEEN = 0.5  # of a gland's length

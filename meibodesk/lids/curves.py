@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from meibodesk.lids.raster import Array
+from meibodesk.arrays import Array
 
 
 def arc_lengths(curve: Array) -> Array:

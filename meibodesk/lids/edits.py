@@ -6,9 +6,11 @@ from dataclasses import replace
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from meibodesk.lids.annotation import BY_HAND, Annotation, Extent, Layer, Shape, Tracing
+from meibodesk.arrays import Array
+from meibodesk.layers import BY_HAND, Layer
+from meibodesk.lids.annotation import Annotation, Extent, Shape, Tracing
 from meibodesk.lids.curves import smooth_closed
-from meibodesk.lids.raster import Array, Outline, as_outline, polygons, rings
+from meibodesk.lids.raster import Outline, as_outline, polygons, rings
 
 SMALLEST_AREA = 4.0
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from meibodesk.lids.raster import Array
+from meibodesk.arrays import Array
 from meibodesk.lids.scaling import Crop
 
 

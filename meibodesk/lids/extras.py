@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from enum import StrEnum
 
-from meibodesk.lids.annotation import Annotation, Layer
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.centreline import centreline
 from meibodesk.lids.marks import Mark
 from meibodesk.lids.measurements import RING_WIDTH

@@ -7,7 +7,8 @@ import shapely
 from shapely import Polygon
 from shapely.geometry.base import BaseGeometry
 
-from meibodesk.lids.raster import Array, Outline, as_outline
+from meibodesk.arrays import Array
+from meibodesk.lids.raster import Outline, as_outline
 from meibodesk.lids.terms import Lid
 
 COLUMNS = 200

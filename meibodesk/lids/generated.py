@@ -8,10 +8,12 @@ import numpy as np
 from numpy.random import Generator
 from shapely import Polygon
 
-from meibodesk.lids.annotation import Annotation, Layer, Origin, Shape, Source, Tracing
+from meibodesk.arrays import Array
+from meibodesk.layers import Layer, Origin, Source
+from meibodesk.lids.annotation import Annotation, Shape, Tracing
 from meibodesk.lids.curves import normals, resample
 from meibodesk.lids.edits import without_slivers
-from meibodesk.lids.raster import Array, Outline, Size, as_outline, largest, rasterise, rasterise_patch
+from meibodesk.lids.raster import Outline, Size, as_outline, largest, rasterise, rasterise_patch
 from meibodesk.lids.terms import Lid
 
 SIZE = Size(640, 1280)

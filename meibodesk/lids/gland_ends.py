@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from meibodesk.lids.annotation import BY_HAND, Annotation, Layer, Shape
+from meibodesk.arrays import Array
+from meibodesk.layers import BY_HAND, Layer
+from meibodesk.lids.annotation import Annotation, Shape
 from meibodesk.lids.centreline import centreline
 from meibodesk.lids.curves import arc_lengths, resample, unit
 from meibodesk.lids.edits import change_shapes, redrawn, with_shapes, without_slivers
 from meibodesk.lids.frame import COLUMNS, LidFrame
-from meibodesk.lids.raster import Array, as_outline, largest, polygons
+from meibodesk.lids.raster import as_outline, largest, polygons
 from meibodesk.lids.terms import Lid
 
 PULL_COLUMNS = 22

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from shapely import LineString
 
-from meibodesk.lids.annotation import Layer, Shape, Source
+from meibodesk.layers import Layer, Source
+from meibodesk.lids.annotation import Shape
 from meibodesk.lids.raster import Outline
 
 LAYER_COLOURS = {

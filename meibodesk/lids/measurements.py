@@ -11,11 +11,13 @@ import scipy
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from meibodesk.lids.annotation import Annotation, Layer, Shape
+from meibodesk.arrays import Array, Mask
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import Annotation, Shape
 from meibodesk.lids.centreline import centreline
 from meibodesk.lids.curves import arc_lengths
 from meibodesk.lids.grading import meiboscore, pult_grade
-from meibodesk.lids.raster import Array, Mask, Outline, Patch, Size, polygons, rasterise, rasterise_patch
+from meibodesk.lids.raster import Outline, Patch, Size, polygons, rasterise, rasterise_patch
 from meibodesk.lids.regions import central_band, traced_region
 
 RING_WIDTH = 10

@@ -8,22 +8,15 @@ import numpy as np
 import scipy
 import shapely
 
-from meibodesk.lids.annotation import BY_HAND, Annotation, Layer, Shape
+from meibodesk.arrays import Array
+from meibodesk.layers import BY_HAND, Layer
+from meibodesk.lids.annotation import Annotation, Shape
 from meibodesk.lids.centreline import centreline, girth
 from meibodesk.lids.curves import resample, smooth_open
 from meibodesk.lids.edits import add_shape, delete_shapes, set_outline
 from meibodesk.lids.evidence import Evidence
 from meibodesk.lids.outlining import smooth_outline
-from meibodesk.lids.raster import (
-    Array,
-    Outline,
-    Size,
-    as_outline,
-    largest,
-    rasterise,
-    rasterise_numbered,
-    trace_numbered,
-)
+from meibodesk.lids.raster import Outline, Size, as_outline, largest, rasterise, rasterise_numbered, trace_numbered
 from meibodesk.lids.scaling import LID_WIDTH, Crop
 from meibodesk.lids.separation import separate, separate_mask
 from meibodesk.lids.strokes import Brush, allowed, path_of

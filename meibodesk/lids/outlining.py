@@ -8,8 +8,9 @@ import scipy
 import shapely
 from shapely import Polygon
 
+from meibodesk.arrays import Array, Mask
 from meibodesk.lids.curves import smooth_closed
-from meibodesk.lids.raster import Array, Mask, as_outline, largest, trace
+from meibodesk.lids.raster import as_outline, largest, trace
 from meibodesk.lids.separation import separate
 
 GLAND_LEVEL = 0.45

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 import shapely
 
-from meibodesk.lids.raster import Array, Outline, Size, rasterise
+from meibodesk.arrays import Array
+from meibodesk.lids.raster import Outline, Size, rasterise
 from meibodesk.lids.scaling import lid_crop
 
 LEAST_SHARPNESS = 0.3

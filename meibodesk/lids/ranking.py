@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from meibodesk.lids.raster import Array
+from meibodesk.arrays import Array
 from meibodesk.lids.statistics import interval
 
 FOLDS = 5

@@ -6,7 +6,7 @@ on a left or top edge it is out, on a right or bottom edge it is in.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from shapely import MultiPolygon, Polygon
 from shapely.geometry.base import BaseGeometry
 
-Array = NDArray[Any]
-Mask = NDArray[np.bool_]
+from meibodesk.arrays import Array, Mask
+
 Outline = Polygon | MultiPolygon
 
 

@@ -5,7 +5,8 @@ from enum import StrEnum
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from meibodesk.lids.annotation import Annotation, Extent, Layer
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import Annotation, Extent
 from meibodesk.lids.raster import Outline, Size, as_outline
 from meibodesk.lids.terms import Eye
 

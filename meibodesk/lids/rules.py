@@ -6,10 +6,12 @@ import numpy as np
 import scipy
 import shapely
 
-from meibodesk.lids.annotation import Annotation, Layer, Origin, Source, Tracing
+from meibodesk.arrays import Array
+from meibodesk.layers import Layer, Origin, Source
+from meibodesk.lids.annotation import Annotation, Tracing
 from meibodesk.lids.frame import COLUMNS, LidFrame
 from meibodesk.lids.measurements import measure
-from meibodesk.lids.raster import Array, as_outline, polygons
+from meibodesk.lids.raster import as_outline, polygons
 from meibodesk.lids.terms import Lid
 
 ATROPHY_RULE = Origin(Source.RULE, "gland ends 1")

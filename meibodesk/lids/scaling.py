@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 import shapely
 
-from meibodesk.lids.raster import Array, Outline, Size
+from meibodesk.arrays import Array
+from meibodesk.lids.raster import Outline, Size
 
 LID_WIDTH = 512  # at which glands are about 8 pixels wide and 15 apart
 

@@ -9,8 +9,8 @@ import scipy
 import shapely
 import skimage
 
+from meibodesk.arrays import Array, Mask
 from meibodesk.lids.curves import arc_lengths, sample, unit
-from meibodesk.lids.raster import Array, Mask
 
 SHORTEST_BRANCH = 5
 SHORTEST_GLAND = 16

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from meibodesk.lids.raster import Array
+from meibodesk.arrays import Array
 
 RESAMPLES = 1000
 

@@ -9,11 +9,13 @@ from shapely import LineString, Polygon
 from shapely.geometry.base import BaseGeometry
 from shapely.ops import nearest_points, substring
 
-from meibodesk.lids.annotation import Annotation, Layer, Shape
+from meibodesk.arrays import Array
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import Annotation, Shape
 from meibodesk.lids.centreline import girth
 from meibodesk.lids.curves import unit
 from meibodesk.lids.edits import add_shape, delete_shapes, set_outline, split_gland, without_slivers
-from meibodesk.lids.raster import Array, Outline, as_outline, largest, polygons
+from meibodesk.lids.raster import Outline, as_outline, largest, polygons
 
 POINTER_JITTER = 0.35
 

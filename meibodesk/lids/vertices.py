@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from meibodesk.lids.raster import Array, Outline, as_outline, polygons, rings
+from meibodesk.arrays import Array
+from meibodesk.lids.raster import Outline, as_outline, polygons, rings
 
 
 class Vertex(NamedTuple):

@@ -12,13 +12,15 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
+from meibodesk.arrays import Array
 from meibodesk.files import replacing
 from meibodesk.formats.model_files import ModelInfo, Task, read_info
-from meibodesk.lids.annotation import Annotation, Origin, Shape, Source
+from meibodesk.layers import Origin, Source
+from meibodesk.lids.annotation import Annotation, Shape
 from meibodesk.lids.centreline import centreline
 from meibodesk.lids.curves import arc_lengths, normals, resample, sample
 from meibodesk.lids.new_glands import lid_scale
-from meibodesk.lids.raster import Array, Size, largest, rasterise
+from meibodesk.lids.raster import Size, largest, rasterise
 from meibodesk.lids.scaling import Crop, resize
 from meibodesk.models.lid_network import standardise
 from meibodesk.models.trainer import Recipe

@@ -7,10 +7,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from meibodesk.arrays import Array, Mask
 from meibodesk.files import replacing
-from meibodesk.lids.annotation import Annotation, Layer
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.generated import generate_lid
-from meibodesk.lids.raster import Array, Mask, Outline, Size, rasterise, rasterise_numbered
+from meibodesk.lids.raster import Outline, Size, rasterise, rasterise_numbered
 from meibodesk.lids.regions import traced_region
 from meibodesk.lids.scaling import Crop
 from meibodesk.lids.separation import centredness, separate_mask

@@ -10,11 +10,13 @@ import shapely
 import torch
 from shapely import Polygon
 
+from meibodesk.arrays import Array
 from meibodesk.formats.model_files import ModelInfo, Task, read_info
-from meibodesk.lids.annotation import Annotation, Layer, Origin, Shape, Source, Tracing
+from meibodesk.layers import Layer, Origin, Source
+from meibodesk.lids.annotation import Annotation, Shape, Tracing
 from meibodesk.lids.evidence import Evidence
 from meibodesk.lids.outlining import gland_outlines, smooth_outline
-from meibodesk.lids.raster import Array, Outline, Size, as_outline, largest, rasterise
+from meibodesk.lids.raster import Outline, Size, as_outline, largest, rasterise
 from meibodesk.lids.scaling import Crop, lid_crop, resize
 from meibodesk.lids.terms import Lid
 from meibodesk.models.lid_network import Found, LidNetwork, Traced, finder_size, standardise

@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from meibodesk.lids.raster import Array, Mask, Size
+from meibodesk.arrays import Array, Mask
+from meibodesk.lids.raster import Size
 from meibodesk.models import looks
 from meibodesk.models.unet import UNet
 

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from meibodesk.lids.raster import Array
+from meibodesk.arrays import Array
 from meibodesk.lids.terms import Lid
 from meibodesk.models.lid_examples import LidExample, Plane
 from meibodesk.models.lid_network import Found, LidNetwork, Traced, finder_size

@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from meibodesk.arrays import Array
 from meibodesk.lids.generated import noise, paint_lashes
-from meibodesk.lids.raster import Array, Size
+from meibodesk.lids.raster import Size
 from meibodesk.lids.scaling import LID_WIDTH, resize
 from meibodesk.lids.terms import Lid
 from meibodesk.models.lid_examples import STORED_LID_WIDTH, Plane

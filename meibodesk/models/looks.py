@@ -5,7 +5,8 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from meibodesk.lids.raster import Array, Size
+from meibodesk.arrays import Array
+from meibodesk.lids.raster import Size
 from meibodesk.lids.scaling import resize
 
 KEPT = 64  # looks that a model keeps of the pictures that it learned from

@@ -3,6 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Generator as Steps
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +27,7 @@ class Recipe(nn.Module, ABC):
     learning_rate: float
     batch_size: int
     weight_decay = 0.03
+    mixes_precision = True
 
     @abstractmethod
     def forward(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
@@ -53,7 +55,7 @@ def train(recipe: Recipe, minutes: float, seed: int, checkpoint: Path, device: t
         optimiser.zero_grad()
         recipe.train()
         try:
-            with mixed_precision(device):
+            with mixed_precision(device) if recipe.mixes_precision else nullcontext():
                 losses = objective(np.random.default_rng([seed, number, team.rank()]), batch_size, device)
             torch.stack(list(losses.values())).sum().backward()
         except (RuntimeError, MemoryError) as error:

@@ -1,4 +1,4 @@
-"""Cases: each is one picture, with whose it is and how far its work has come."""
+"""Cases: each is one picture or one scan, with whose it is and how far its work has come."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, fields
 from datetime import date, datetime
 from enum import StrEnum
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sql
 from sqlalchemy import ColumnElement, Connection
 
 from meibodesk.files import folded, free_stem
-from meibodesk.lids.annotation import Source
+from meibodesk.layers import Source
 from meibodesk.lids.raster import Size
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.study.database import upsert
@@ -20,9 +20,21 @@ from meibodesk.study.schema import assignments, cases, devices, progress, subjec
 from meibodesk.study.subjects import subject_id
 
 
+class Kind(StrEnum):
+    IMAGE = "image"
+    SCAN = "scan"
+
+
+class ScanSize(NamedTuple):
+    vertices: int
+    faces: int
+    mm_per_unit: float
+
+
 class Status(StrEnum):
     NEW = "not drawn"
     NO_EYELID = "no eyelid found"
+    NO_TEETH = "no teeth found"
     PREDRAWN = "pre-drawn"
     IN_PROGRESS = "in progress"
     SUBMITTED = "submitted"
@@ -50,7 +62,10 @@ class Details:
 
 @dataclass(frozen=True)
 class Case:
-    """`original` names the stored file; `fingerprint` is equal for equal pixels, whatever the file's format."""
+    """`original` names the stored file; `fingerprint` is equal for equal pixels, whatever the file's format.
+
+    A scan has no `size`, and an image no `scan`.
+    """
 
     id: int
     name: str
@@ -68,9 +83,14 @@ class Case:
     assignees: tuple[str, ...]
     chosen_at: datetime | None
     excluded: str
+    scan: ScanSize | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return Kind.SCAN if self.scan else Kind.IMAGE
 
 
-def add_case(db: Connection, name: str, original: str, fingerprint: str, size: Size) -> tuple[int, bool]:
+def add_case(db: Connection, name: str, original: str, fingerprint: str, size: Size | ScanSize) -> tuple[int, bool]:
     """The case's id and whether it is new. The same file under the same name is the same case."""
     if known := db.scalar(sql.select(cases.c.id).where(cases.c.original == original, cases.c.name == name)):
         return known, False
@@ -80,9 +100,10 @@ def add_case(db: Connection, name: str, original: str, fingerprint: str, size: S
 
     stem = free_stem(PurePath(name).stem, taken)
     names = {"name": name, "stem": stem, "folded_stem": folded(stem), "original": original, "fingerprint": fingerprint}
-    case_id: int = db.execute(
-        cases.insert().values(kind="image", **names, **size._asdict()).returning(cases.c.id)
-    ).one()[0]
+    kind = Kind.SCAN if isinstance(size, ScanSize) else Kind.IMAGE
+    case_id: int = db.execute(cases.insert().values(kind=kind, **names, **size._asdict()).returning(cases.c.id)).one()[
+        0
+    ]
     db.execute(progress.insert().values(case_id=case_id, status=Status.NEW, undrawn=True))
     return case_id, True
 
@@ -112,8 +133,8 @@ def get_case(db: Connection, case_id: int) -> Case:
     return _select(db, cases.c.id == case_id)[0]
 
 
-def all_cases(db: Connection) -> list[Case]:
-    return _select(db, sql.true())
+def all_cases(db: Connection, kind: Kind | None = None) -> list[Case]:
+    return _select(db, cases.c.kind == kind if kind else sql.true())
 
 
 def some_cases(db: Connection, ids: Collection[int]) -> list[Case]:
@@ -150,7 +171,7 @@ def _select(db: Connection, condition: ColumnElement[bool]) -> list[Case]:
             row.stem,
             row.original,
             row.fingerprint,
-            Size(row.height, row.width),
+            Size(row.height or 0, row.width or 0),
             Details(
                 row.code,
                 row.visit_day,
@@ -170,6 +191,7 @@ def _select(db: Connection, condition: ColumnElement[bool]) -> list[Case]:
             tuple(assignees.get(row.id, ())),
             row.chosen_at,
             row.excluded,
+            row.vertices and ScanSize(row.vertices, row.faces, row.mm_per_unit),
         )
-        for row in db.execute(query.where(condition, cases.c.kind == "image").order_by(cases.c.id))
+        for row in db.execute(query.where(condition).order_by(cases.c.id))
     ]

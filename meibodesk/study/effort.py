@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from meibodesk.lids.annotation import Source
+from meibodesk.layers import Source
 from meibodesk.study.schema import progress, reviews, revisions
 
 

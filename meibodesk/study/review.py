@@ -8,14 +8,15 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from meibodesk.errors import MeiboDeskError
-from meibodesk.lids.annotation import ANATOMY, Annotation, Layer
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import ANATOMY, Annotation
 from meibodesk.study import schema
 from meibodesk.study.assignments import blind_assignment, blind_assignments
 from meibodesk.study.cases import Case, Status, update_progress
 from meibodesk.study.database import upsert
 from meibodesk.study.heads import live_heads, retire
 from meibodesk.study.people import Person
-from meibodesk.study.revisions import annotation_at
+from meibodesk.study.revisions import annotation_at, work_at
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Comment:
     id: int
     author: str
     text: str
-    spot: tuple[float, float] | None
+    spot: tuple[float, ...] | None
     resolved: bool
     made_at: datetime
 
@@ -65,11 +66,11 @@ def send_back(db: Connection, verdict: Verdict) -> None:
     _record(db, verdict, Status.RETURNED)
 
 
-def approve(db: Connection, verdict: Verdict, layers: Collection[Layer] = ANATOMY) -> None:
+def approve(db: Connection, verdict: Verdict, layers: Collection[Layer] = (*ANATOMY, Layer.TEETH)) -> None:
     verdict.person.must_lead("approve a case")
-    annotation = annotation_at(db, verdict.revision_id)
+    annotation = work_at(db, verdict.revision_id)
     drawn = [layer for layer in layers if layer in annotation.layers]
-    if not drawn and not annotation.ungradable:
+    if not drawn and annotation.undrawn:
         raise MeiboDeskError("Nothing is drawn yet, so there is nothing to approve.")
     # What is unreadable or ungradable qualifies every layer, so it is approved with any of them.
     signed = {"case_id": verdict.case_id, "revision_id": verdict.revision_id, "author": verdict.person.name}
@@ -78,8 +79,12 @@ def approve(db: Connection, verdict: Verdict, layers: Collection[Layer] = ANATOM
         schema.approvals,
         [signed | {"layer": layer, "made_at": schema.now()} for layer in [*drawn, Layer.UNREADABLE]],
     )
-    approved = approved_annotation(db, approvals_of(db, verdict.case_id))
-    whole = all(approved.layers.get(layer) == tracing for layer, tracing in annotation.layers.items())
+    approved = {layer: one.revision_id for layer, one in approvals_of(db, verdict.case_id).items()}
+    whole = all(
+        layer in approved
+        and (approved[layer] == verdict.revision_id or work_at(db, approved[layer]).layers.get(layer) == drawing)
+        for layer, drawing in annotation.layers.items()
+    )
     settle(db, verdict.case_id, verdict.revision_id, bool(annotation.undrawn))
     _record(db, verdict, Status.APPROVED if whole else Status.PARTLY_APPROVED)
 
@@ -111,10 +116,6 @@ def approvals_of(db: Connection, case_id: int) -> Approvals:
     return all_approvals(db, case_id).get(case_id, {})
 
 
-def approved_annotation(db: Connection, approvals: Approvals) -> Annotation:
-    return compose(db, {layer: approval.revision_id for layer, approval in approvals.items()})
-
-
 def compose(db: Connection, revision_ids: Mapping[Layer, str]) -> Annotation:
     """Each layer from its own revision."""
     loaded = {revision_id: annotation_at(db, revision_id) for revision_id in set(revision_ids.values())}
@@ -129,7 +130,7 @@ def standing_revisions(case: Case, approvals: Approvals, approved_only: bool = F
     return newest | {layer: approval.revision_id for layer, approval in approvals.items()}
 
 
-def add_comment(db: Connection, case_id: int, author: str, text: str, spot: tuple[float, float] | None) -> None:
+def add_comment(db: Connection, case_id: int, author: str, text: str, spot: tuple[float, ...] | None) -> None:
     db.execute(schema.comments.insert().values(case_id=case_id, author=author, text=text, spot=spot))
 
 

@@ -9,10 +9,15 @@ from uuid import uuid4
 import sqlalchemy as sql
 from sqlalchemy import Connection, Row
 
-from meibodesk.formats.annotation_json import Document, pack, shape_keys, unpack
-from meibodesk.lids.annotation import Annotation, Source
+from meibodesk.formats import annotation_json, labelling_json
+from meibodesk.formats.annotation_json import Document, shape_keys
+from meibodesk.jaws.labelling import Labelling
+from meibodesk.layers import Source
+from meibodesk.lids.annotation import Annotation
 from meibodesk.study.database import upsert
 from meibodesk.study.schema import now, revisions, shapes
+
+Work = Annotation | Labelling
 
 
 @dataclass(frozen=True)
@@ -32,8 +37,12 @@ class Revision:
 _COLUMNS = [revisions.c[part.name] for part in fields(Revision)]
 
 
-def append(db: Connection, revision: Revision, annotation: Annotation) -> None:
-    append_packed(db, revision, *pack(annotation))
+def pack(work: Work) -> tuple[Document, dict[str, str]]:
+    return labelling_json.pack(work) if isinstance(work, Labelling) else annotation_json.pack(work)
+
+
+def append(db: Connection, revision: Revision, work: Work) -> None:
+    append_packed(db, revision, *pack(work))
 
 
 def append_packed(db: Connection, revision: Revision, document: Document, bodies: Mapping[str, str]) -> None:
@@ -42,12 +51,25 @@ def append_packed(db: Connection, revision: Revision, document: Document, bodies
     upsert(db, revisions, [asdict(revision) | {"document": document}], replace=False)
 
 
-def annotation_at(db: Connection, revision_id: str | None) -> Annotation:
+def work_at(db: Connection, revision_id: str | None) -> Work:
     if revision_id is None:
         return Annotation()
     document = db.execute(sql.select(revisions.c.document).where(revisions.c.id == revision_id)).scalar_one()
     bodies = db.execute(shapes.select().where(shapes.c.key.in_(shape_keys(document))))
+    unpack = labelling_json.unpack if labelling_json.is_labelling(document) else annotation_json.unpack
     return unpack(document, {row.key: row.body for row in bodies})
+
+
+def annotation_at(db: Connection, revision_id: str | None) -> Annotation:
+    work = work_at(db, revision_id)
+    assert isinstance(work, Annotation)
+    return work
+
+
+def labelling_at(db: Connection, revision_id: str | None) -> Labelling:
+    work = work_at(db, revision_id) if revision_id else Labelling()
+    assert isinstance(work, Labelling)
+    return work
 
 
 def history(db: Connection, case_id: int) -> list[Revision]:

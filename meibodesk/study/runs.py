@@ -10,8 +10,9 @@ from sqlalchemy import Connection
 
 from meibodesk.errors import MeiboDeskError
 from meibodesk.formats.model_files import Task, checked_weights, read_info, shipped_model
-from meibodesk.lids.annotation import Source
+from meibodesk.layers import Source
 from meibodesk.study import schema
+from meibodesk.study.cases import Kind
 from meibodesk.study.folder import Study
 from meibodesk.study.people import Person
 
@@ -81,7 +82,7 @@ def roll_back(study: Study, task: Task, person: Person) -> str | None:
     return runs[-2]
 
 
-def untouched_cases(db: Connection, case_id: int | None = None) -> set[int]:
+def untouched_cases(db: Connection, case_id: int | None = None, kind: Kind | None = None) -> set[int]:
     """Pre-drawn cases that nobody has edited, imported into, reviewed, commented on or been given blind."""
     progress, revisions, assignments = schema.progress, schema.revisions, schema.assignments
     touched = sql.union(
@@ -93,4 +94,6 @@ def untouched_cases(db: Connection, case_id: int | None = None) -> set[int]:
     query = sql.select(progress.c.case_id).where(
         progress.c.predrawn_id.is_not(None), progress.c.case_id.not_in(touched)
     )
+    if kind:
+        query = query.join(schema.cases).where(schema.cases.c.kind == kind)
     return set(db.scalars(query if case_id is None else query.where(progress.c.case_id == case_id)))

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from sqlalchemy import JSON, Boolean, Column, Date, DateTime, Float, ForeignKey, Integer, MetaData, Table, Text
 from sqlalchemy import UniqueConstraint as Unique
 
-SCHEMA_VERSION = "0001"
+SCHEMA_VERSION = "0002"
 
 metadata = MetaData(
     naming_convention={
@@ -81,7 +81,9 @@ cases = Table(
     Column("fingerprint", Text, nullable=False, index=True),
     Column("width", Integer),
     Column("height", Integer),
-    Column("pose", JSON(none_as_null=True)),
+    Column("vertices", Integer),
+    Column("faces", Integer),
+    Column("mm_per_unit", Float),
     Column("subject_id", ForeignKey("subjects.id"), index=True),
     Column("visit_day", Date),
     Column("device", ForeignKey("devices.name")),

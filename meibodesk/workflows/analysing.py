@@ -10,16 +10,16 @@ from meibodesk.formats.images import read_picture
 from meibodesk.lids.measurements import measure
 from meibodesk.lids.raster import Size
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
-from meibodesk.study.cases import Details, Status
+from meibodesk.study.cases import Details, Kind, Status
 from meibodesk.workflows.columns import LidResult
 from meibodesk.workflows.drawing import Drawer
 from meibodesk.workflows.exporting import open_mask_folder, write_result
-from meibodesk.workflows.pictures import find_pictures
+from meibodesk.workflows.pictures import find_files
 from meibodesk.workflows.wording import count_of
 
 
 def analyse(paths: Sequence[Path], out: Path, drawer: Drawer, mm_per_pixel: float | None) -> Iterator[Event]:
-    pictures = yield from find_pictures(paths, skip=[out])
+    pictures = yield from find_files(paths, [Kind.IMAGE], skip=[out])
     written = 0
     with open_mask_folder(out) as folder:
         for done, path in enumerate(pictures):

@@ -14,7 +14,8 @@ from meibodesk.formats import cells
 from meibodesk.formats.cells import AmbiguousDateError, DateOrder
 from meibodesk.formats.images import IMAGE_SUFFIXES
 from meibodesk.formats.tables import Row, Table, read_table
-from meibodesk.lids.annotation import Extent, Source
+from meibodesk.layers import Source
+from meibodesk.lids.annotation import Extent
 from meibodesk.progress import CaseChanged, Event, Failure, Notice
 from meibodesk.study.cases import Case, Details, all_cases, cases_of_subject, get_case, update_case
 from meibodesk.study.folder import Study

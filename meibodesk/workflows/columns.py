@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from meibodesk.formats.spreadsheets import Value
+from meibodesk.layers import Layer, Origin, Source
 from meibodesk.lids import grading
-from meibodesk.lids.annotation import ANATOMY, Annotation, Layer, Origin, Source
+from meibodesk.lids.annotation import ANATOMY, Annotation
 from meibodesk.lids.measurements import GlandMeasures, LidMeasures
 from meibodesk.lids.terms import Lid
 from meibodesk.study.cases import Details

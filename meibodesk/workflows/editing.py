@@ -1,38 +1,52 @@
 """One person at work on one case. Each edit is a revision, so saving, undo and history are one thing."""
 
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from typing import Any, Generic, TypeVar
+
+from sqlalchemy import Connection
 
 from meibodesk.errors import MeiboDeskError
-from meibodesk.formats.annotation_json import pack
-from meibodesk.formats.evidence_png import read_evidence
-from meibodesk.lids.annotation import ANATOMY, Annotation, Layer, Source
-from meibodesk.lids.evidence import Evidence
-from meibodesk.lids.measurements import LidMeasures
-from meibodesk.lids.rules import derive_atrophy, follow_rule
+from meibodesk.jaws.labelling import Labelling
+from meibodesk.layers import Layer, Source
+from meibodesk.lids.annotation import ANATOMY, Annotation
 from meibodesk.study import cases, heads, review, revisions
 from meibodesk.study.assignments import blind_assignment, blind_assignments
 from meibodesk.study.folder import Study
 from meibodesk.study.heads import Head
 from meibodesk.study.people import Person
 from meibodesk.study.revisions import Revision
-from meibodesk.workflows.columns import LidResult
-from meibodesk.workflows.exporting import case_pixels
 from meibodesk.workflows.outbox import Outbox, Save
 
 LONGEST_PAUSE = 30  # seconds; a longer one is a break, and does not count as work
+Drawn = TypeVar("Drawn", Annotation, Labelling)
 
 
-class CaseEditor:
+class CaseEditor(ABC, Generic[Drawn]):
+    """`annotation` is the work as it stands: a lid's outlines, or a scan's labels."""
+
     def __init__(self, study: Study, case_id: int, person: Person, outbox: Outbox) -> None:
         self.study, self.person, self._outbox = study, person, outbox
-        self._annotations: dict[str | None, Annotation] = {}
+        self._annotations: dict[str | None, Drawn] = {}
         self._active, self._touched = 0.0, time.monotonic()
         self._load(case_id)
-        self.pixels = case_pixels(study, self.case)
+
+    @abstractmethod
+    def _read(self, db: Connection, revision_id: str | None) -> Drawn: ...
+
+    @abstractmethod
+    def _read_standing(self, db: Connection) -> Drawn:
+        """What is approved, or else the newest."""
+
+    @property
+    @abstractmethod
+    def standing(self) -> tuple[str, bool]:
+        """Whose word the work is, in a sentence, and whether it is wholly approved."""
+
+    @abstractmethod
+    def changes_since(self, other: Drawn) -> str: ...
 
     def _load(self, case_id: int) -> None:
         with self.study.reading() as db:
@@ -48,33 +62,28 @@ class CaseEditor:
             ]
             self.history = {revision.id: revision for revision in revisions.history(db, case_id)}
             if self.person.may_edit:
-                self.annotation = revisions.annotation_at(db, self.head.revision_id)
+                self.annotation: Drawn = self._read(db, self.head.revision_id)
                 self._annotations[self.head.revision_id] = self.annotation
             else:
-                self.annotation = review.compose(db, review.standing_revisions(self.case, self.approvals))
+                self.annotation = self._read_standing(db)
         self.rivals = [rival for rival in self.rivals if rival.revision_id != self.head.revision_id]
 
     def reload(self) -> None:
         """Takes up what others did, unless edits of one's own are still waiting to be saved."""
         if not self._outbox.waiting:
             self._load(self.case.id)
-            vars(self).pop("evidence", None)
 
-    def at(self, revision_id: str | None) -> Annotation:
+    def at(self, revision_id: str | None) -> Drawn:
         if revision_id not in self._annotations:
             with self.study.reading() as db:
-                self._annotations[revision_id] = revisions.annotation_at(db, revision_id)
+                self._annotations[revision_id] = self._read(db, revision_id)
         return self._annotations[revision_id]
 
     @property
-    def predrawing(self) -> Annotation | None:
+    def predrawing(self) -> Drawn | None:
         """Someone who works blind from empty must not see it."""
         revision_id = self.blind.start_of(self.case) if self.blind else self.case.predrawn_id
         return self.at(revision_id) if revision_id else None
-
-    @cached_property
-    def evidence(self) -> Evidence | None:
-        return read_evidence(self.study.cache_path("evidence", f"{self.case.id}.png")) if self.predrawing else None
 
     @property
     def visible_history(self) -> list[Revision]:
@@ -92,17 +101,14 @@ class CaseEditor:
             return self._blind_heads
         return [self.head, *self.rivals] if self.rivals else []
 
-    def result(self, measures: LidMeasures) -> LidResult:
+    @property
+    def approved(self) -> review.Approvals:
         """A layer counts as approved only as it stands now."""
-        approved = {
+        return {
             layer: approval
             for layer, approval in self.approvals.items()
             if self.at(approval.revision_id).layers.get(layer) == self.annotation.layers.get(layer)
         }
-        case = self.case
-        return LidResult(
-            case.name, case.stem, case.details, self.annotation, measures, case.status, approved, case.certainty
-        )
 
     def touch(self) -> None:
         """The person is at work."""
@@ -115,14 +121,11 @@ class CaseEditor:
         seconds, self._active = self._active, 0.0
         return seconds
 
-    def apply(self, summary: str, edited: Annotation) -> bool:
-        """Whether the edit changed anything."""
-        return self._append(summary, follow_rule(self.annotation, edited, self.case.details.lid))
-
     def restore(self, revision_id: str | None) -> bool:
-        return self._append("Restore an earlier version", self.at(revision_id))
+        return CaseEditor.apply(self, "Restore an earlier version", self.at(revision_id))
 
-    def _append(self, summary: str, edited: Annotation) -> bool:
+    def apply(self, summary: str, edited: Drawn) -> bool:
+        """Whether the edit changed anything."""
         self._must_edit()
         if edited == self.annotation:
             return False
@@ -154,33 +157,23 @@ class CaseEditor:
 
     def _move(self, head: Head, new: Revision | None = None) -> None:
         annotation = self.at(head.revision_id)
-        packed = pack(annotation) if new else None
+        packed = revisions.pack(annotation) if new else None
         save = Save(self.case.id, head, self.head.revision_id, bool(annotation.undrawn), new, packed)
         self.head, self.annotation = head, annotation
         self.rivals = [rival for rival in self._outbox.send(save) if rival.revision_id != head.revision_id]
 
     def describe(self, **changes: Any) -> None:
-        """Sets the case's details. The lid says which edge is the margin, so the rule's atrophy follows it."""
+        """Sets the case's details."""
         with self.study.writing() as db:
             cases.update_case(db, self.case.id, Source.PERSON, **changes)
-            lid, self.case = self.case.details.lid, cases.get_case(db, self.case.id)
-        atrophy, now = self.annotation.layers.get(Layer.ATROPHY), self.case.details.lid
-        if now and now is not lid and atrophy and atrophy.origin.source is Source.RULE and self.person.may_edit:
-            self._append("Derive atrophy", derive_atrophy(self.annotation, now))
-
-    def set_scale(self, mm_per_pixel: float) -> None:
-        """The device's, if the case names one."""
-        if device := self.case.details.device:
-            with self.study.writing() as db:
-                cases.set_device_scale(db, device, mm_per_pixel)
-        self.describe(mm_per_pixel=None if device else mm_per_pixel)
+            self.case = cases.get_case(db, self.case.id)
 
     def submit(self) -> None:
         with self.study.writing() as db:
             review.submit(db, self._verdict())
         self.reload()
 
-    def approve(self, layers: Collection[Layer] = ANATOMY) -> None:
+    def approve(self, layers: Collection[Layer] = (*ANATOMY, Layer.TEETH)) -> None:
         with self.study.writing() as db:
             review.approve(db, self._verdict(), layers)
         self.reload()
@@ -192,7 +185,7 @@ class CaseEditor:
                 review.add_comment(db, self.case.id, self.person.name, reason, None)
         self.reload()
 
-    def comment(self, text: str, spot: tuple[float, float] | None) -> None:
+    def comment(self, text: str, spot: tuple[float, ...] | None) -> None:
         with self.study.writing() as db:
             review.add_comment(db, self.case.id, self.person.name, text, spot)
         self.reload()

@@ -4,28 +4,32 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from meibodesk.arrays import Array
 from meibodesk.errors import FileError
 from meibodesk.files import digest, write_whole
 from meibodesk.formats.images import read_picture
-from meibodesk.formats.mask_layout import GLANDS, IMAGES, PICTURES, MaskFolder
+from meibodesk.formats.mask_layout import GLANDS, IMAGES, MASKS, PICTURES, mask_files
+from meibodesk.formats.result_folder import ResultFolder
 from meibodesk.lids.measurements import measure
-from meibodesk.lids.raster import Array, Size
+from meibodesk.lids.raster import Size
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
 from meibodesk.study import review
-from meibodesk.study.cases import Case, all_cases
+from meibodesk.study.cases import Case, Kind, all_cases
 from meibodesk.study.folder import Study
 from meibodesk.workflows.columns import GLAND_COLUMNS, GLANDS_OVERLAP, LID_COLUMNS, LidResult, gland_rows, lid_row
 from meibodesk.workflows.requests import Export
 from meibodesk.workflows.wording import count_of
 
 
-def open_mask_folder(folder: Path) -> MaskFolder:
-    return MaskFolder(folder, {IMAGES: [c.name for c in LID_COLUMNS], GLANDS: [c.name for c in GLAND_COLUMNS]})
+def open_mask_folder(folder: Path) -> ResultFolder:
+    return ResultFolder(
+        folder, {IMAGES: [c.name for c in LID_COLUMNS], GLANDS: [c.name for c in GLAND_COLUMNS]}, list(MASKS.values())
+    )
 
 
-def write_result(folder: MaskFolder, result: LidResult, original: str, size: Size) -> str:
+def write_result(folder: ResultFolder, result: LidResult, original: str, size: Size) -> str:
     """Returns the stem that its files got."""
-    stem = folder.write_masks(result.stem, f"{original} {result.image}", result.annotation, size)
+    stem = folder.write(result.stem, f"{original} {result.image}", mask_files(result.annotation, size))
     result = replace(result, stem=stem)
     folder.add_rows(IMAGES, [lid_row(result)])
     folder.add_rows(GLANDS, gland_rows(result))
@@ -51,7 +55,7 @@ def case_result(study: Study, case: Case, pixels: Array, approved_only: bool = F
 def export_masks(study: Study, request: Export) -> Iterator[Event]:
     with study.reading() as db:
         approved = review.all_approvals(db)
-        chosen = [case for case in all_cases(db) if case.id in approved or not request.approved_only]
+        chosen = [case for case in all_cases(db, Kind.IMAGE) if case.id in approved or not request.approved_only]
     written = 0
     with open_mask_folder(request.out) as folder:
         for done, case in enumerate(chosen):

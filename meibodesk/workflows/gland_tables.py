@@ -8,7 +8,8 @@ from meibodesk.errors import FileError
 from meibodesk.files import folded, readable_name
 from meibodesk.formats import cells
 from meibodesk.formats.tables import read_table
-from meibodesk.lids.annotation import Origin, Source, Tracing
+from meibodesk.layers import Origin, Source
+from meibodesk.lids.annotation import Tracing
 from meibodesk.workflows.case_tables import HEADINGS, image_key
 
 

@@ -1,4 +1,4 @@
-"""Bringing pictures, their masks and a table into a study."""
+"""Bringing pictures, their masks, scans and a table into a study."""
 
 import hashlib
 from collections import Counter, defaultdict
@@ -15,19 +15,22 @@ from meibodesk.formats.cells import eye_and_lid_in_name
 from meibodesk.formats.images import read_picture
 from meibodesk.formats.mask_layout import GLANDS, IMAGES, PICTURES
 from meibodesk.formats.masks import read_mask
-from meibodesk.lids.annotation import ANATOMY, Annotation, Layer, Source, Tracing
+from meibodesk.formats.scans.files import is_scan
+from meibodesk.layers import Layer, Source
+from meibodesk.lids.annotation import ANATOMY, Annotation, Tracing
 from meibodesk.lids.raster import Size, rasterise
 from meibodesk.progress import CaseChanged, Event, Failure, Finished, Notice, Progress
 from meibodesk.study import cases, heads, review, revisions, splits
-from meibodesk.study.cases import Case, Details
+from meibodesk.study.cases import Case, Details, Kind
 from meibodesk.study.database import StorageError
 from meibodesk.study.folder import Study
 from meibodesk.study.people import Person
 from meibodesk.workflows.case_tables import TableRow, apply_table, image_key, read_case_table
 from meibodesk.workflows.gland_tables import GhostMarks
 from meibodesk.workflows.name_patterns import NamePattern, fill_from_names
-from meibodesk.workflows.pictures import find_pictures, pictures_under
+from meibodesk.workflows.pictures import files_under, find_files
 from meibodesk.workflows.requests import Import
+from meibodesk.workflows.scans.importing import import_scan
 from meibodesk.workflows.wording import count_of
 
 
@@ -50,15 +53,21 @@ def import_files(study: Study, request: Import) -> Iterator[Event]:
     rows = read_case_table(request.table, request.dates) if request.table else []
     ghosts = request.gland_table and GhostMarks(request.gland_table)
     masks, pattern = _MaskFolders(request.masks), NamePattern(request.pattern) if request.pattern else None
-    pictures = yield from find_pictures(request.paths, skip=[study.folder, *request.masks.values()])
-    namesakes = Counter(folded(path.stem) for path in pictures)
+    paths = yield from find_files(request.paths, list(Kind), skip=[study.folder, *request.masks.values()])
+    namesakes = Counter(folded(path.stem) for path in paths if not is_scan(path))
     about = {image_key(row.stem or row.image): row for row in rows if row.image}
-    added, imported = 0, []
-    for done, path in enumerate(pictures):
-        yield Progress("Importing", done, len(pictures))
+    added: Counter[Kind] = Counter()
+    imported = []
+    for done, path in enumerate(paths):
+        yield Progress("Importing", done, len(paths))
         try:
+            if is_scan(path):
+                if taken := (yield from import_scan(study, path, request)):
+                    added[Kind.SCAN] += taken[1]
+                    imported.append(taken[0].id)
+                continue
             case, new, twin = _import_picture(study, path, request)
-            added += new
+            added[Kind.IMAGE] += new
             imported.append(case.id)
             yield CaseChanged(case.id)
             if twin:
@@ -91,8 +100,9 @@ def import_files(study: Study, request: Import) -> Iterator[Event]:
     if not request.paths and request.table:
         yield Finished(f"Read {count_of(len(rows), 'row')} of {request.table.name} into {study.name}.")
         return
-    known = f"; {len(pictures) - added} were there already or failed" if added < len(pictures) else ""
-    yield Finished(f"Added {count_of(added, 'image')} to {study.name}{known}.", str(imported[0]) if imported else "")
+    known = f"; {others} were there already or failed" if (others := len(paths) - added.total()) else ""
+    counts = " and ".join(count_of(added[kind], kind) for kind in added or [Kind.IMAGE])
+    yield Finished(f"Added {counts} to {study.name}{known}.", str(imported[0]) if imported else "")
 
 
 def _import_picture(study: Study, path: Path, request: Import) -> tuple[Case, bool, Case | None]:
@@ -175,7 +185,7 @@ class _MaskFolders:
         for layer, folder in folders.items():
             if not folder.is_dir():
                 raise FileError(folder, "there is no such folder of masks")
-            for path in pictures_under(folder):
+            for path in files_under(folder, [Kind.IMAGE]):
                 self._paths[layer][folded(path.stem)].append(path)
 
     def find(self, layer: Layer, picture: Path, alone: bool) -> Path | None:

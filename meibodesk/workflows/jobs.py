@@ -8,6 +8,7 @@ from meibodesk.study import check, transfer
 from meibodesk.study.folder import Study
 from meibodesk.workflows import demo, exporting, importing, measuring, requests
 from meibodesk.workflows.cohorts import tables
+from meibodesk.workflows.scans.exporting import export_scans
 
 
 def run_job(folder: Path, request: requests.Request) -> Iterator[Event]:
@@ -21,6 +22,12 @@ def run_job(folder: Path, request: requests.Request) -> Iterator[Event]:
                 yield from importing.import_files(study, request)
             case requests.Export():
                 yield from exporting.export_masks(study, request)
+            case requests.ExportScans():
+                yield from export_scans(study, request)
+            case requests.CompareScans():
+                from meibodesk.workflows.scans import comparing  # imports Open3D
+
+                yield from comparing.compare_scans(study, request)
             case requests.Check():
                 yield from check.check_study(study)
             case requests.BackUp():

@@ -7,7 +7,8 @@ from itertools import islice
 from sqlalchemy import Connection
 
 from meibodesk.errors import FileError
-from meibodesk.lids.annotation import Annotation, Layer
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import ANATOMY, Annotation
 from meibodesk.lids.measurements import LidMeasures, measure
 from meibodesk.progress import Event, Failure, Finished, Progress
 from meibodesk.study import review, schema
@@ -18,7 +19,7 @@ from meibodesk.workflows.columns import LID_MEASURES, LidResult, in_units
 from meibodesk.workflows.exporting import case_pixels
 
 METHOD = 1  # raise it when a measurement changes
-_LAYERS = tuple(Layer)
+_LAYERS = (*ANATOMY, Layer.UNREADABLE)
 
 Revisions = Mapping[Layer, str]
 Version = tuple[int, Revisions]  # a case, and the revision of each of its layers

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from meibodesk.errors import MeiboDeskError
 from meibodesk.formats import cells
 from meibodesk.formats.cells import AmbiguousDateError, DateOrder
-from meibodesk.lids.annotation import Source
+from meibodesk.layers import Source
 from meibodesk.progress import CaseChanged, Event, Failure
 from meibodesk.study.cases import Case, Details, update_case
 from meibodesk.study.folder import Study

@@ -2,53 +2,65 @@
 
 from collections.abc import Iterator
 
+from sqlalchemy import Connection
+
 from meibodesk.errors import FileError
 from meibodesk.files import write_whole
 from meibodesk.formats.evidence_png import encode_evidence
-from meibodesk.lids.annotation import Annotation, Layer, Source
+from meibodesk.layers import Layer, Source
+from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.measurements import measure
+from meibodesk.models.teeth_model import TeethModel
 from meibodesk.progress import CaseChanged, Event, Failure, Finished, Notice, Progress
 from meibodesk.study import cases, heads, revisions, runs
 from meibodesk.study.cases import Case, Status
 from meibodesk.study.folder import Study
-from meibodesk.workflows.drawing import Drawer
+from meibodesk.study.revisions import Revision, Work
+from meibodesk.workflows.drawing import Drawer, load_teeth_model
 from meibodesk.workflows.exporting import case_pixels
 from meibodesk.workflows.measuring import keep_measures
 from meibodesk.workflows.requests import Predraw
+from meibodesk.workflows.scans.stored import case_scan
 from meibodesk.workflows.wording import count_of
 
 _AFTER_ADDING_A_LAYER = {
     Status.NEW: Status.PREDRAWN,
     Status.NO_EYELID: Status.PREDRAWN,
+    Status.NO_TEETH: Status.PREDRAWN,
     Status.APPROVED: Status.PARTLY_APPROVED,
 }
 
 
 def predraw(study: Study, request: Predraw) -> Iterator[Event]:
-    drawer = Drawer.load(request.device, request.model, runs.current_models(study))
+    models = request.device, request.model, runs.current_models(study)
+    drawer, teeth = Drawer.load(*models), load_teeth_model(*models)
     with study.reading() as db:
-        again = runs.untouched_cases(db) if request.redraw else set()
+        again = runs.untouched_cases(db, kind=request.kind) if request.redraw else set()
         waiting = [case.id for case in cases.all_cases(db) if case.undrawn or case.id in again]
     start = waiting.index(request.first) if request.first in waiting else 0
     drawn = 0
     for done, case_id in enumerate(waiting[start:] + waiting[:start]):
         yield Progress("Pre-drawing", done, len(waiting))
         try:
-            case = _predraw_case(study, drawer, case_id, case_id in again)
+            with study.reading() as db:
+                before = cases.get_case(db, case_id)
+            afresh = case_id in again
+            case = (
+                _prelabel(study, teeth, before, afresh) if before.scan else _predraw_lid(study, drawer, before, afresh)
+            )
         except FileError as error:
             yield Failure(str(error))
             continue
         if case:
             drawn += 1
             yield CaseChanged(case_id)
-            if case.status is Status.NO_EYELID:
-                yield Notice(f"{case.name}: no eyelid found")
+            if case.status in (Status.NO_EYELID, Status.NO_TEETH):
+                yield Notice(f"{case.name}: {case.status}")
     yield Finished(f"Pre-drew {count_of(drawn, 'case')}." if waiting else "Every case is drawn already.")
 
 
-def _predraw_case(study: Study, drawer: Drawer, case_id: int, again: bool) -> Case | None:
+def _predraw_lid(study: Study, drawer: Drawer, case: Case, again: bool) -> Case | None:
     with study.reading() as db:
-        case = cases.get_case(db, case_id)
         given = Annotation() if again else revisions.annotation_at(db, case.current_id)
     lid = None if case.lid_source is Source.MODEL else case.details.lid
     pixels = case_pixels(study, case)
@@ -58,18 +70,41 @@ def _predraw_case(study: Study, drawer: Drawer, case_id: int, again: bool) -> Ca
     if drawing.evidence:
         write_whole(study.cache_path("evidence", f"{case.id}.png"), encode_evidence(drawing.evidence))
     measures = measure(drawing.annotation, pixels)
+    summary = "Add missing layers" if given.layers else "Pre-draw"
+    revision = Revision(case.id, case.current_id, drawer.lids.info.name, Source.MODEL, summary)
     with study.writing() as db:
-        now = cases.get_case(db, case_id)
-        if now.current_id != case.current_id or (again and not runs.untouched_cases(db, case_id)):
-            return None  # someone has worked on it meanwhile
-        summary = "Add missing layers" if given.layers else "Pre-draw"
-        revision = revisions.Revision(case_id, case.current_id, drawer.lids.info.name, Source.MODEL, summary)
-        revisions.append(db, revision, drawing.annotation)
+        if not _save(
+            db, revision, drawing.annotation, again, Status.NO_EYELID if drawing.annotation.no_eyelid else None
+        ):
+            return None
         keep_measures(db, dict.fromkeys(Layer, revision.id), measures)
-        status = Status.NO_EYELID if drawing.annotation.no_eyelid else _AFTER_ADDING_A_LAYER.get(now.status, now.status)
-        heads.build_on_current(db, now, revision.id, bool(drawing.annotation.undrawn), status)
         if not given.layers:
-            cases.update_progress(db, case_id, predrawn_id=revision.id, certainty=drawing.certainty)
-        if drawing.lid and now.lid_source in (None, Source.MODEL):
-            cases.update_case(db, case_id, Source.MODEL, lid=drawing.lid)
-        return cases.get_case(db, case_id)
+            cases.update_progress(db, case.id, predrawn_id=revision.id, certainty=drawing.certainty)
+        if drawing.lid and cases.get_case(db, case.id).lid_source in (None, Source.MODEL):
+            cases.update_case(db, case.id, Source.MODEL, lid=drawing.lid)
+        return cases.get_case(db, case.id)
+
+
+def _prelabel(study: Study, model: TeethModel, case: Case, again: bool) -> Case | None:
+    with study.reading() as db:
+        given = revisions.labelling_at(db, None if again else case.current_id)
+    if not given.undrawn:
+        return None
+    labelling = model.label(case_scan(study, case), given)
+    revision = Revision(case.id, case.current_id, model.info.name, Source.MODEL, "Pre-label")
+    with study.writing() as db:
+        if not _save(db, revision, labelling, again, None if labelling.teeth else Status.NO_TEETH):
+            return None
+        cases.update_progress(db, case.id, predrawn_id=revision.id, certainty=labelling.certainty)
+        return cases.get_case(db, case.id)
+
+
+def _save(db: Connection, revision: Revision, work: Work, again: bool, status: Status | None) -> bool:
+    """Not if someone has worked on the case meanwhile."""
+    now = cases.get_case(db, revision.case_id)
+    if now.current_id != revision.parent_id or (again and not runs.untouched_cases(db, now.id)):
+        return False
+    revisions.append(db, revision, work)
+    status = status or _AFTER_ADDING_A_LAYER.get(now.status, now.status)
+    heads.build_on_current(db, now, revision.id, bool(work.undrawn), status)
+    return True

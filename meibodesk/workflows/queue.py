@@ -5,15 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from meibodesk.files import folded
-from meibodesk.study.cases import Case, Status
+from meibodesk.study.cases import Case, Kind, Status
 from meibodesk.study.people import Person
 from meibodesk.workflows.pictures import natural_order
 
-TO_DO = (Status.NEW, Status.PREDRAWN, Status.IN_PROGRESS, Status.RETURNED, Status.NO_EYELID)
+TO_DO = (Status.NEW, Status.PREDRAWN, Status.IN_PROGRESS, Status.RETURNED, Status.NO_EYELID, Status.NO_TEETH)
 
 
 def _has_status(status: Status) -> Callable[[Case, Person], bool]:
     return lambda case, _: case.status is status
+
+
+def _of_kind(kind: Kind) -> Callable[[Case, Person], bool]:
+    return lambda case, _: case.kind is kind
 
 
 FILTERS: dict[str, Callable[[Case, Person], bool]] = {
@@ -21,6 +25,7 @@ FILTERS: dict[str, Callable[[Case, Person], bool]] = {
     "Mine to do": lambda case, person: case.status in TO_DO and (person.name in case.assignees or not case.assignees),
     "Assigned to me": lambda case, person: person.name in case.assignees,
     "Unassigned": lambda case, _: not case.assignees,
+    **{f"{kind.capitalize()}s": _of_kind(kind) for kind in Kind},
     **{status.capitalize(): _has_status(status) for status in Status},
 }
 

@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass, field
 from datetime import date
+from enum import StrEnum
 from pathlib import Path
 
 from meibodesk.formats.cells import DateOrder
 from meibodesk.formats.model_files import Task
-from meibodesk.lids.annotation import Extent, Layer
+from meibodesk.formats.scans.files import Units
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import Extent
 from meibodesk.lids.terms import Lid
+from meibodesk.study.cases import Kind
 from meibodesk.study.people import Person
 from meibodesk.study.splits import Split
 
@@ -16,7 +20,7 @@ from meibodesk.study.splits import Split
 class Import:
     """`table` describes images or subjects, and `gland_table` marks ghosts. `device` is the camera.
 
-    `pattern` reads subject, date, eye and lid from the file names.
+    `pattern` reads subject, date, eye and lid from the file names. `units` are the scans'.
     """
 
     paths: list[Path]
@@ -31,6 +35,7 @@ class Import:
     split: Split | None = None
     approve: bool = False
     pattern: str | None = None
+    units: Units | None = None
 
 
 @dataclass(frozen=True)
@@ -41,13 +46,34 @@ class Export:
 
 
 @dataclass(frozen=True)
+class ExportScans:
+    out: Path
+    approved_only: bool = False
+
+
+class Method(StrEnum):
+    FPFH = "fpfh"
+    POINT_HOP = "r-pointhop"
+
+
+@dataclass(frozen=True)
+class CompareScans:
+    """Two cases."""
+
+    moving: int
+    fixed: int
+    method: Method = Method.FPFH
+
+
+@dataclass(frozen=True)
 class Predraw:
-    """`first` is the case to start with. `redraw` also draws again the cases that nobody has touched."""
+    """`first` is the case to start with. `redraw` also draws again the untouched cases, or those of one `kind`."""
 
     device: str = "auto"
     model: Path | None = None
     first: int | None = None
     redraw: bool = False
+    kind: Kind | None = None
 
 
 @dataclass(frozen=True)
@@ -146,6 +172,8 @@ class Demo:
 Request = (
     Import
     | Export
+    | ExportScans
+    | CompareScans
     | Predraw
     | Train
     | Compare

@@ -10,8 +10,9 @@ import numpy as np
 from sqlalchemy import Connection
 
 from meibodesk.files import folded
+from meibodesk.jaws.labelling import overlaps
+from meibodesk.layers import Layer
 from meibodesk.lids.agreement import Agreement, agreement
-from meibodesk.lids.annotation import Layer
 from meibodesk.lids.measurements import measure
 from meibodesk.lids.statistics import quadratic_kappa
 from meibodesk.study.assignments import Assignment, BlindStart, assign, assignments_of
@@ -19,7 +20,7 @@ from meibodesk.study.cases import Case, Status, get_case
 from meibodesk.study.effort import Effort
 from meibodesk.study.folder import Study
 from meibodesk.study.people import Person, Role, enrol, everyone
-from meibodesk.study.revisions import annotation_at
+from meibodesk.study.revisions import annotation_at, labelling_at
 
 DONE = (Status.SUBMITTED, Status.APPROVED, Status.PARTLY_APPROVED)
 INFLATED = "Both began from the pre-drawing, which inflates agreement."
@@ -102,12 +103,16 @@ class BlindPair:
 
     def summary(self) -> str:
         agreed = self.agreement
-        overlaps = ", ".join(f"{layer} {iou:.2f}" for layer, iou in agreed.iou.items()) or "no layer in common"
+        ious = ", ".join(f"{layer} {iou:.2f}" for layer, iou in agreed.iou.items()) or "no layer in common"
         grades = "" if None in self.grades else " Meiboscores {} and {}.".format(*self.grades)
+        glands = (
+            ""
+            if self.case.scan
+            else f" {agreed.matched} of their {agreed.glands} and {agreed.other_glands} glands match."
+        )
         caution = INFLATED if self.start is BlindStart.PREDRAWING else ""
         return (
-            f"{self.one.person} and {self.other.person} worked blind. Overlap (IoU): {overlaps}. "
-            f"{agreed.matched} of their {agreed.glands} and {agreed.other_glands} glands match.{grades} {caution}"
+            f"{self.one.person} and {self.other.person} worked blind. Overlap (IoU): {ious}.{glands}{grades} {caution}"
         ).strip()
 
 
@@ -123,6 +128,10 @@ def blind_pairs(db: Connection, case_id: int | None = None) -> list[tuple[Assign
 def compare_blind(study: Study, one: Assignment, other: Assignment) -> BlindPair:
     with study.reading() as db:
         case = get_case(db, one.case_id)
+        if case.scan:
+            mine, theirs = (labelling_at(db, side.submitted_id).labels(case.scan.vertices) for side in (one, other))
+            iou = fmean(overlaps(mine, theirs).values() or [1])
+            return BlindPair(case, one, other, Agreement({Layer.TEETH: iou}, 0, 0, 0), (None, None))
         first, second = (annotation_at(db, assignment.submitted_id) for assignment in (one, other))
     a, b = (measure(annotation, np.zeros(case.size, np.uint8)) for annotation in (first, second))
     agreed = agreement(first, second, case.size)
@@ -145,7 +154,7 @@ def team_agreement(pairs: Sequence[BlindPair]) -> Iterator[TeamAgreement]:
     for pair in pairs:
         groups[(pair.one.person, pair.other.person), pair.start].append(pair)
     for (people, start), group in groups.items():
-        overlaps = {layer: [p.agreement.iou[layer] for p in group if layer in p.agreement.iou] for layer in Layer}
+        ious = {layer: [p.agreement.iou[layer] for p in group if layer in p.agreement.iou] for layer in Layer}
         glands = sum(pair.agreement.glands + pair.agreement.other_glands for pair in group)
         grades = np.array([pair.grades for pair in group if None not in pair.grades], float).reshape(-1, 2)
         kappa = quadratic_kappa(*grades.T)
@@ -153,7 +162,7 @@ def team_agreement(pairs: Sequence[BlindPair]) -> Iterator[TeamAgreement]:
             people,
             start,
             len(group),
-            {layer: fmean(values) for layer, values in overlaps.items() if values},
+            {layer: fmean(values) for layer, values in ious.items() if values},
             2 * sum(pair.agreement.matched for pair in group) / glands if glands else None,
             kappa if np.isfinite(kappa) else None,
         )

@@ -5,7 +5,8 @@ import pytest
 from meibodesk.errors import FileError
 from meibodesk.formats.images import read_samples
 from meibodesk.formats.masks import encode_mask, read_mask
-from meibodesk.lids.annotation import Annotation, Layer
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.raster import Size, rasterise, rasterise_numbered
 from tests.lab import SIZE, STRIPS, save
 

@@ -4,7 +4,8 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QInputDevice, QMouseEvent, QPointingDevice, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
-from meibodesk.lids.annotation import Extent, Layer, Source
+from meibodesk.layers import Layer, Source
+from meibodesk.lids.annotation import Extent
 from meibodesk.lids.raster import rings
 from tests.gui.user import ALT, LEFT, PLAIN, SHIFT
 from tests.lab import EYELID, LEAD, STRIPS, editor_of
@@ -72,9 +73,9 @@ def test_the_brush_keeps_off_neighbours_and_inside_the_eyelid(user):
 
 def test_brackets_size_the_brush(user):
     user.presses("B")
-    width = user.page.canvas.bench.brush.width
+    width = user.page.lids.canvas.bench.brush.width
     user.presses("]", "]", "[")
-    assert user.page.canvas.bench.brush.width > width
+    assert user.page.lids.canvas.bench.brush.width > width
 
 
 def test_a_click_outlines_a_missed_gland(user):
@@ -88,7 +89,7 @@ def test_a_click_outlines_a_missed_gland(user):
 def test_a_stroke_along_a_gland_makes_it(user):
     user.presses("E")
     user.drags((110, 50), (110, 150))
-    width = user.page.canvas.bench.brush.width
+    width = user.page.lids.canvas.bench.brush.width
     assert iou(user.glands[-1].outline, shapely.LineString([(110, 50), (110, 150)]).buffer(width / 2)) > 0.9
 
 
@@ -170,7 +171,7 @@ def test_held_keys_hide_the_overlays_and_show_the_models_version(user):
 def test_display_settings_change_the_screen_and_no_measurement(user):
     user.presses("Alt+1")
     contrast, before = user.reads("Mean contrast"), user.sees((80, 100))
-    user.page.bars.brightness.setValue(40)
+    user.page.lids.bars.brightness.setValue(40)
     brighter = user.sees((80, 100))
     user.presses("L")
     assert before.red() == 160 < brighter.red() != user.sees((80, 100)).red()
@@ -178,7 +179,7 @@ def test_display_settings_change_the_screen_and_no_measurement(user):
 
 
 def test_space_pans_and_the_wheel_zooms_about_the_pointer(user):
-    canvas, before = user.page.canvas, user.desk.annotation
+    canvas, before = user.page.lids.canvas, user.desk.annotation
     user.presses("C")
     left = canvas.view.dx()
     with user.holds("Space"):
@@ -222,8 +223,8 @@ def test_a_pen_draws_and_its_other_end_erases(user):
         )
         kinds = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseMove, QEvent.Type.MouseButtonRelease)
         for kind, point in zip(kinds, (*points, points[-1]), strict=True):
-            at = user.page.canvas.view.map(QPointF(*point))
-            QApplication.sendEvent(user.page.canvas, QMouseEvent(kind, at, at, LEFT, LEFT, PLAIN, pen))
+            at = user.page.lids.canvas.view.map(QPointF(*point))
+            QApplication.sendEvent(user.page.lids.canvas, QMouseEvent(kind, at, at, LEFT, LEFT, PLAIN, pen))
 
     user.presses("B")
     stroke(QPointingDevice.PointerType.Pen, (110, 60), (110, 160))
@@ -233,7 +234,7 @@ def test_a_pen_draws_and_its_other_end_erases(user):
 
 
 def test_a_gland_and_its_row_select_each_other(user):
-    table = user.page.measurements.glands
+    table = user.page.lids.panel.glands
     assert user.reads("Glands") == "5"
     user.picks_row(table, 2)
     assert user.desk.selection == {user.glands[2].id}

@@ -1,6 +1,6 @@
 import numpy as np
 
-from meibodesk.lids.annotation import Source
+from meibodesk.layers import Source
 from meibodesk.lids.generated import generate_lid
 from meibodesk.study.cases import Status
 from meibodesk.workflows.requests import Import, Predraw

@@ -118,7 +118,7 @@ def test_the_palette_runs_a_command_by_name(user):
 
     with user.answers(None, find):
         user.presses("Ctrl+K")
-    assert "seam" in user.page.bars.hint.text()
+    assert "seam" in user.page.lids.bars.hint.text()
 
 
 def test_a_changed_shortcut_is_taken_from_its_owner_and_outlasts_the_window(user, start, study):

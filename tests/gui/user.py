@@ -45,10 +45,12 @@ class User:
 
     def reads(self, title):
         self.qtbot.waitUntil(lambda: self.desk.result is not None)
-        return self.page.measurements.values[title].text()
+        return self.page.lids.panel.values[title].text()
 
     def sees(self, point):
-        return self.page.canvas.grab().toImage().pixelColor(self.page.canvas.view.map(QPointF(*point)).toPoint())
+        return (
+            self.page.lids.canvas.grab().toImage().pixelColor(self.page.lids.canvas.view.map(QPointF(*point)).toPoint())
+        )
 
     def presses(self, *keys, event=QTest.keyClick):
         for text in keys:
@@ -62,7 +64,7 @@ class User:
         self.presses(key, event=QTest.keyRelease)
 
     def _on_window(self, point):
-        canvas = self.page.canvas
+        canvas = self.page.lids.canvas
         return canvas.mapTo(self.window, canvas.view.map(QPointF(*point))).toPoint()
 
     def points_at(self, point):

@@ -6,9 +6,9 @@ import pytest
 import shapely
 
 from benchmarks.common import graded_lids, labelled
+from meibodesk.layers import Layer
 from meibodesk.lids import edits
 from meibodesk.lids.alignment import align
-from meibodesk.lids.annotation import Layer
 from meibodesk.lids.change import Fate, compare_visits
 from meibodesk.lids.generated import generate_lid
 from meibodesk.lids.new_glands import separate_pieces

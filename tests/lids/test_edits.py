@@ -4,8 +4,8 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
+from meibodesk.layers import Layer
 from meibodesk.lids import strokes
-from meibodesk.lids.annotation import Layer
 from meibodesk.lids.strokes import Brush
 from tests.lab import lid_of
 from tests.random_edits import random_edit

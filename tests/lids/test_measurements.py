@@ -3,8 +3,9 @@ import pytest
 import shapely
 from shapely.affinity import rotate
 
+from meibodesk.layers import Layer
 from meibodesk.lids import edits
-from meibodesk.lids.annotation import Annotation, Extent, Layer
+from meibodesk.lids.annotation import Annotation, Extent
 from meibodesk.lids.grading import meiboscore, pult_grade
 from meibodesk.lids.measurements import measure
 from meibodesk.lids.raster import Size

@@ -3,8 +3,8 @@ import pytest
 import shapely
 from shapely.affinity import rotate, scale
 
+from meibodesk.layers import Layer, Source
 from meibodesk.lids import edits
-from meibodesk.lids.annotation import Layer, Source
 from meibodesk.lids.rules import derive_atrophy, follow_rule, ghost_chances
 from meibodesk.lids.terms import Lid
 from tests.lab import EYELID, STRIPS, lid_of, picture_of

@@ -2,8 +2,8 @@ import numpy as np
 import shapely
 
 from meibodesk.formats.masks import read_mask
+from meibodesk.layers import Layer
 from meibodesk.lids.agreement import agreement
-from meibodesk.lids.annotation import Layer
 from meibodesk.lids.new_glands import separate_pieces
 from meibodesk.lids.raster import Size, rasterise
 from tests.lab import lid_of, save

@@ -5,9 +5,10 @@ import shapely
 
 from meibodesk.formats.images import read_picture
 from meibodesk.formats.model_files import CARD, WEIGHTS, Task, shipped_model
+from meibodesk.layers import Layer
 from meibodesk.lids import edits
 from meibodesk.lids.agreement import agreement
-from meibodesk.lids.annotation import Annotation, Extent, Layer
+from meibodesk.lids.annotation import Annotation, Extent
 from meibodesk.lids.generated import generate_lid
 from meibodesk.lids.raster import Size
 from meibodesk.lids.terms import Lid

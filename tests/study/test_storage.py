@@ -9,13 +9,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from meibodesk.errors import MeiboDeskError
-from meibodesk.lids.annotation import Layer
+from meibodesk.layers import Layer
 from meibodesk.study import folder, schema
 from meibodesk.study.assignments import BlindStart
 from meibodesk.study.cases import Status
 from meibodesk.study.folder import Study
-from meibodesk.workflows.editing import CaseEditor
 from meibodesk.workflows.jobs import run_job
+from meibodesk.workflows.lid_editing import LidEditor
 from meibodesk.workflows.outbox import Outbox
 from meibodesk.workflows.requests import BackUp, Check, Move, Restore
 from meibodesk.workflows.team import assign_cases
@@ -166,7 +166,7 @@ def test_a_study_from_a_newer_release_is_refused_untouched(study, newer):
 )
 def test_edits_that_cannot_be_written_are_kept_and_saved_after_a_restart(study, pragma, cause):
     outbox, rng = Outbox(study), np.random.default_rng(0)
-    editor = CaseEditor(study, add_case(study), FIRST, outbox)
+    editor = LidEditor(study, add_case(study), FIRST, outbox)
     sql.event.listen(study.engine, "connect", lambda connection, _: connection.execute(f"PRAGMA {pragma}"))
     while outbox.waiting < 3:
         editor.apply("Edit", random_edit(rng, editor.annotation))

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from meibodesk.formats.images import read_samples
+from meibodesk.layers import Layer
 from meibodesk.lids import edits
-from meibodesk.lids.annotation import Layer
 from meibodesk.lids.generated import generate_lid
 from meibodesk.lids.raster import rasterise
 from meibodesk.workflows.jobs import run_job

@@ -9,14 +9,14 @@ NOISE = np.random.default_rng(0).normal(0, 0.01, 20)
 UNKNOWN = dict.fromkeys(["atrophy_iou", "atrophy_error", "grade", "true_grade"])
 
 
-def judged(gland_gains, eyelid_gain=0.0, subjects=20, began=False, eyelid_ratio=1.0):
+def judged(gland_gains, eyelid_gain=0.0, subjects=20, began=False, eyelid_ratio=1.0, glands=0.6):
     def row(glands, eyelid):
         figures = {"mean_iou": (glands + eyelid) / 2, "gland_iou": glands, "eyelid_iou": eyelid}
         return [figures | UNKNOWN | {"matched": 9, "drawn": 20, "true_glands": 20, "eyelid_ratio": eyelid_ratio}]
 
     cases = [
         ScoredCase(
-            n, f"{n}", f"{n % subjects}", list(Lid)[n % 2], began, (row(0.6, 0.9), row(0.6 + gain, 0.9 + eyelid_gain))
+            n, f"{n}", f"{n % subjects}", list(Lid)[n % 2], began, (row(glands, 0.9), row(glands + gain, 0.9 + eyelid_gain))
         )
         for n, gain in enumerate(gland_gains)
     ]
@@ -51,3 +51,10 @@ def test_flattering_references_and_another_eyelid_convention_are_warned_of():
     flattered, smaller = judged(NOISE, began=True, eyelid_ratio=0.8).warnings
     assert "flatters it" in flattered
     assert "20% smaller" in smaller
+
+
+def test_a_gain_within_what_guessing_reaches_is_not_better():
+    """As when the masks belong to other images, and a model learns to draw the average lid."""
+    result = judged(NOISE + 0.1, glands=0.2)
+    assert not result.better
+    assert "Gland overlap (IoU) is only 0.29" in result.verdict

@@ -6,6 +6,7 @@ from functools import partial
 import shapely
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from meibodesk.arrays import Array
 from meibodesk.gui.clinic.lid_panel import LidPanel
 from meibodesk.gui.clinic.lid_tile import LidTile
 from meibodesk.gui.clinic.scene_view import LegendView, save_figure
@@ -13,7 +14,6 @@ from meibodesk.gui.pointing import Pointing
 from meibodesk.gui.widgets import choice, chosen, column, grid, label, row
 from meibodesk.lids.extras import Extra
 from meibodesk.lids.marks import Mark
-from meibodesk.lids.raster import Array
 from meibodesk.lids.terms import Eye
 from meibodesk.workflows.clinic.overlays import COLOURINGS, Colouring, lid_scene
 from meibodesk.workflows.clinic.visits import EYE_NAMES, SITES, LidView, Site, Visit, summed_meiboscore

@@ -16,7 +16,7 @@ from meibodesk.gui.clinic.change_view import ChangeView
 from meibodesk.gui.clinic.lids_view import LidsView
 from meibodesk.gui.desk import Desk
 from meibodesk.gui.widgets import button, choice, chosen, column, label, panel, row, set_options
-from meibodesk.lids.annotation import Source
+from meibodesk.layers import Source
 from meibodesk.study.cases import Case, update_case
 from meibodesk.study.folder import Study
 from meibodesk.workflows.clinic.visits import LidView, Site, Visit, choose_take, visits_of
@@ -78,7 +78,7 @@ class VisitPage(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         """It turns to the case on the canvas, unless that is the one that it turned to last time."""
         case = self.desk.cases.get(self.desk.case_id or 0)
-        if case and case.id != self._followed:
+        if case and not case.scan and case.id != self._followed:
             self._followed, self._subject = case.id, _listed_as(case)
             self._list_subjects(case)
         else:

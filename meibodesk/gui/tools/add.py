@@ -1,5 +1,5 @@
 from meibodesk.gui.tools.tool import Draft, Drag, Pointer, Tool, is_click, stroke_from
-from meibodesk.lids.annotation import Layer
+from meibodesk.layers import Layer
 from meibodesk.lids.marks import LAYER_COLOURS
 from meibodesk.lids.new_glands import gland_along, gland_at
 

@@ -1,7 +1,7 @@
 import numpy as np
 
 from meibodesk.gui.tools.tool import Draft, Drag, Pointer, Tool, is_click
-from meibodesk.lids.annotation import Layer
+from meibodesk.layers import Layer
 from meibodesk.lids.gland_ends import atrophy_line, drag_atrophy_line
 from meibodesk.lids.marks import LAYER_COLOURS
 

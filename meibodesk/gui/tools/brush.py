@@ -1,7 +1,8 @@
 import shapely
 
 from meibodesk.gui.tools.tool import Draft, Drag, Pointer, Tool, stroke_from
-from meibodesk.lids.annotation import Layer, Shape
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import Shape
 from meibodesk.lids.marks import LAYER_COLOURS
 from meibodesk.lids.strokes import erase, paint
 

@@ -1,11 +1,13 @@
 import numpy as np
 import shapely
 
+from meibodesk.arrays import Array
 from meibodesk.gui.tools.tool import Bench, Draft, Drag, Pointer, Tool, is_click, stroke_from
-from meibodesk.lids.annotation import Extent, Layer
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import Extent
 from meibodesk.lids.edits import add_shape, set_extent
 from meibodesk.lids.marks import LAYER_COLOURS
-from meibodesk.lids.raster import Array, Outline, as_outline
+from meibodesk.lids.raster import Outline, as_outline
 from meibodesk.lids.strokes import path_of
 
 

@@ -1,5 +1,5 @@
 from meibodesk.gui.tools.tool import Draft, Drag, Pointer, Tool, stroke_from
-from meibodesk.lids.annotation import Layer
+from meibodesk.layers import Layer
 from meibodesk.lids.strokes import reshape
 
 

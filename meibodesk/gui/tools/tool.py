@@ -7,11 +7,13 @@ import numpy as np
 import shapely
 from PySide6.QtCore import Qt
 
+from meibodesk.arrays import Array
 from meibodesk.gui.desk import Desk
-from meibodesk.lids.annotation import Annotation, Layer, Shape
-from meibodesk.lids.raster import Array, Outline
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import Annotation, Shape
+from meibodesk.lids.raster import Outline
 from meibodesk.lids.strokes import Brush
-from meibodesk.workflows.editing import CaseEditor
+from meibodesk.workflows.lid_editing import LidEditor
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,9 @@ class Bench:
         return self.desk.annotation
 
     @property
-    def editor(self) -> CaseEditor:
-        assert self.desk.editor is not None
-        return self.desk.editor
+    def editor(self) -> LidEditor:
+        assert self.desk.lid is not None
+        return self.desk.lid
 
     def selected(self) -> list[Shape]:
         return [shape for layer, shape in self.annotation.find(self.desk.selection) if layer in self.shown]
@@ -120,3 +122,39 @@ def stroke_from(press: Pointer, look: Draft) -> Generator[Draft, Pointer | None,
 
 def is_click(stroke: Array, press: Pointer) -> bool:
     return bool(np.ptp(stroke, axis=0).max() < press.reach)
+
+
+class Gesture:
+    """The drag that is under way, if any. `show` is given each of its drafts, and then None."""
+
+    def __init__(self, show: Callable[[Draft | None], object]) -> None:
+        self._show = show
+        self._drag: Drag | None = None
+        self._running = False
+
+    def __bool__(self) -> bool:
+        return self._drag is not None
+
+    def begin(self, drag: Drag) -> None:
+        self._drag = drag
+        self.advance(None)
+
+    def advance(self, pointer: Pointer | None) -> None:
+        if (drag := self._drag) and not self._running:
+            draft, self._running = None, True
+            try:
+                draft = drag.send(pointer)
+            except StopIteration:
+                pass
+            finally:
+                self._drag, self._running = drag if draft else None, False
+                self._show(draft)
+
+    def cancel(self) -> bool:
+        """Whether there was one. A drag that is itself making the edit that calls this runs on to its end."""
+        if not (drag := self._drag) or self._running:
+            return False
+        self._drag = None
+        drag.close()
+        self._show(None)
+        return True

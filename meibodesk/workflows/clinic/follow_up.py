@@ -6,13 +6,15 @@ import cv2
 import numpy as np
 import shapely
 
+from meibodesk.arrays import Array
 from meibodesk.formats.charts import Legend, Scene
+from meibodesk.layers import Layer
 from meibodesk.lids.alignment import align
-from meibodesk.lids.annotation import Annotation, Layer
+from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.change import Fate, LidChange, compare_visits
 from meibodesk.lids.marks import LAYER_COLOURS, Mark
 from meibodesk.lids.measurements import measure
-from meibodesk.lids.raster import Array, Outline, Size, as_outline, rasterise
+from meibodesk.lids.raster import Outline, Size, as_outline, rasterise
 from meibodesk.workflows.clinic.overlays import GLAND_COLOUR, NO_VALUE, lid_scene
 from meibodesk.workflows.clinic.trends import Noise
 from meibodesk.workflows.clinic.visits import LidView

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from meibodesk.formats.charts import Chart, Legend, Rule, Scene, Series
-from meibodesk.lids.annotation import Layer
+from meibodesk.layers import Layer
 from meibodesk.lids.extras import Extra
 from meibodesk.lids.marks import GHOST_COLOUR, LAYER_COLOURS, mark_of
 from meibodesk.workflows.clinic.visits import LidView

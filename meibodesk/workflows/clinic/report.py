@@ -17,7 +17,7 @@ from meibodesk.formats.figures import FAINT, LINE
 from meibodesk.lids.extras import Extra
 from meibodesk.lids.terms import Eye
 from meibodesk.progress import Event, Finished, Progress
-from meibodesk.study.cases import all_cases, cases_of_subject
+from meibodesk.study.cases import Kind, all_cases, cases_of_subject
 from meibodesk.study.folder import Study
 from meibodesk.workflows.clinic.overlays import Colouring, lid_scene
 from meibodesk.workflows.clinic.trends import History, Noise
@@ -63,7 +63,8 @@ class _Page:
 def write_report(study: Study, request: Report) -> Iterator[Event]:
     yield Progress("Writing the report")
     with study.reading() as db:
-        visits, everyone = visits_of(cases_of_subject(db, request.subject)), all_cases(db)
+        visits = visits_of([case for case in cases_of_subject(db, request.subject) if case.kind is Kind.IMAGE])
+        everyone = all_cases(db, Kind.IMAGE)
     if not visits:
         raise FileError(study.folder, f"the study has no subject {request.subject} with a picture")
     visit = next((visit for visit in reversed(visits) if request.day in (None, visit.day or date.min)), None)

@@ -7,12 +7,12 @@ from datetime import date, datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from meibodesk.lids.annotation import Source
+from meibodesk.arrays import Array
+from meibodesk.layers import Source
 from meibodesk.lids.extras import Extra, extra_marks
 from meibodesk.lids.marks import Mark
 from meibodesk.lids.measurements import measure
 from meibodesk.lids.quality import picture_faults
-from meibodesk.lids.raster import Array
 from meibodesk.lids.regions import Third, central_band, thirds
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.study import schema

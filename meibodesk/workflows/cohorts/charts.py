@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from meibodesk.arrays import Array
 from meibodesk.formats.charts import Chart, Rule, Series
-from meibodesk.lids.raster import Array
 from meibodesk.lids.statistics import Estimate, correlation, icc, interval, mean_among
 from meibodesk.workflows.cohorts.cohort import Cohort
 from meibodesk.workflows.wording import count_of

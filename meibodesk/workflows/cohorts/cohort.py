@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from meibodesk.arrays import Array
 from meibodesk.formats.cells import parse_number
-from meibodesk.lids.raster import Array
 from meibodesk.study.folder import Study
 from meibodesk.workflows.cohorts.records import Record
 from meibodesk.workflows.columns import LID_MEASURES, in_units

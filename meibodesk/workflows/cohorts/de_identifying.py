@@ -8,13 +8,14 @@ from datetime import date
 from pathlib import Path
 from random import SystemRandom
 
+from meibodesk.arrays import Array
 from meibodesk.files import write_whole
 from meibodesk.formats.images import encode
 from meibodesk.formats.mask_layout import PICTURES
 from meibodesk.formats.masks import encode_mask
 from meibodesk.formats.spreadsheets import Value, write_csv
 from meibodesk.lids.annotation import ANATOMY
-from meibodesk.lids.raster import Array, Size, rasterise
+from meibodesk.lids.raster import Size, rasterise
 from meibodesk.study import schema
 from meibodesk.study.folder import Study
 from meibodesk.workflows.cohorts.cohort import as_numbers

@@ -7,7 +7,7 @@ import sqlalchemy as sql
 
 from meibodesk import __version__
 from meibodesk.formats.model_files import INFO, Task, read_info, shipped_model
-from meibodesk.lids.annotation import Source
+from meibodesk.layers import Source
 from meibodesk.study import runs, schema
 from meibodesk.study.cases import Details, Status
 from meibodesk.study.folder import Study

@@ -5,13 +5,13 @@ from uuid import uuid4
 
 import numpy as np
 
+from meibodesk.arrays import Array
 from meibodesk.errors import MeiboDeskError
 from meibodesk.files import replacing
 from meibodesk.formats.json_files import write_json
 from meibodesk.formats.tables import column_key
-from meibodesk.lids.annotation import Layer, Source
+from meibodesk.layers import Layer, Source
 from meibodesk.lids.ranking import FOLDS, linear_svm, two_stage
-from meibodesk.lids.raster import Array
 from meibodesk.progress import Event, Finished, Progress
 from meibodesk.study import review
 from meibodesk.study.cases import get_case

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import sqlalchemy as sql
 
-from meibodesk.lids.annotation import Layer, Source
+from meibodesk.layers import Layer, Source
 from meibodesk.study.folder import Study
 from meibodesk.study.schema import heads, reviews, revisions
 from meibodesk.workflows.cohorts.records import Record

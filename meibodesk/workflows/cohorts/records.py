@@ -9,10 +9,10 @@ from meibodesk import __version__
 from meibodesk.errors import FileError, MeiboDeskError
 from meibodesk.files import folded, free_stem
 from meibodesk.formats.json_files import read_json, write_json
-from meibodesk.lids.annotation import Layer
+from meibodesk.layers import Layer
 from meibodesk.lids.terms import Lid
 from meibodesk.study import review, schema, subjects
-from meibodesk.study.cases import Details, Status, all_cases
+from meibodesk.study.cases import Details, Kind, Status, all_cases
 from meibodesk.study.folder import Study
 from meibodesk.study.people import Person
 from meibodesk.study.review import Approval
@@ -69,7 +69,7 @@ def records_of(
 
 def _current_records(study: Study) -> list[Record]:
     with study.reading() as db:
-        cases, approvals, facts = all_cases(db), review.all_approvals(db), subjects.recorded_facts(db)
+        cases, approvals, facts = all_cases(db, Kind.IMAGE), review.all_approvals(db), subjects.recorded_facts(db)
     takes = (takes for visit in visits_of(cases) for site, takes in visit.takes.items() if site in SITES)
     spare, records = {case.id for some in takes for case in some[1:]}, []
     for case in cases:

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
+from meibodesk.arrays import Array
 from meibodesk.errors import FileError
 from meibodesk.files import write_whole
 from meibodesk.formats.spreadsheets import Value, write_csv, write_xlsx
 from meibodesk.lids.measurements import measure
-from meibodesk.lids.raster import Array
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
 from meibodesk.study import review

@@ -26,7 +26,7 @@ def model_card(info: ModelInfo, config: RunConfig, result: Comparison) -> str:
         f"Against `{result.current}`, on {result.cases} held-out cases of {result.subjects} subjects. {result.verdict}",
         "\n".join(
             [
-                "| Figure | Lids | Current | This model | 95% interval of the change |",
+                "| Figure | Cases | Current | This model | 95% interval of the change |",
                 "|---|---|---|---|---|",
                 *_rows(result),
             ]

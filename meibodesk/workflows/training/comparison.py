@@ -6,26 +6,29 @@ from functools import partial
 
 import numpy as np
 
+from meibodesk.arrays import Array
 from meibodesk.formats.model_files import Task
-from meibodesk.lids.raster import Array
 from meibodesk.lids.statistics import interval, roc_curve
-from meibodesk.lids.terms import Lid
 from meibodesk.study.splits import FEWEST_HELD_OUT
-from meibodesk.workflows.training.tasks import TASKS, Figure, Scores, graded, mean_of
+from meibodesk.workflows.training.tasks import TASKS, Figure, Scores, TaskInfo, graded, mean_of
 from meibodesk.workflows.wording import count_of
 
 EYELID_MISMATCH = 0.06
+SIDES = ("upper", "lower")
 Row = dict[str, float | None]
 
 
 @dataclass(frozen=True)
 class ScoredCase:
-    """`rows` are the current model's and the candidate's, for the lid or for each of its glands."""
+    """`rows` are the current model's and the candidate's, for the case or for each of its glands.
+
+    `side` is upper or lower, of the lid or of the jaw.
+    """
 
     case_id: int
     name: str
     group: str
-    lid: Lid | None
+    side: str | None
     began_as_current: bool
     rows: tuple[list[Row], list[Row]]
 
@@ -57,7 +60,7 @@ class CaseChange:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`figures` are for "all", "upper" and "lower" lids. `confusion` and `roc` give the current model first."""
+    """`figures` are for "all", "upper" and "lower" cases. `confusion` and `roc` give the current model first."""
 
     task: Task
     current: str
@@ -77,11 +80,11 @@ class Comparison:
 def compare(task: Task, names: tuple[str, str], cases: Sequence[ScoredCase], warnings: Sequence[str]) -> Comparison:
     cases = [case for case in cases if case.rows[0]]
     figures = TASKS[task].figures
-    parts = {"all": cases} | {lid.value: [case for case in cases if case.lid is lid] for lid in Lid}
+    parts = {"all": cases} | {side: [case for case in cases if case.side == side] for side in SIDES}
     changes = {name: _changes(figures, part) for name, part in parts.items() if part}
     subjects = len({case.group for case in cases})
-    better, verdict = _verdict(figures[0], changes, subjects)
-    column = "mean_iou" if task is Task.LIDS else "right"
+    better, verdict = _verdict(TASKS[task], changes, subjects)
+    column = "right" if task is Task.GHOSTS else "mean_iou"
     ranked = [CaseChange(c.case_id, c.name, *(mean_of(_scores([c], side)[column]) for side in (0, 1))) for c in cases]
     ranked.sort(key=lambda case: case.current - case.candidate)
     both = [_scores(cases, side) for side in (0, 1)] if cases else []
@@ -128,16 +131,23 @@ def _changes(figures: Sequence[Figure], cases: Sequence[ScoredCase]) -> list[Cha
     return changes
 
 
-def _verdict(main: Figure, changes: dict[str, list[Change]], subjects: int) -> tuple[bool, str]:
+def _verdict(task: TaskInfo, changes: dict[str, list[Change]], subjects: int) -> tuple[bool, str]:
+    main = task.figures[0]
     headline = next((change for change in changes.get("all", []) if change.name == main.name), None)
     if headline is None or subjects < FEWEST_HELD_OUT:
         return False, "There is too little held-out work to judge by. Keep the current model."
     held_out = count_of(subjects, "held-out subject")
     moved = f"{main.title} went from {headline.current:.3f} to {headline.candidate:.3f} on {held_out}"
     losses = [change.title for change in changes["all"] if change.loss]
-    losses = losses or [f"{c.title} on {lid} lids" for lid in Lid for c in changes.get(lid, []) if c.loss]
+    losses = losses or [f"{c.title} on {side} {task.things}" for side in SIDES for c in changes.get(side, []) if c.loss]
     if headline.loss:
         return False, f"The new model is worse. {moved}. Keep the current model."
+    floors = {figure.name: figure.floor for figure in task.figures}
+    if low := next((change for change in changes["all"] if change.candidate < floors[change.name]), None):
+        return False, (
+            f"The new model is not to be trusted. {low.title} is only {low.candidate:.3f}, which guessing can reach. "
+            "Check that the approved work belongs to its images or scans, and keep the current model."
+        )
     if losses:
         return False, f"The new model is not better all round. {moved}, but it clearly loses on: {'; '.join(losses)}."
     if headline.gain:

@@ -2,24 +2,30 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from meibodesk.errors import MeiboDeskError
 from meibodesk.files import write_whole
 from meibodesk.formats.json_files import write_json
 from meibodesk.formats.model_files import Task, read_info
-from meibodesk.formats.overlay_jpeg import encode_overlay
-from meibodesk.lids.annotation import Annotation, Source
+from meibodesk.jaws.labelling import Labelling
+from meibodesk.layers import Source
+from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.rules import GHOST_RULE
 from meibodesk.models.devices import choose_device
 from meibodesk.progress import Event, Finished, Progress
 from meibodesk.study import revisions, runs, splits
 from meibodesk.study.folder import Study
-from meibodesk.workflows.exporting import case_pixels
 from meibodesk.workflows.requests import Compare
 from meibodesk.workflows.training.comparison import Comparison, ScoredCase, compare
-from meibodesk.workflows.training.learners import LEARNERS, Judge, Learner
+from meibodesk.workflows.training.learner import Judge, Learner
+from meibodesk.workflows.training.lid_learners import GhostLearner, LidLearner
 from meibodesk.workflows.training.material import Approved, gather
 from meibodesk.workflows.training.run_folder import SIDES, Run
+from meibodesk.workflows.training.teeth_learner import TeethLearner
+
+AnyLearner = Learner[Any, Any]
+LEARNERS: dict[Task, type[AnyLearner]] = {Task.LIDS: LidLearner, Task.GHOSTS: GhostLearner, Task.TEETH: TeethLearner}
 
 
 def model_name(folder: Path | None) -> str:
@@ -27,39 +33,43 @@ def model_name(folder: Path | None) -> str:
 
 
 def score(
-    learner: Learner, judges: Sequence[Judge], cases: Sequence[Approved], current_name: str
+    learner: AnyLearner, judges: Sequence[Judge], cases: Sequence[Approved], current_name: str
 ) -> Generator[Event, None, list[ScoredCase]]:
     scored = []
     for done, approved in enumerate(cases):
         yield Progress("Comparing on held-out cases", done, len(cases))
         case, truth = learner.load(approved)
-        pixels = case_pixels(learner.study, case)
-        current, candidate = (judge(case, pixels, truth)[1] for judge in judges)
+        original = learner.original(case)
+        current, candidate = (judge(case, original, truth)[1] for judge in judges)
         began = _began_as(learner.study, approved, truth, current_name)
-        scored.append(ScoredCase(case.id, case.name, approved.group, case.details.lid, began, (current, candidate)))
+        side = truth.jaw if isinstance(truth, Labelling) else case.details.lid
+        scored.append(ScoredCase(case.id, case.name, approved.group, side, began, (current, candidate)))
     return scored
 
 
-def _began_as(study: Study, approved: Approved, truth: Annotation, model: str) -> bool:
-    if all(tracing.origin.source is Source.IMPORT for tracing in truth.layers.values()):
+def _began_as(study: Study, approved: Approved, truth: revisions.Work, model: str) -> bool:
+    if all(layer.origin and layer.origin.source is Source.IMPORT for layer in truth.layers.values()):
         return False
     with study.reading() as db:
         history = {revision.id: revision for revision in revisions.history(db, approved.case_id)}
     lines = (revisions.ancestry(history, revision_id) for revision_id in approved.revisions.values())
     drawn_by = {next((r.author for r in line if r.source is Source.MODEL), None) for line in lines}
-    return model in drawn_by | {gland.ghost_origin.name for gland in truth.glands if gland.ghost_origin}
+    glands = truth.glands if isinstance(truth, Annotation) else ()
+    return model in drawn_by | {gland.ghost_origin.name for gland in glands if gland.ghost_origin}
 
 
-def publish(learner: Learner, judges: Sequence[Judge], cases: Sequence[Approved], result: Comparison, run: Run) -> None:
+def publish(
+    learner: AnyLearner, judges: Sequence[Judge], cases: Sequence[Approved], result: Comparison, run: Run
+) -> None:
     """The figures, and pictures of the cases that changed most."""
     changed = {case.case_id for case in result.improved + result.worsened}
     for approved in cases:
         if approved.case_id in changed:
             case, truth = learner.load(approved)
-            pixels = case_pixels(learner.study, case)
-            drawings = [truth, *(judge(case, pixels, truth)[0] for judge in judges)]
+            original = learner.original(case)
+            drawings = [truth, *(judge(case, original, truth)[0] for judge in judges)]
             for side, drawing in zip(SIDES, drawings, strict=True):
-                write_whole(run.picture_path(case.id, side), encode_overlay(pixels, drawing, around=truth))
+                write_whole(run.picture_path(case.id, side), learner.picture(original, drawing, truth))
     write_json(run.figures_path, result, Comparison)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from meibodesk.formats.model_files import Task
-from meibodesk.lids.annotation import Layer
+from meibodesk.layers import Layer
 from meibodesk.study import review, splits
 from meibodesk.study.cases import all_cases
 from meibodesk.study.splits import FEWEST_HELD_OUT, Split, Unit

@@ -17,7 +17,6 @@ from meibodesk.errors import FileError, MeiboDeskError
 from meibodesk.files import write_whole
 from meibodesk.formats.json_files import read_json, write_json
 from meibodesk.formats.model_files import CARD, INFO, WEIGHTS, checked_weights, read_info
-from meibodesk.formats.overlay_jpeg import encode_overlay
 from meibodesk.models import team
 from meibodesk.models.devices import choose_device
 from meibodesk.models.trainer import train
@@ -25,12 +24,11 @@ from meibodesk.models.weights import save_network
 from meibodesk.progress import Event, Finished, Notice, Progress
 from meibodesk.study import runs, splits
 from meibodesk.study.folder import Study
-from meibodesk.workflows.exporting import case_pixels
 from meibodesk.workflows.requests import Train
 from meibodesk.workflows.training.card import model_card
 from meibodesk.workflows.training.comparison import ScoredCase, compare
-from meibodesk.workflows.training.judging import model_name, publish, score
-from meibodesk.workflows.training.learners import LEARNERS, Judge, Learner
+from meibodesk.workflows.training.judging import LEARNERS, AnyLearner, model_name, publish, score
+from meibodesk.workflows.training.learner import Judge
 from meibodesk.workflows.training.material import Approved, gather, subjects_in
 from meibodesk.workflows.training.run_folder import Run, RunConfig, RunState, runs_of
 from meibodesk.workflows.training.tasks import TASKS
@@ -87,7 +85,7 @@ def _new_run(study: Study, request: Train) -> Run:
         request.minutes,
         request.folds,
         request.seed,
-        start=model_name(start) if start and recipe != "scratch" else None,
+        start=model_name(start) if start and recipe not in TASKS[request.task].afresh else None,
         current=current,
         training=material.training,
         held_out=material.held_out,
@@ -114,7 +112,7 @@ def _folds(config: RunConfig) -> Iterator[tuple[str, list[Approved], list[Approv
         yield f"fold {fold + 1}", outside, inside
 
 
-def _lead(learner: Learner, run: Run, config: RunConfig) -> Iterator[Event]:
+def _lead(learner: AnyLearner, run: Run, config: RunConfig) -> Iterator[Event]:
     yield Notice(f"Run {run.name} learns from {len(config.training)} cases and is judged on {len(config.held_out)}.")
     yield from map(Notice, config.warnings)
     current_folder = runs.model_folder(learner.study, config.task, config.current)
@@ -140,7 +138,7 @@ def _lead(learner: Learner, run: Run, config: RunConfig) -> Iterator[Event]:
     yield Finished(result.verdict, str(run.folder))
 
 
-def _help(learner: Learner, request: Train) -> Iterator[Event]:
+def _help(learner: AnyLearner, request: Train) -> Iterator[Event]:
     """The other processes of a team only take their share of each step."""
     tag = f"-{int(team.leaders(0)):04x}"
     run = next(run for run in runs_of(learner.study, request.task) if run.name.endswith(tag))
@@ -152,7 +150,7 @@ def _help(learner: Learner, request: Train) -> Iterator[Event]:
 
 
 def _fit(
-    learner: Learner, run: Run, config: RunConfig, cases: Sequence[Approved], fold: str
+    learner: AnyLearner, run: Run, config: RunConfig, cases: Sequence[Approved], fold: str
 ) -> Generator[Event, None, Judge]:
     start: Path = run.folder / "start"
     torch.manual_seed(config.seed)
@@ -174,7 +172,7 @@ def _fit(
                 yield Notice(notice)
             for name, loss in step.losses.items():
                 losses[name].append(loss)
-            if time.monotonic() - sampled > SAMPLE_SECONDS:
+            if time.monotonic() - sampled > max(SAMPLE_SECONDS, config.minutes):
                 _draw_sample(learner, learner.judge(info, recipe.network), config.held_out[0], run)
                 sampled = time.monotonic()
             if step.seconds - logged >= LOG_SECONDS or step.number == 1:
@@ -189,7 +187,7 @@ def _fit(
     return learner.judge(info, recipe.network)
 
 
-def _draw_sample(learner: Learner, judge: Judge, approved: Approved, run: Run) -> None:
+def _draw_sample(learner: AnyLearner, judge: Judge, approved: Approved, run: Run) -> None:
     case, truth = learner.load(approved)
-    pixels = case_pixels(learner.study, case)
-    write_whole(run.sample_path, encode_overlay(pixels, judge(case, pixels, truth)[0], around=truth))
+    original = learner.original(case)
+    write_whole(run.sample_path, learner.picture(original, judge(case, original, truth)[0], truth))

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from meibodesk.formats.model_files import Task
-from meibodesk.lids.annotation import ANATOMY, Layer
-from meibodesk.lids.raster import Array
+from meibodesk.arrays import Array
+from meibodesk.formats.model_files import Graph, Task
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import ANATOMY
 from meibodesk.lids.statistics import area_under_roc, quadratic_kappa
+from meibodesk.study.cases import Kind
 
 MOST_MINUTES = 7 * 24 * 60
 MOST_FOLDS = 10
@@ -19,23 +21,30 @@ Scores = Mapping[str, Array]
 
 @dataclass(frozen=True)
 class Figure:
-    """A change smaller than `margin` matters to nobody."""
+    """A change smaller than `margin` matters to nobody. Up to `floor` can be scored on masks of other cases."""
 
     name: str
     title: str
     compute: Callable[[Scores], float]
     margin: float
     lower_is_better: bool = False
+    floor: float = -np.inf
 
 
 @dataclass(frozen=True)
 class TaskInfo:
-    """The first recipe is the default, and the first figure is the main one."""
+    """The first recipe is the default, and the first figure is the main one. `afresh` recipes need no start."""
 
     title: str
     layers: tuple[Layer, ...]
     recipes: dict[str, str]
     figures: tuple[Figure, ...]
+    afresh: tuple[str, ...] = ("scratch",)
+    kind: Kind = Kind.IMAGE
+
+    @property
+    def things(self) -> str:
+        return "jaws" if self.kind is Kind.SCAN else "lids"
 
 
 def mean_of(values: Array) -> float:
@@ -70,9 +79,9 @@ TASKS = {
         ANATOMY,
         {"adapt": "Adapt the starting model", "scratch": "Start afresh (needs hundreds of lids and an hour)"},
         (
-            Figure("mean_iou", "Overlap, all layers (IoU)", _mean("mean_iou"), 0.003),
-            Figure("gland_iou", "Gland overlap (IoU)", _mean("gland_iou"), 0.01),
-            Figure("eyelid_iou", "Eyelid overlap (IoU)", _mean("eyelid_iou"), 0.01),
+            Figure("mean_iou", "Overlap, all layers (IoU)", _mean("mean_iou"), 0.003, floor=0.4),
+            Figure("gland_iou", "Gland overlap (IoU)", _mean("gland_iou"), 0.01, floor=0.4),
+            Figure("eyelid_iou", "Eyelid overlap (IoU)", _mean("eyelid_iou"), 0.01, floor=0.75),
             Figure("atrophy_iou", "Atrophy overlap (IoU)", _mean("atrophy_iou"), 0.02),
             Figure("gland_precision", "Drawn glands that are right", _share("matched", "drawn"), 0.03),
             Figure("gland_recall", "True glands that are found", _share("matched", "true_glands"), 0.03),
@@ -91,7 +100,13 @@ TASKS = {
         (Layer.GLANDS,),
         {"two-branch": "Two-branch classifier"},
         (
-            Figure("balanced_accuracy", "Balanced accuracy", lambda s: (_sensitivity(s) + _specificity(s)) / 2, 0.005),
+            Figure(
+                "balanced_accuracy",
+                "Balanced accuracy",
+                lambda s: (_sensitivity(s) + _specificity(s)) / 2,
+                0.005,
+                floor=0.6,
+            ),
             Figure("ghost_auc", "Area under the ROC curve", lambda s: area_under_roc(s["ghost"], s["chance"]), 0.02),
             Figure("ghost_sensitivity", "Ghosts found (sensitivity)", _sensitivity, 0.05),
             Figure("ghost_specificity", "Normal glands passed (specificity)", _specificity, 0.05),
@@ -102,5 +117,18 @@ TASKS = {
                 0.05,
             ),
         ),
+    ),
+    Task.TEETH: TaskInfo(
+        "Teeth",
+        (Layer.TEETH,),
+        {"adapt": "Adapt the starting model"} | {graph: f"Start afresh, with the {graph} graph" for graph in Graph},
+        (
+            Figure("mean_iou", "Overlap, teeth and gum (IoU)", _mean("mean_iou"), 0.003, floor=0.4),
+            Figure("teeth_right", "Teeth rightly numbered", _share("matched", "true_teeth"), 0.02),
+            Figure("gum_iou", "Gum overlap (IoU)", _mean("gum_iou"), 0.01),
+            Figure("jaw_right", "Upper told from lower", _mean("jaw_right"), 0.05),
+        ),
+        afresh=tuple(Graph),
+        kind=Kind.SCAN,
     ),
 }

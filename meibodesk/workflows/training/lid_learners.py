@@ -1,9 +1,7 @@
-"""For each task: from approved cases to a recipe, and from a model to its scores on a case."""
+"""Learning outlines, and ghosts, from approved lids."""
 
-import hashlib
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass
+from abc import ABC
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean
 
@@ -11,13 +9,15 @@ import numpy as np
 import torch
 from torch import nn
 
-from meibodesk import __version__
+from meibodesk.arrays import Array
 from meibodesk.errors import MeiboDeskError
 from meibodesk.formats.model_files import ModelInfo, Task, read_info, shipped_model
+from meibodesk.formats.overlay_jpeg import encode_overlay
+from meibodesk.layers import Layer
 from meibodesk.lids.agreement import agreement
-from meibodesk.lids.annotation import Annotation, Layer, Shape
+from meibodesk.lids.annotation import ANATOMY, Annotation, Shape
 from meibodesk.lids.measurements import measure
-from meibodesk.lids.raster import Array, as_outline
+from meibodesk.lids.raster import as_outline
 from meibodesk.lids.rules import GHOST_RULE, ghost_chances, with_ghosts
 from meibodesk.lids.terms import Lid
 from meibodesk.models import looks
@@ -26,49 +26,32 @@ from meibodesk.models.lid_examples import LidExample, generated_example, store_e
 from meibodesk.models.lid_model import LidModel
 from meibodesk.models.lid_network import LID_WIDTHS, LidNetwork
 from meibodesk.models.lid_recipe import AdaptingRecipe, LidRecipe, NewDeviceRecipe
-from meibodesk.models.trainer import Recipe
-from meibodesk.progress import Event, Progress
+from meibodesk.progress import Progress
 from meibodesk.study import review
 from meibodesk.study.cases import Case, get_case
-from meibodesk.study.folder import Study
 from meibodesk.workflows.drawing import Drawer
 from meibodesk.workflows.exporting import case_pixels
 from meibodesk.workflows.training.comparison import Row
+from meibodesk.workflows.training.learner import Judge, Learner, Preparing
 from meibodesk.workflows.training.material import Approved
 
 FEWEST_ATROPHY_CASES = 5
 FEWEST_GHOSTS = 10
 
-# What a model makes of a case, and how that scores against the case's approved annotation.
-Judge = Callable[[Case, Array, Annotation], tuple[Annotation, list[Row]]]
-Preparing = Generator[Event, None, tuple[Recipe, ModelInfo]]
 
-
-@dataclass
-class Learner(ABC):
-    study: Study
-    device: torch.device
-
-    @abstractmethod
-    def prepare(self, cases: Sequence[Approved], recipe: str, start: Path | None, name: str) -> Preparing: ...
-
-    @abstractmethod
-    def load_judge(self, folder: Path | None) -> Judge: ...
-
-    @abstractmethod
-    def judge(self, info: ModelInfo, network: nn.Module) -> Judge: ...
-
+class _LearnerOfLids(Learner[Array, Annotation], ABC):
     def load(self, approved: Approved) -> tuple[Case, Annotation]:
         with self.study.reading() as db:
             return get_case(db, approved.case_id), review.compose(db, approved.revisions)
 
-    def example_path(self, task: Task, approved: Approved) -> Path:
-        """Examples outlast the run, so that the next one prepares only what has changed."""
-        key = hashlib.sha256(str(sorted(approved.revisions.items())).encode()).hexdigest()[:24]
-        return self.study.cache_path(f"examples-{__version__}", f"{task}-{key}.npy")
+    def original(self, case: Case) -> Array:
+        return case_pixels(self.study, case)
+
+    def picture(self, original: Array, drawn: Annotation, truth: Annotation) -> bytes:
+        return encode_overlay(original, drawn, around=truth)
 
 
-class LidLearner(Learner):
+class LidLearner(_LearnerOfLids):
     def prepare(self, cases: Sequence[Approved], recipe: str, start: Path | None, name: str) -> Preparing:
         start = start or shipped_model(Task.LIDS)
         assert start is not None
@@ -102,9 +85,7 @@ class LidLearner(Learner):
         return kind(network, examples, generated), info
 
     def _example(self, model: LidModel, case: Case, annotation: Annotation, path: Path) -> LidExample | None:
-        if annotation.ungradable or not any(
-            annotation.shapes(layer) for layer in Layer if layer is not Layer.UNREADABLE
-        ):
+        if annotation.ungradable or not any(map(annotation.shapes, ANATOMY)):
             return None
         lid = case.details.lid
         if not path.exists() or lid is None:
@@ -157,7 +138,7 @@ def _lid_row(case: Case, pixels: Array, drawn: Annotation, truth: Annotation) ->
     }
 
 
-class GhostLearner(Learner):
+class GhostLearner(_LearnerOfLids):
     def prepare(self, cases: Sequence[Approved], recipe: str, start: Path | None, name: str) -> Preparing:
         glands: dict[bool, list[tuple[Path, int]]] = {False: [], True: []}
         for done, approved in enumerate(cases):
@@ -200,6 +181,3 @@ def _ghost_judge(chances_of: Callable[[Annotation, Array], dict[str, float]]) ->
         return with_ghosts(truth, chances, GHOST_RULE), rows
 
     return judged
-
-
-LEARNERS: dict[Task, type[Learner]] = {Task.LIDS: LidLearner, Task.GHOSTS: GhostLearner}

@@ -1,0 +1,1 @@
+"""Viewing, correcting and comparing 3D scans."""

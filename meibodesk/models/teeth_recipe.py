@@ -1,0 +1,161 @@
+"""Training the teeth network: labelled jaws, varied as other scanners and other mouths would vary them."""
+
+from collections.abc import Sequence
+from itertools import cycle, islice
+from pathlib import Path
+
+import numpy as np
+import scipy
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional
+
+from meibodesk.arrays import Array
+from meibodesk.files import replacing
+from meibodesk.jaws.numbering import PLACES, Jaw
+from meibodesk.jaws.pose import DEPTH, turned
+from meibodesk.jaws.samples import Samples
+from meibodesk.jaws.scan import lengths, nearest_points, rigid, sums_by, unit
+from meibodesk.models.teeth_network import SPACINGS, TeethNetwork, joined, levels_of
+from meibodesk.models.trainer import Recipe
+
+# `place` is 0 for gum, or 1 to 16 along the arch. `gap` is the distance to the nearest tooth.
+_POINT = np.dtype([("point", "f4", 3), ("normal", "f2", 3), ("place", "u1"), ("gap", "f2"), ("own", "?")])
+TeethExample = tuple[Path, Jaw]
+
+
+def store_example(samples: Samples, places: Array, own: Array, path: Path) -> None:
+    """The samples are in the standard pose. `own` marks those that are the scan's own vertices."""
+    rows = np.zeros(len(samples), _POINT)
+    rows["point"], rows["normal"], rows["place"], rows["own"] = samples.points, samples.normals, places, own
+    teeth = samples.points[places > 0]
+    rows["gap"] = lengths(samples.points - teeth[nearest_points(teeth, samples.points, 1)[:, 0]])
+    with replacing(path) as partial:
+        np.save(partial, rows[np.random.default_rng(0).permutation(len(rows))])
+
+
+class TeethRecipe(Recipe):
+    learning_rate = 5e-3
+    batch_size = 2
+    weight_decay = 0.05
+    mixes_precision = False  # bfloat16 cannot tell near points apart, and is slower when no two batches are one size
+
+    def __init__(self, network: TeethNetwork, examples: Sequence[TeethExample]) -> None:
+        super().__init__()
+        self.network = network
+        # Each batch has both jaws alike. Otherwise batch normalisation hides which is which.
+        self._by_jaw = [some for jaw in Jaw if (some := [example for example in examples if example[1] is jaw])]
+
+    def forward(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
+        chosen = [some[rng.integers(len(some))] for some in islice(cycle(self._by_jaw), batch_size)]
+        jaws = [varied(np.load(path), rng) for path, _ in chosen]
+        seen = self.network(levels_of(jaws, device), joined([jaw.normals for jaw in jaws], device))
+        places = joined([jaw.vertex for jaw in jaws], device).long()
+        on_tooth = places > 0
+        astray = functional.smooth_l1_loss(
+            seen.to_middle, joined(list(map(_to_middles, jaws)), device), reduction="none", beta=0.5
+        )
+        upper = joined(
+            [np.full(len(jaw), which is Jaw.UPPER) for jaw, (_, which) in zip(jaws, chosen, strict=True)], device
+        )
+        return {
+            "numbers": functional.cross_entropy(seen.places[on_tooth], places[on_tooth] - 1),
+            "gum line": 3 * functional.binary_cross_entropy_with_logits(seen.tooth, on_tooth.float()),
+            "middles": 0.25 * astray[on_tooth].sum() / on_tooth.sum().clamp(min=1),
+            "jaw": 0.4 * functional.binary_cross_entropy_with_logits(seen.upper[on_tooth], upper[on_tooth]),
+        }
+
+
+class AdaptingTeethRecipe(TeethRecipe):
+    """Learns slowly and keeps the starting model's statistics, so that a few jaws do not undo what it knew."""
+
+    learning_rate = 3e-4
+    weight_decay = 0.0
+
+    def train(self, mode: bool = True) -> "AdaptingTeethRecipe":
+        return super().train(False)
+
+
+def varied(rows: Array, rng: Generator) -> Samples:
+    """One view of a stored jaw. In place of a vertex, each sample holds its place along the arch."""
+    rows = np.roll(rows, rng.integers(len(rows)))[:: 1 + (len(rows) > 80_000)]
+    if rng.random() < 0.6:  # a coarse mesh, whose own vertices are sampled first; or else as a fine one
+        rows = np.concatenate([rows[rows["own"]], rows[~rows["own"]]])
+    trimmed = rng.random() < 0.8  # most views leave out the far gum, which takes half the time and teaches little
+    if trimmed:
+        rows = rows[rows["gap"] <= rng.uniform(0.3, 4)]
+    jaw = Samples(rows["point"], rows["normal"].astype(np.float32), rows["place"].astype(int))
+    if rng.random() < 0.5:
+        jaw = Samples(jaw.points * [1, 1, -1], jaw.normals * [1, 1, -1], (PLACES + 1 - jaw.vertex) * (jaw.vertex > 0))
+    while rng.random() < 0.25:
+        jaw = _without_a_tooth(jaw, rng)
+    if not trimmed and rng.random() < 0.3:
+        jaw = _on_a_base(jaw, rng)
+    if rng.random() < 0.15:
+        jaw = _cut_short(jaw, rng)
+    jaw = _bent(jaw, rng)
+    jaw = jaw[jaw.points[:, 1] > min(-DEPTH, np.median(jaw.points[:, 1]))].thinned(
+        SPACINGS[0] * rng.uniform(0.95, 1.15)
+    )
+    blurred = unit(jaw.normals + rng.normal(0, rng.uniform(0, 0.1), jaw.normals.shape))
+    return Samples(jaw.points, blurred, jaw.vertex)
+
+
+def _bent(jaw: Samples, rng: Generator) -> Samples:
+    turn = turned(0, rng.normal(0, 2.5)) @ turned(1, rng.normal(0, 7)) @ turned(2, rng.normal(0, 3))
+    stretch = np.eye(3) * rng.uniform(0.93, 1.07) + rng.normal(0, 0.03, (3, 3))
+    moved = jaw.moved(turn @ rigid(stretch, rng.normal(0, [2.5, 0.6, 1.5])))
+    waves = np.sin(moved.points @ rng.normal(0, 0.12, (3, 6)).astype(np.float32) + rng.uniform(0, 7, 6))
+    return Samples(moved.points + waves @ rng.normal(0, 0.3, (6, 3)), moved.normals, moved.vertex)
+
+
+def _without_a_tooth(jaw: Samples, rng: Generator) -> Samples:
+    """Its crown sinks into a low ridge of gum. A last molar is the likeliest to be missing."""
+    present = np.unique(jaw.vertex[jaw.vertex > 0])
+    if len(present) < 4 or jaw.vertex.all():
+        return jaw
+    gone = jaw.vertex == rng.choice([*present, *present[[0, -1, 0, -1]]])
+    crown, gum = jaw.points[gone], jaw.points[jaw.vertex == 0][::3]
+    rim = gum[np.unique(nearest_points(gum, crown[::10], 2))]
+    weights = 1 / (scipy.spatial.distance.cdist(crown[:, [0, 2]], rim[:, [0, 2]], "sqeuclidean") + 0.5) ** 1.5
+
+    points, normals = jaw.points.copy(), jaw.normals.copy()
+    points[gone, 1] = weights @ rim[:, 1] / weights.sum(axis=1)
+    outward = (points[gone] - points[gone].mean(axis=0)) * [1, 0, 1]
+    bulge = rng.uniform(-0.03, 0.05)
+    points[gone, 1] += bulge * (lengths(outward).max() ** 2 - lengths(outward) ** 2) / 2
+    tilt = np.linalg.lstsq(outward, points[gone, 1] - points[gone, 1].mean())[0]
+    normals[gone] = unit(bulge * outward - tilt + [0, 1, 0])
+    return Samples(points, normals, jaw.vertex * ~gone)
+
+
+def _on_a_base(jaw: Samples, rng: Generator) -> Samples:
+    """A level shelf of plaster, with upright sides, takes the place of the deeper gum."""
+    level = min(rng.uniform(-DEPTH, -9), np.quantile(jaw.points[jaw.vertex > 0, 1], 0.01) - 1)
+    reach = np.abs(jaw.points).max(axis=0) * [1, 0, 1] * rng.uniform(1, 1.15)
+    angles, on_side = rng.uniform(0, 2 * np.pi, 16_000), rng.random(16_000) < 0.25
+    around = np.stack([np.cos(angles), 0 * angles, np.sin(angles)], axis=1)
+    points = around * reach * np.where(on_side, 1, rng.random(len(angles)) ** 0.5)[:, None]
+    points[:, 1] = level - on_side * rng.uniform(0, 7, len(angles))
+    normals, above = np.where(on_side[:, None], around, [0, 1, 0]), jaw[jaw.points[:, 1] > level]
+    bare = (
+        lengths((points - above.points[::8][nearest_points(above.points[::8, ::2], points[:, ::2], 1)[:, 0]])[:, ::2])
+        > 0.8
+    )
+    return Samples(
+        np.concatenate([above.points, points[bare]]),
+        np.concatenate([above.normals, normals[bare]]),
+        np.concatenate([above.vertex, np.zeros(bare.sum(), int)]),
+    )
+
+
+def _cut_short(jaw: Samples, rng: Generator) -> Samples:
+    """The scan stops before the back of the mouth, or before the end of one side."""
+    along = jaw.points @ unit(np.array([rng.uniform(0, 1), 0, rng.uniform(-1, 1)]))
+    return jaw[along >= np.quantile(along, rng.uniform(0.05, 0.45))]
+
+
+def _to_middles(jaw: Samples) -> Array:
+    middles = sums_by(jaw.vertex, jaw.points) / np.bincount(jaw.vertex).clip(1)[:, None]
+    return np.asarray(middles[jaw.vertex] - jaw.points)

@@ -1,0 +1,1 @@
+"""Importing, labelling, editing, comparing and exporting 3D scans."""

@@ -1,0 +1,40 @@
+"""One person at work on one scan. The scan itself is slow to read, so whoever shows it reads it."""
+
+from sqlalchemy import Connection
+
+from meibodesk.jaws.labelling import REMOVED, Labelling
+from meibodesk.layers import Source
+from meibodesk.study import revisions
+from meibodesk.workflows.editing import CaseEditor
+from meibodesk.workflows.scans.stored import standing_labelling
+
+_WHOSE = {Source.PERSON: "Corrected", Source.IMPORT: "Imported"}
+
+
+class ScanEditor(CaseEditor[Labelling]):
+    def _read(self, db: Connection, revision_id: str | None) -> Labelling:
+        return revisions.labelling_at(db, revision_id)
+
+    def _read_standing(self, db: Connection) -> Labelling:
+        return standing_labelling(db, self.case)
+
+    @property
+    def standing(self) -> tuple[str, bool]:
+        labelling = self.annotation
+        approvals = [one for one in self.approvals.values() if self.at(one.revision_id) == labelling]
+        if approvals:
+            return f"Approved by {approvals[0].author}.", True
+        if labelling.origin is None:
+            return "Not labelled yet.", False
+        return _WHOSE.get(labelling.origin.source, "The model's") + " labels, not approved.", False
+
+    def changes_since(self, other: Labelling) -> str:
+        now, numbers = self.annotation, sorted(self.annotation.parts.keys() | other.parts.keys())
+        changed = [number for number in numbers if not now.has_same(number, other)]
+        changes = [
+            f"teeth {', '.join(str(number) for number in changed if number != REMOVED)}"
+            * bool(set(changed) - {REMOVED}),
+            "the cropping" * (REMOVED in changed),
+            "the pose" * (now.pose != other.pose),
+        ]
+        return f"changes to {' and '.join(filter(None, changes))}" if any(changes) else "no change"
