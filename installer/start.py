@@ -29,7 +29,7 @@ def install_debian_packages(testing: bool) -> None:
     present = {
         word.strip(",") for line in listing.splitlines() if line.startswith("installed") for word in line.split()
     }
-    wanted = DEBIAN_PACKAGES.split() + ["xvfb"] * testing
+    wanted = DEBIAN_PACKAGES.split() + ["xvfb", "xauth"] * testing
     if sys.executable.startswith("/usr/bin/"):
         wanted.append(f"python3.{sys.version_info.minor}-venv")
     if missing := [package for package in wanted if package not in present]:

@@ -19,6 +19,7 @@ from tests.lab import finish
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+collect_ignore = ["opengl"] if os.environ["QT_QPA_PLATFORM"] == "offscreen" else []
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
-from meibodesk.arrays import Array
+from meibodesk.arrays import Array, Mask
 from meibodesk.jaws.scan import Scan, cells_of, lengths, sums_by, transform, unit
 
 MOST_SCATTERED = 2_000_000
@@ -47,3 +48,12 @@ def samples_of(scan: Scan, spacing: float) -> Samples:
         np.concatenate([scan.normals[own], unit(normals)]),
         np.concatenate([own, corners[np.arange(len(corners)), shares.argmax(axis=1)]]),
     ).thinned(spacing)
+
+
+def near_teeth(points: Array, teeth: Array, margin: float) -> Mask:
+    """`teeth` are some of the `points`. To about a millimetre, by a grid, which is quicker than a search."""
+    corner = points.min(axis=0)
+    cells, taken = (tuple((some - corner).round().astype(int).T) for some in (points, teeth))
+    empty = np.ones(np.max(cells, axis=1) + 1, bool)
+    empty[taken] = False
+    return np.asarray(scipy.ndimage.distance_transform_edt(empty)[cells] <= margin)

@@ -13,8 +13,8 @@ from meibodesk.jaws.borders import carried, labels_on
 from meibodesk.jaws.labelling import REMOVED, Labelling
 from meibodesk.jaws.numbering import GUM, PLACES, Jaw, arch_of
 from meibodesk.jaws.pose import DEPTH, PosedJaw, turned
-from meibodesk.jaws.samples import Samples
-from meibodesk.jaws.scan import Scan, lengths, nearest_points, rigid
+from meibodesk.jaws.samples import Samples, near_teeth
+from meibodesk.jaws.scan import Scan, rigid
 from meibodesk.jaws.teeth_finding import Votes, find_teeth
 from meibodesk.layers import Origin, Source
 from meibodesk.models.teeth_network import SPACINGS, TeethNetwork, joined, levels_of
@@ -50,7 +50,7 @@ class TeethModel:
         teeth = rough.points[self._look(rough, np.eye(4))[0][:, 0] > 0.3]
         if len(teeth) < 100:
             return nothing
-        crowns = crowns[lengths(crowns.points - teeth[nearest_points(teeth, crowns.points, 1)[:, 0]]) < GUM_MARGIN]
+        crowns = crowns[near_teeth(crowns.points, teeth, GUM_MARGIN)]
         looks, uppers = zip(*(self._look(crowns, view) for view in _VIEWS), strict=True)
         tooth, places, to_middle = np.split(np.mean(looks, axis=0), [1, 1 + PLACES], axis=1)
         found, chances, certainties = find_teeth(Votes(tooth[:, 0], places, crowns.points + to_middle))

@@ -15,13 +15,13 @@ from meibodesk.arrays import Array
 from meibodesk.files import replacing
 from meibodesk.jaws.numbering import PLACES, Jaw
 from meibodesk.jaws.pose import DEPTH, turned
-from meibodesk.jaws.samples import Samples
+from meibodesk.jaws.samples import Samples, near_teeth
 from meibodesk.jaws.scan import lengths, nearest_points, rigid, sums_by, unit
 from meibodesk.models.teeth_network import SPACINGS, TeethNetwork, joined, levels_of
 from meibodesk.models.trainer import Recipe
 
-# `place` is 0 for gum, or 1 to 16 along the arch. `gap` is the distance to the nearest tooth.
-_POINT = np.dtype([("point", "f4", 3), ("normal", "f2", 3), ("place", "u1"), ("gap", "f2"), ("own", "?")])
+# `place` is 0 for gum, or 1 to 16 along the arch.
+_POINT = np.dtype([("point", "f4", 3), ("normal", "f2", 3), ("place", "u1"), ("own", "?")])
 TeethExample = tuple[Path, Jaw]
 
 
@@ -29,8 +29,6 @@ def store_example(samples: Samples, places: Array, own: Array, path: Path) -> No
     """The samples are in the standard pose. `own` marks those that are the scan's own vertices."""
     rows = np.zeros(len(samples), _POINT)
     rows["point"], rows["normal"], rows["place"], rows["own"] = samples.points, samples.normals, places, own
-    teeth = samples.points[places > 0]
-    rows["gap"] = lengths(samples.points - teeth[nearest_points(teeth, samples.points, 1)[:, 0]])
     with replacing(path) as partial:
         np.save(partial, rows[np.random.default_rng(0).permutation(len(rows))])
 
@@ -82,18 +80,17 @@ def varied(rows: Array, rng: Generator) -> Samples:
     rows = np.roll(rows, rng.integers(len(rows)))[:: 1 + (len(rows) > 80_000)]
     if rng.random() < 0.6:  # a coarse mesh, whose own vertices are sampled first; or else as a fine one
         rows = np.concatenate([rows[rows["own"]], rows[~rows["own"]]])
-    trimmed = rng.random() < 0.8  # most views leave out the far gum, which takes half the time and teaches little
-    if trimmed:
-        rows = rows[rows["gap"] <= rng.uniform(0.3, 4)]
     jaw = Samples(rows["point"], rows["normal"].astype(np.float32), rows["place"].astype(int))
     if rng.random() < 0.5:
         jaw = Samples(jaw.points * [1, 1, -1], jaw.normals * [1, 1, -1], (PLACES + 1 - jaw.vertex) * (jaw.vertex > 0))
     while rng.random() < 0.25:
         jaw = _without_a_tooth(jaw, rng)
-    if not trimmed and rng.random() < 0.3:
-        jaw = _on_a_base(jaw, rng)
     if rng.random() < 0.15:
         jaw = _cut_short(jaw, rng)
+    if rng.random() < 0.15:
+        jaw = _on_a_base(jaw, rng)
+    if rng.random() < 0.8:  # most views leave out the far gum, which takes half the time and teaches little
+        jaw = jaw[near_teeth(jaw.points, jaw.points[jaw.vertex > 0], rng.uniform(0.5, 4.5))]
     jaw = _bent(jaw, rng)
     jaw = jaw[jaw.points[:, 1] > min(-DEPTH, np.median(jaw.points[:, 1]))].thinned(
         SPACINGS[0] * rng.uniform(0.95, 1.15)
@@ -131,29 +128,33 @@ def _without_a_tooth(jaw: Samples, rng: Generator) -> Samples:
 
 
 def _on_a_base(jaw: Samples, rng: Generator) -> Samples:
-    """A level shelf of plaster, with upright sides, takes the place of the deeper gum."""
-    level = min(rng.uniform(-DEPTH, -9), np.quantile(jaw.points[jaw.vertex > 0, 1], 0.01) - 1)
-    reach = np.abs(jaw.points).max(axis=0) * [1, 0, 1] * rng.uniform(1, 1.15)
-    angles, on_side = rng.uniform(0, 2 * np.pi, 16_000), rng.random(16_000) < 0.25
-    around = np.stack([np.cos(angles), 0 * angles, np.sin(angles)], axis=1)
-    points = around * reach * np.where(on_side, 1, rng.random(len(angles)) ** 0.5)[:, None]
-    points[:, 1] = level - on_side * rng.uniform(0, 7, len(angles))
-    normals, above = np.where(on_side[:, None], around, [0, 1, 0]), jaw[jaw.points[:, 1] > level]
-    bare = (
-        lengths((points - above.points[::8][nearest_points(above.points[::8, ::2], points[:, ::2], 1)[:, 0]])[:, ::2])
-        > 0.8
+    """Walls drop from the scan's edge, often to a level shelf of plaster."""
+    level = min(rng.uniform(-DEPTH - 5, -9), np.quantile(jaw.points[jaw.vertex > 0, 1], 0.01) - 1)
+    jaw = jaw[jaw.points[:, 1] > level]
+    corner = jaw.points[:, ::2].min(axis=0) - rng.uniform(2, 7)
+    cells = ((jaw.points[:, ::2] - corner) / 0.5).astype(int)
+    lowest = np.full(cells.max(axis=0) + cells.min(axis=0), np.inf)
+    np.minimum.at(lowest, tuple(cells.T), jaw.points[:, 1])
+    covered = scipy.ndimage.binary_closing(np.isfinite(lowest))
+    edge = np.argwhere(np.isfinite(lowest) & ~scipy.ndimage.binary_erosion(covered)).repeat(25, axis=0)
+    slope = np.stack(np.gradient(scipy.ndimage.gaussian_filter(1.0 * covered, rng.uniform(0.7, 2))), axis=-1)
+    shelf = np.argwhere(~covered)
+    heights = np.append(level + rng.random(len(edge)) * (lowest[tuple(edge.T)] - level), np.full(len(shelf), level))
+    points = np.insert(corner + 0.5 * np.concatenate([edge, shelf]) + 0.25, 1, heights, axis=1)
+    normals = np.concatenate(
+        [np.insert(-unit(slope[tuple(edge.T)]), 1, 0, axis=1), np.tile([0, 1, 0], (len(shelf), 1))]
     )
     return Samples(
-        np.concatenate([above.points, points[bare]]),
-        np.concatenate([above.normals, normals[bare]]),
-        np.concatenate([above.vertex, np.zeros(bare.sum(), int)]),
+        np.concatenate([jaw.points, points]),
+        np.concatenate([jaw.normals, normals]),
+        np.concatenate([jaw.vertex, np.zeros(len(points), int)]),
     )
 
 
 def _cut_short(jaw: Samples, rng: Generator) -> Samples:
     """The scan stops before the back of the mouth, or before the end of one side."""
     along = jaw.points @ unit(np.array([rng.uniform(0, 1), 0, rng.uniform(-1, 1)]))
-    return jaw[along >= np.quantile(along, rng.uniform(0.05, 0.45))]
+    return jaw[along >= np.quantile(along[jaw.vertex > 0], rng.uniform(0, 0.4))]
 
 
 def _to_middles(jaw: Samples) -> Array:

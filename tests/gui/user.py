@@ -63,17 +63,20 @@ class User:
         yield
         self.presses(key, event=QTest.keyRelease)
 
-    def _on_window(self, point):
+    def on_window(self, point):
+        if self.desk.scan:
+            view = self.page.scans.canvas
+            return view.mapTo(self.window, QPointF(*view.camera.project(point[None], view.extent)[0][0])).toPoint()
         canvas = self.page.lids.canvas
         return canvas.mapTo(self.window, canvas.view.map(QPointF(*point))).toPoint()
 
     def points_at(self, point):
-        QTest.mouseMove(self.window.windowHandle(), self._on_window(point))
+        QTest.mouseMove(self.window.windowHandle(), self.on_window(point))
 
     def drags(self, *points, modifier=PLAIN, before_release=lambda: None):
-        """The points are the picture's."""
+        """The points are the picture's, or the posed scan's."""
         steps = [point for one, other in pairwise(points) for point in np.linspace(one, other, 6)[1:]]
-        places, handle = [self._on_window(point) for point in (points[0], *steps)], self.window.windowHandle()
+        places, handle = [self.on_window(point) for point in (points[0], *steps)], self.window.windowHandle()
         QTest.mouseMove(handle, places[0])
         QTest.mousePress(handle, LEFT, modifier, places[0])
         for place in places[1:]:

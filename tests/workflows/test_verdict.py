@@ -16,7 +16,12 @@ def judged(gland_gains, eyelid_gain=0.0, subjects=20, began=False, eyelid_ratio=
 
     cases = [
         ScoredCase(
-            n, f"{n}", f"{n % subjects}", list(Lid)[n % 2], began, (row(glands, 0.9), row(glands + gain, 0.9 + eyelid_gain))
+            n,
+            f"{n}",
+            f"{n % subjects}",
+            list(Lid)[n % 2],
+            began,
+            (row(glands, 0.9), row(glands + gain, 0.9 + eyelid_gain)),
         )
         for n, gain in enumerate(gland_gains)
     ]

@@ -6,7 +6,7 @@ import re
 import charset_normalizer
 import numpy as np
 
-from meibodesk.formats.scans.contents import MOST_ELEMENTS, Contents, scan_of
+from meibodesk.formats.scans.contents import Contents, check_count, scan_of
 
 _NUMBER = r'"?[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?"?'
 _FIRST_POINT = re.compile(rf"^[ \t]*{_NUMBER}(?:[,; \t]+{_NUMBER}){{2}}", re.MULTILINE)
@@ -23,9 +23,10 @@ def decode(content: bytes) -> Contents:
         text = (
             re.sub(r"(?<=\d),(?=\d)", ".", text) if '"' not in line else re.sub(r'"([^",]*),([^",]+)"', r"\1.\2", text)
         )
+    check_count(text.count("\n") // 2, "lines or more")
     plain = io.StringIO(text.translate(str.maketrans(',;"', "   ")))
     try:
-        points = np.loadtxt(plain, usecols=(0, 1, 2), comments="#", ndmin=2, max_rows=MOST_ELEMENTS + 1)
+        points = np.loadtxt(plain, usecols=(0, 1, 2), comments="#", ndmin=2)
     except ValueError as fault:
         row = re.search(r"row (\d+)", str(fault))
         raise ValueError(f"a line near point {row[1] if row else 1} does not begin with three numbers") from None

@@ -1,0 +1,146 @@
+import json
+import struct
+from contextlib import suppress
+
+import imagecodecs
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as some
+
+from meibodesk.errors import FileError
+from meibodesk.formats.scans import obj, pcd, ply, stl, xyz
+from meibodesk.formats.scans.files import Units, likely_units, read_labels, read_scan
+from meibodesk.jaws.scan import Scan
+from meibodesk.jaws.views import PALETTE
+from tests.made_jaws import made_jaw, save_scan
+
+POINTS = [[0, 0, 1.5], [2, 0, -1], [2, 3, 0], [0, 3, 0], [-4, 1, 0.25]]
+FACES = [[0, 1, 2], [0, 2, 3], [0, 3, 4]]
+SCAN, LABELS = Scan(np.array(POINTS, np.float32), np.array(FACES, np.int32)), np.array([0, 11, 11, 21, 0], np.uint8)
+ROWS = "".join(f"{x} {y} {z}\n" for x, y, z in POINTS)
+PLY = "ply\nformat {} 1.0\nelement vertex 5\nproperty float x\nproperty float y\nproperty float z\nelement face 2\n"
+PLY += "property list uchar int vertex_indices\nproperty uchar label\nend_header\n"
+PCD = "VERSION .7\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH 5\nHEIGHT 1\nPOINTS 5\nDATA {}\n"
+PACKED = imagecodecs.lzf_encode(SCAN.vertices.T.tobytes(), out=200)
+FACETS = (
+    f"facet normal 0 0 0\nouter loop\n{''.join('vertex {} {} {}'.format(*POINTS[n]) + chr(10) for n in face)}"
+    for face in FACES
+)
+MESHES = {
+    "text.ply": f"{PLY.format('ascii')}{ROWS}4 0 1 2 3 11\n3 0 3 4 0\n".encode(),
+    "big.PLY": PLY.format("binary_big_endian").encode()
+    + SCAN.vertices.astype(">f4").tobytes()
+    + struct.pack(">B4iBB3iB", 4, 0, 1, 2, 3, 11, 3, 0, 3, 4, 0),
+    "own.ply": ply.encode(SCAN, PALETTE[LABELS], LABELS),
+    "binary.stl": b"solid" + stl.encode(SCAN)[5:],
+    "text.stl": ("SOLID a\n" + "endloop\nendfacet\n".join([*FACETS, ""]) + "endsolid a\n").encode(),
+    "back.obj": ("".join(f"v {row}\r\n" for row in ROWS.splitlines()) + "f 1/1 2/2 3/3 4/4 # a\nf -5 -2 -1").encode(),
+}
+CLOUDS = {
+    "text.pcd": (PCD.format("ascii") + ROWS).encode(),
+    "binary.pcd": PCD.format("binary").encode() + SCAN.vertices.tobytes(),
+    "packed.pcd": PCD.format("binary_compressed").encode() + struct.pack("<II", len(PACKED), 60) + PACKED,
+    "plain.xyz": ROWS.encode(),
+    "commas.xyz": ("Scan of 2025\nX,Y,Z\n" + ROWS.replace(" ", ",").replace("\n", ",255\n\n")).encode(),
+    "german.xyz": ROWS.replace(" ", ";").replace(".", ",").replace("\n", "\r\n").encode("utf-16"),
+    "spaced.xyz": ROWS.replace(" ", ", ").encode("utf-8-sig"),
+    "tabs.xyz": ROWS.replace(" ", "\t").replace(".", ",").encode(),
+}
+
+
+def read(folder, name, content):
+    (folder / name).write_bytes(content)
+    return read_scan(folder / name)
+
+
+@pytest.mark.parametrize("name", MESHES | CLOUDS)
+def test_every_format_gives_the_vertices_in_the_files_order(tmp_path, name):
+    scan = read(tmp_path, name, (MESHES | CLOUDS)[name]).scan
+    assert scan.vertices.tolist() == POINTS
+    assert scan.faces.tolist() == (FACES if name in MESHES else [])
+
+
+@pytest.mark.parametrize("name", [name for name in MESHES | CLOUDS if not name.endswith(("xyz", "obj"))])
+def test_a_file_that_counts_its_contents_is_refused_wherever_it_is_cut(tmp_path, name):
+    content = (MESHES | CLOUDS)[name]
+    for length in range(0, len(content) - 6, 3):
+        with pytest.raises(FileError, match=name):
+            read(tmp_path, name, content[:length])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 4", "not among its 3"),
+        ("a.obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2", "fewer than three corners"),
+        ("a.obj", b"v 0 0 0\nv 1 0", "line 2"),
+        ("a.obj", b"v 0 0 0\nv 1 nan 0", "vertex 2 has a coordinate that is not a number"),
+        ("a.obj", b"\x89PNG", "the scan is empty"),
+        ("a.xyz", b"1 2 3\n4 5", "does not begin with three numbers"),
+        ("a.ply", MESHES["text.ply"] + b"3 0 1 2 0\n", "more than its header counts"),
+        ("a.ply", MESHES["text.ply"].replace(b"vertex 5", b"vertex 999999999"), "the limit is 6,000,000"),
+        ("a.stl", MESHES["binary.stl"] + bytes(50), "more than the 3 faces"),
+        ("a.stl", b"", "the file is empty"),
+    ],
+)
+def test_a_fault_is_named(tmp_path, name, content, cause):
+    with pytest.raises(FileError, match=cause):
+        read(tmp_path, name, content)
+
+
+@pytest.mark.parametrize("name", MESHES | CLOUDS)
+@given(changes=some.lists(some.tuples(some.integers(0, 999), some.integers(0, 255)), min_size=1, max_size=3))
+def test_a_damaged_file_is_refused_or_is_a_sound_scan(name, changes):
+    content = bytearray((MESHES | CLOUDS)[name])
+    for place, value in changes:
+        content[place % len(content)] = value
+    with suppress(ValueError):
+        scan = (
+            {"ply": ply, "stl": stl, "obj": obj, "pcd": pcd, "xyz": xyz}[name[-3:].lower()].decode(bytes(content)).scan
+        )
+        assert np.isfinite(scan.vertices).all()
+        assert scan.faces.max(initial=0) < len(scan.vertices)
+
+
+def test_files_of_other_programs_are_read(data):
+    scans = {
+        path.name: read_scan(path).scan
+        for path in data.glob("formats/*/*")
+        if path.suffix.lower() in (".ply", ".stl", ".obj") and "_empty_" not in path.name
+    }
+    sizes = {name: (len(scan.vertices), len(scan.faces)) for name, scan in scans.items()}
+    assert (
+        sizes["trimesh-unit_cube.STL"] == sizes["trimesh-negative_indices.obj"] == sizes["assimp-cube.ply"] == (8, 12)
+    )
+    assert sizes["trimesh-points_ascii_with_lists.ply"] == (5, 0)
+    little, big = (scans[f"happly-platonic_shelf{ending}.ply"] for ending in ("", "_big_endian"))
+    assert np.array_equal(little.vertices[little.faces], big.vertices[big.faces])
+
+
+@pytest.mark.parametrize(("name", "labels"), [("own.ply", LABELS.tolist()), ("text.ply", [0, 11, 11, 0, 0])])
+def test_labels_come_from_a_plys_vertices_or_faces(tmp_path, name, labels):
+    contents = read(tmp_path, name, MESHES[name])
+    assert read_labels(tmp_path / name, contents).labels(5).tolist() == labels
+
+
+@pytest.mark.parametrize(
+    ("document", "cause"),
+    [
+        ({"labels": [0, 11]}, "2 labels for 5 vertices"),
+        ({"labels": [0, 0, 0, 0, 19]}, "19 is neither"),
+        ({"labels": [0, 0, 0, 11, 41]}, "both the upper and the lower"),
+        ({"labels": [0, 0, 0, 0, 11], "jaw": "Lower"}, "both the upper and the lower"),
+        ({"labels": [0, 0, 0, 0, None]}, "not all numbers"),
+    ],
+)
+def test_labels_that_do_not_fit_their_scan_are_refused(tmp_path, document, cause):
+    path = save_scan(tmp_path / "a.ply", SCAN)
+    path.with_suffix(".json").write_text(json.dumps(document))
+    with pytest.raises(FileError, match=f"a.json.*{cause}"):
+        read_labels(path, read_scan(path))
+
+
+@pytest.mark.parametrize("units", Units)
+def test_a_jaws_size_tells_its_units(units):
+    assert likely_units(made_jaw()[0].scaled(1 / units.millimetres)) is units

@@ -1,0 +1,1 @@
+from tests.gui.conftest import start  # noqa: F401

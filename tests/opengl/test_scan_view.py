@@ -1,0 +1,191 @@
+"""These need a display with OpenGL. `tests/gui/test_scans.py` runs them under Xvfb."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+from meibodesk.jaws import edits
+from meibodesk.jaws.labelling import REMOVED
+from meibodesk.jaws.numbering import GUM
+from meibodesk.jaws.scan import Scan, lengths
+from meibodesk.jaws.views import PALETTE
+from tests.gui.user import ALT, LEFT, SHIFT
+from tests.lab import CLINICIAN, LEAD
+from tests.made_jaws import add_scan, crown_of, made_jaw, scan_editor
+from tests.other_scans import random_pose
+
+SCAN, LABELS = made_jaw()
+
+
+def at_scan(start, study, person=LEAD):
+    user = start().opens(study, person)
+    user.presses("Ctrl+1")
+    user.waits()
+    return user
+
+
+@pytest.fixture
+def user(start, study):
+    add_scan(study)
+    return at_scan(start, study)
+
+
+def labels(user):
+    return user.page.scans.bench.labels
+
+
+def label_at(user, point):
+    return labels(user)[SCAN.tree.query(point)[1]]
+
+
+def chart(user, number, modifier=Qt.KeyboardModifier.NoModifier):
+    boxes = user.page.scans.teeth.chart.boxes()
+    QTest.mouseClick(user.page.scans.teeth.chart, LEFT, modifier, boxes[number].center().toPoint())
+
+
+def shown_as(user, point):
+    """The label whose colour the screen has there, whatever the lighting."""
+    canvas = user.page.scans.canvas
+    colour = np.array(
+        canvas.grabFramebuffer().pixelColor(canvas.mapFrom(user.window, user.on_window(point))).getRgb()[:3]
+    )
+    numbers = [GUM, *range(11, 19)]
+    return numbers[(PALETTE[numbers] @ colour / lengths(PALETTE[numbers].astype(float))).argmax()], colour.max()
+
+
+def loop(user, middle, radius):
+    across = user.page.scans.canvas.camera.axes[:2]
+    return [middle + radius * np.array([np.cos(a), np.sin(a)]) @ across for a in np.linspace(0, 6.2, 12)]
+
+
+def test_teeth_are_shown_well_lit_in_their_colours(user):
+    for number in (13, 16):
+        seen, brightness = shown_as(user, crown_of(number))
+        assert (seen, brightness > 160) == (number, True)
+
+
+def test_turning_and_the_standard_views(user):
+    canvas = user.page.scans.canvas
+    user.drags(crown_of(16), crown_of(26))
+    assert canvas.camera.axes[2, 1] < 0.5
+    user.presses("3")
+    assert canvas.camera.axes[2, 2] < -0.9  # from -z, an upper jaw's right
+    assert canvas.camera.axes[1] == pytest.approx([0, -1, 0])  # with its crowns hanging down
+    user.presses("1")
+    user.clicks(crown_of(14))
+    assert user.page.scans.bench.number == 14
+
+
+def test_a_brush_stroke_shows_as_it_goes_and_is_one_undo_step(user, study):
+    chart(user, 18)
+    user.presses("B")
+    during = []
+    user.drags(crown_of(17), crown_of(16), before_release=lambda: during.append(shown_as(user, crown_of(17))[0]))
+    assert during == [18]
+    assert [label_at(user, crown_of(number)) for number in (17, 16, 15)] == [18, 18, 15]
+    assert 18 in scan_editor(study, LEAD).annotation.teeth
+    user.presses("Ctrl+Z")
+    assert np.array_equal(labels(user), LABELS)
+    user.drags(crown_of(17), crown_of(16), modifier=ALT, before_release=lambda: user.presses("Esc"))
+    assert (np.array_equal(labels(user), LABELS), shown_as(user, crown_of(17))[0]) == (True, 17)
+
+
+def test_a_lasso_takes_the_visible_side_or_reaches_through(user):
+    user.presses("3", "R")
+    user.drags(*loop(user, crown_of(16), 3.5), modifier=ALT)
+    assert (labels(user) == 16).sum() < (LABELS == 16).sum()
+    assert np.array_equal(labels(user) > 20, LABELS > 20)
+    user.presses("T")
+    user.drags(*loop(user, crown_of(16), 3.5), modifier=ALT)
+    assert (labels(user) > 20).sum() < (LABELS > 20).sum()
+
+
+def test_a_missed_tooth_is_grown_by_a_click(user):
+    user.clicks(crown_of(15))
+    user.presses("Del")
+    assert 15 not in labels(user)
+    user.presses("E")
+    user.clicks(crown_of(15))
+    assert (labels(user)[LABELS == 15] == 15).mean() > 0.9
+    assert np.array_equal(labels(user) == 16, LABELS == 16)
+
+
+def test_merge_and_split(user):
+    user.presses("F")
+    user.drags(crown_of(24), crown_of(25))
+    assert label_at(user, crown_of(25)) == 24
+    between, across = (crown_of(24) + crown_of(25)) / 2, np.cross(crown_of(25) - crown_of(24), [0, 1, 0])
+    user.presses("C")
+    user.drags(between - across + 0.05 * (crown_of(24) - between), between + across + 0.15 * (crown_of(24) - between))
+    assert (labels(user) == LABELS).mean() > 0.998
+
+
+def test_renumbering_shifting_and_the_other_jaw(user):
+    user.clicks(crown_of(27))
+    chart(user, 28, SHIFT)
+    user.clicks(crown_of(25))
+    user.presses(".")
+    assert [label_at(user, crown_of(number)) for number in (24, 25, 26, 27)] == [24, 26, 27, 28]
+    user.chooses(user.page.scans.teeth.jaw, "Lower jaw")
+    assert label_at(user, crown_of(24)) == 44
+
+
+def test_what_is_cropped_is_neither_shown_nor_hit(user):
+    user.presses("X", "T")
+    user.drags(*loop(user, crown_of(17), 4))
+    assert (labels(user)[LABELS == 17] == REMOVED).all()
+    assert shown_as(user, crown_of(17))[1] < 30
+    user.window.commands["uncrop"].trigger()
+    user.drags(*loop(user, crown_of(11), 9), modifier=ALT)
+    assert (label_at(user, crown_of(11)), label_at(user, crown_of(16))) == (11, REMOVED)
+
+
+def test_a_clinician_measures_but_cannot_paint(start, study):
+    add_scan(study)
+    user = at_scan(start, study, CLINICIAN)
+    user.presses("M", "B")
+    user.drags(crown_of(13), crown_of(23))
+    one, other = user.page.scans.bench.ruler
+    assert lengths(one - other) == pytest.approx(lengths(crown_of(13) - crown_of(23)), abs=0.5)
+    assert np.array_equal(labels(user), LABELS)
+
+
+def test_the_pose_is_overruled_by_a_view_and_comments_stay_put(user):
+    user.presses("N")
+    with user.says("Chipped"):
+        user.clicks(crown_of(11))
+    canvas, handle = user.page.scans.canvas, user.window.windowHandle()
+    middle = canvas.mapTo(user.window, canvas.rect().center())
+    QTest.mousePress(handle, Qt.MouseButton.RightButton, SHIFT, middle)
+    QTest.mouseMove(handle, middle + QPoint(100, 0))
+    QTest.mouseRelease(handle, Qt.MouseButton.RightButton, SHIFT, middle + QPoint(100, 0))
+    user.window.commands["set_pose"].trigger()
+    user.waits()
+    assert user.desk.scan.annotation.matrix[0, 0] == pytest.approx(np.cos(np.radians(30)))
+    assert user.desk.scan.comments[0].spot == pytest.approx(crown_of(11), abs=0.5)
+
+
+def test_a_point_cloud_is_painted_too(start, study):
+    add_scan(study, scan=Scan(SCAN.vertices))
+    user = at_scan(start, study)
+    user.presses("B")
+    user.clicks(crown_of(16), ALT)
+    assert (label_at(user, crown_of(16)), shown_as(user, crown_of(13))[0]) == (GUM, 13)
+
+
+def test_two_visits_are_compared_in_colour(start, study):
+    rough = Scan(SCAN.vertices + np.sin(SCAN.vertices[:, 2:] / 3) * np.float32([0, 0.8, 0]), SCAN.faces)
+    worn = rough.vertices - np.outer(LABELS == 16, np.float32([0, 1, 0]))
+    add_scan(study, scan=Scan(worn, SCAN.faces)), add_scan(study, "before.ply", rough.moved(random_pose(2)))
+    user = at_scan(start, study)
+    with user.answers("Compare"):
+        user.presses("Shift+C")
+    user.waits()
+    scans = user.page.scans
+    assert scans.distances.verdict.text().startswith("Good fit")
+    at_tips = scans.bench.distances.values[SCAN.tree.query([crown_of(16), crown_of(26)])[1]]
+    assert at_tips == pytest.approx([-1, 0], abs=0.1)
+    assert sum(scans.distances.histogram.chart.series[0].y) == pytest.approx(100)
+    scans.bench.edit("Shift", edits.shift(scans.bench.labelling, 27, 1))
+    assert scans.teeth.isVisible()
