@@ -106,7 +106,7 @@ class JobBar(QWidget):
         self._bar.setFixedWidth(150)
         stop = button("Stop", jobs.cancel)
         stop.setStyleSheet("padding: 1px 10px")
-        self.setLayout(row(self._doing, self._bar, stop))
+        self.setLayout(row(None, self._doing, self._bar, stop))
         self.hide()
         jobs.busy_changed.connect(self.setVisible)
         jobs.said.connect(self._show)

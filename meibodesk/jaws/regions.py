@@ -9,7 +9,7 @@ from meibodesk.jaws.scan import Scan, cells_of, lengths, sums_by, unit
 
 TOOTH_REACH = 11.0
 CELL = 0.45
-CORE, USUAL_RADIUS, SWELLING, CREASE = 1.5, 5.5, 0.5, 3.0
+CORE, USUAL_RADIUS, SWELLING, CREASE = 1.5, 6.0, 0.6, 3.0
 
 
 def under_brush(scan: Scan, vertex: int, radius: float) -> Array:

@@ -40,7 +40,12 @@ class Alignment:
     def carry_outline(self, outline: Outline) -> Outline:
         if outline.is_empty:
             return outline
-        return as_outline(shapely.transform(outline.segmentize(outline.length / 40), self.forward))
+        return as_outline(shapely.transform(outline.segmentize(outline.length / 40), self._forward_once))
+
+    def _forward_once(self, points: Array) -> Array:
+        """A matrix product can round a ring's first and last point differently, which would leave the ring open."""
+        distinct, places = np.unique(points, axis=0, return_inverse=True)
+        return self.forward(distinct)[places]
 
     def carry(self, annotation: Annotation) -> Annotation:
         def carried(tracing: Tracing) -> Tracing:

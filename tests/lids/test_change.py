@@ -8,7 +8,7 @@ import shapely
 from benchmarks.common import graded_lids, labelled
 from meibodesk.layers import Layer
 from meibodesk.lids import edits
-from meibodesk.lids.alignment import align
+from meibodesk.lids.alignment import Alignment, align
 from meibodesk.lids.change import Fate, compare_visits
 from meibodesk.lids.generated import generate_lid
 from meibodesk.lids.new_glands import separate_pieces
@@ -78,3 +78,10 @@ def test_blur_glare_and_a_cut_off_lid_are_each_warned_of(lid):
     assert picture_faults(cv2.circle(pixels.copy(), (x, y), 70, 255, -1), eyelid) == ["Glare hides part of the lid."]
     cut = eyelid & shapely.box(0, 0, x + 150, 9999)
     assert picture_faults(pixels[:, : x + 150], cut) == ["The lid is cut off by the frame."]
+
+
+def test_a_ring_stays_closed_under_a_warp_that_rounds_each_point_differently():
+    def warp(points):
+        return points + 1e-12 * np.arange(len(points))[:, None]
+
+    assert Alignment(warp, warp, 1).carry_outline(shapely.box(0, 0, 4, 5)).area == pytest.approx(20)

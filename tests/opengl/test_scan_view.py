@@ -16,6 +16,7 @@ from tests.made_jaws import add_scan, crown_of, made_jaw, scan_editor
 from tests.other_scans import random_pose
 
 SCAN, LABELS = made_jaw()
+BESIDE_THE_NUMBER = QPoint(0, -10)
 
 
 def at_scan(start, study, person=LEAD):
@@ -46,9 +47,10 @@ def chart(user, number, modifier=Qt.KeyboardModifier.NoModifier):
 
 def shown_as(user, point):
     """The label whose colour the screen has there, whatever the lighting."""
-    canvas = user.page.scans.canvas
+    user.qtbot.wait(50)
+    screen = user.window.screen().grabWindow(0).toImage()
     colour = np.array(
-        canvas.grabFramebuffer().pixelColor(canvas.mapFrom(user.window, user.on_window(point))).getRgb()[:3]
+        screen.pixelColor(user.window.mapToGlobal(user.on_window(point) + BESIDE_THE_NUMBER)).getRgb()[:3]
     )
     numbers = [GUM, *range(11, 19)]
     return numbers[(PALETTE[numbers] @ colour / lengths(PALETTE[numbers].astype(float))).argmax()], colour.max()
@@ -93,12 +95,15 @@ def test_a_brush_stroke_shows_as_it_goes_and_is_one_undo_step(user, study):
 
 def test_a_lasso_takes_the_visible_side_or_reaches_through(user):
     user.presses("3", "R")
-    user.drags(*loop(user, crown_of(16), 3.5), modifier=ALT)
-    assert (labels(user) == 16).sum() < (LABELS == 16).sum()
-    assert np.array_equal(labels(user) > 20, LABELS > 20)
-    user.presses("T")
-    user.drags(*loop(user, crown_of(16), 3.5), modifier=ALT)
-    assert (labels(user) > 20).sum() < (LABELS > 20).sum()
+    taken = []
+    for _ in range(2):
+        user.drags(*loop(user, crown_of(16), 8), modifier=ALT)
+        taken.append((labels(user) != LABELS) & (LABELS == 16))
+        user.presses("Ctrl+Z", "T")
+    facing = SCAN.normals @ user.page.scans.canvas.camera.axes[2] * np.sign(SCAN.normals[:, 1].mean())
+    assert taken[0][(LABELS == 16) & (facing > 0.3)].all()
+    assert not taken[0][facing < -0.5].any()
+    assert np.array_equal(taken[1], LABELS == 16)
 
 
 def test_a_missed_tooth_is_grown_by_a_click(user):

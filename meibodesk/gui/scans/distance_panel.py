@@ -27,7 +27,7 @@ class DistancePanel(QWidget):
         super().__init__()
         self._bench = bench
         self._shown: Distances | None = None
-        self.verdict, self.figures, self.histogram = label(), label(wrap=True), Plot()
+        self.verdict, self.figures, self.histogram = label(wrap=True), label(wrap=True), Plot()
         self.span = QDoubleSpinBox(minimum=0.05, maximum=5, singleStep=0.25, prefix="± ", suffix=" mm")
         self.span.setKeyboardTracking(False)
         self.span.valueChanged.connect(self._set_span)
@@ -78,7 +78,7 @@ class DistancePanel(QWidget):
             return
         self.span.setValue(span := distances.span)
         show_text(self.verdict, distances.fitted.summary(" mm"), "warning" if distances.fitted.poor else "good")
-        found = distances.values[np.isfinite(distances.values)]
+        found = distances.values[np.isfinite(distances.values)].astype(float)
         counts, edges = np.histogram(found.clip(-span, span), BARS, (-span, span))
         bars = Series("bars", (edges[1:] + edges[:-1]) / 2, 100 * counts / max(len(found), 1), width=2 * span / BARS)
         self.histogram.show_chart(Chart("Distance (mm)", "Vertices (%)", [bars], from_zero=True))
@@ -88,4 +88,4 @@ class DistancePanel(QWidget):
             if len(found)
             else ""
         )
-        self.figures.setText(f"{spread}Grey: the {1 - len(found) / len(distances.values):.0%} with no counterpart.")
+        self.figures.setText(f"{spread}Grey has no counterpart: {1 - len(found) / len(distances.values):.1%}.")

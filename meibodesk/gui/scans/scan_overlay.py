@@ -56,7 +56,7 @@ class ScanOverlay(QWidget):
 
     def _paint_numbers(self, painter: QPainter) -> None:
         bench, view = self._bench, self._view
-        if not bench.measures or not bench.measures.teeth or bench.peeking or bench.distances or view.is_moving:
+        if not bench.measures or not bench.measures.teeth or bench.peeking or bench.distances or not view.is_settled:
             return
         teeth = bench.measures.teeth
         middles = np.array([tooth.middle - [0, tooth.height / 3, 0] for tooth in teeth])

@@ -47,6 +47,10 @@ class ScanView(GLViewWidget):  # type: ignore[misc]
     def is_moving(self) -> bool:
         return self._settling.isActive()
 
+    @property
+    def is_settled(self) -> bool:
+        return self._nearness is not None
+
     def show_scan(self, shown: ShownScan | None) -> None:
         self.shown, self.kept = shown, np.ones(0, bool)
         if shown:

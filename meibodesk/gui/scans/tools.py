@@ -44,7 +44,7 @@ class ScanTool:
 
 
 class Turn(ScanTool):
-    hint = "Drag to turn the scan, and with Shift to roll it. Click a tooth to choose it. The wheel zooms."
+    hint = "Click a tooth to choose it. Drag to turn, or with Shift to roll; the right button does so with any tool."
     cursor = Qt.CursorShape.ArrowCursor
 
     def drag(self, press: Pointer) -> Drag:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QOffscreenSurface, QOpenGLContext
-from PySide6.QtWidgets import QDoubleSpinBox, QStackedWidget, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import QApplication, QDoubleSpinBox, QStackedWidget, QToolBar, QToolButton, QWidget
 
 from meibodesk.gui.actions import Actions
 from meibodesk.gui.desk import Desk
@@ -15,7 +15,7 @@ from meibodesk.gui.scans.distance_panel import DistancePanel
 from meibodesk.gui.scans.scan_commands import ScanCommands
 from meibodesk.gui.scans.teeth_panel import TeethPanel
 from meibodesk.gui.scans.tools import TOOLS
-from meibodesk.gui.widgets import column, label, row, spacer
+from meibodesk.gui.widgets import column, label, panel, row, spacer
 from meibodesk.jaws.labelling import Labelling
 
 if TYPE_CHECKING:
@@ -70,7 +70,12 @@ class ScanWorkspace(QWidget):
     def _add_canvas(self) -> None:
         from meibodesk.gui.scans.scan_canvas import ScanCanvas  # needs OpenGL
 
+        # In a native window of its own, OpenGL neither makes Qt rebuild the main window nor slows its other parts.
+        QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
         self.canvas = canvas = ScanCanvas(self.bench)
+        frame = panel(column(canvas))
+        frame.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
+        frame.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
         actions, side = self._actions, QToolBar(orientation=Qt.Orientation.Vertical, iconSize=QSize(22, 22))
         side.addActions([actions[f"scan_tool.{name}"] for name in TOOLS])
         side.addSeparator()
@@ -92,7 +97,7 @@ class ScanWorkspace(QWidget):
         for name, text in (("through", "Reach through"), ("compare_scans", "Compare…")):
             actions[name].setIconText(text)
         top.addAction(actions["compare_scans"])
-        self.setLayout(row(side, column(top, canvas, row(self.hint, margin=6), spacing=0, grow=canvas), spacing=0))
+        self.setLayout(row(side, column(top, frame, row(self.hint, margin=6), spacing=0, grow=frame), spacing=0))
         self.setFocusProxy(canvas)
 
         actions["scan_tool.turn"].setChecked(True)
@@ -105,7 +110,7 @@ class ScanWorkspace(QWidget):
         kind = next((kind for name, kind in TOOLS.items() if self._actions[f"scan_tool.{name}"].isChecked()), None)
         if kind and self.canvas:
             self.canvas.set_tool(kind)
-            self.hint.setText(kind.hint + " The right button turns the scan." * (kind is not TOOLS["turn"]))
+            self.hint.setText(kind.hint)
             self._brush_part.setVisible(kind.has_width)
             self._through_part.setVisible(kind.reaches_through)
 
