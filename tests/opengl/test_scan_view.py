@@ -49,9 +49,8 @@ def shown_as(user, point):
     """The label whose colour the screen has there, whatever the lighting."""
     user.qtbot.wait(50)
     screen = user.window.screen().grabWindow(0).toImage()
-    colour = np.array(
-        screen.pixelColor(user.window.mapToGlobal(user.on_window(point) + BESIDE_THE_NUMBER)).getRgb()[:3]
-    )
+    spot = user.window.mapToGlobal(user.on_window(point) + BESIDE_THE_NUMBER)
+    colour = np.array(screen.pixelColor(spot).getRgb()[:3])
     numbers = [GUM, *range(11, 19)]
     return numbers[(PALETTE[numbers] @ colour / lengths(PALETTE[numbers].astype(float))).argmax()], colour.max()
 
