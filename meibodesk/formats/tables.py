@@ -74,7 +74,7 @@ def _table(path: Path, header: list[str], lines: Iterable[tuple[int, list[str]]]
     for line, cells in lines:
         if line > MOST_ROWS:
             raise FileError(path, f"the table has over {MOST_ROWS} rows")
-        cells = [_GUARDED.sub("", cell.strip()) for cell in cells]
+        cells = [_GUARDED.sub("", cell.replace("\0", "").strip()) for cell in cells]
         if any(cells[len(keys) :]):
             raise FileError(path, f"line {line} has more cells than the header; put quotes round text with a separator")
         if any(cells) and list(map(column_key, cells)) != keys:

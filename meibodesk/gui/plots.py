@@ -4,7 +4,7 @@ from html import escape
 
 import numpy as np
 import pyqtgraph
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 
 from meibodesk.formats.charts import Chart, Series
@@ -28,6 +28,10 @@ class Plot(pyqtgraph.PlotWidget):  # type: ignore[misc]
         self.getPlotItem().setContentsMargins(4, 8, 12, 4)
         self._legend = self.addLegend(offset=(8, 1), colCount=6, horSpacing=8)
         self.show_chart(Chart())
+
+    def sizeHint(self) -> QSize:
+        """pyqtgraph's own is so large that it squeezes whatever shares the page."""
+        return QSize(320, 200)
 
     def show_chart(self, chart: Chart) -> None:
         self.chart, theme = chart, current_theme()

@@ -213,7 +213,6 @@ class Dialog(QDialog):
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
-        self.setMinimumWidth(460)
         self.check: Callable[[], object] = lambda: None
         self._fault = label(look="warning")
         self._fault.hide()
@@ -225,7 +224,8 @@ class Dialog(QDialog):
             accept.setDefault(True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
-        self.setLayout(column(*parts, self._fault, buttons, margin=16, spacing=10, grow=grow))
+        self.setLayout(layout := column(*parts, self._fault, buttons, margin=16, spacing=10, grow=grow))
+        layout.addStrut(430)
 
     def accept(self) -> None:
         try:

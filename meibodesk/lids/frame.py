@@ -35,10 +35,10 @@ class LidFrame:
         return replace(frame, margin=np.nan_to_num(margin), far_edge=np.nan_to_num(far_edge))
 
     def to_frame(self, points: Array) -> Array:
-        return np.asarray(points @ self.matrix.T - [self.left, 0])
+        return np.asarray(_times(self.matrix, points) - [self.left, 0])
 
     def to_picture(self, points: Array) -> Array:
-        return np.asarray((points + np.array([self.left, 0])) @ np.linalg.inv(self.matrix).T)
+        return _times(np.linalg.inv(self.matrix), points + np.array([self.left, 0]))
 
     def span(self, geometry: BaseGeometry) -> tuple[Array, Array]:
         """How near the margin and how far from it the geometry comes in each column; NaN where it is absent."""
@@ -59,3 +59,8 @@ class LidFrame:
         far = max(self.far_edge.max(), depths.max()) + 10
         region = Polygon(np.concatenate([edge, [[COLUMNS + 1, far], [-1, far]]])).simplify(0.2)
         return as_outline(shapely.transform(region, self.to_picture))
+
+
+def _times(matrix: Array, points: Array) -> Array:
+    """Term by term: `@` can round a ring's first and last point differently, which would leave the ring open."""
+    return np.asarray(points[..., :1] * matrix[:, 0] + points[..., 1:] * matrix[:, 1])

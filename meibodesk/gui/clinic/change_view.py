@@ -39,7 +39,7 @@ from meibodesk.workflows.wording import shown
 
 FLICKER_MS = 700
 SIDE_BY_SIDE, FLICKER, DIFFERENCE = MODES = ("Side by side", "Flicker", "Difference")
-ONE_VISIT = "There is no earlier dated visit with a picture of this lid."
+ONE_VISIT = "There is no other dated visit with a picture of this lid."
 
 Loaded = tuple[History, Noise, FollowUp | None, list[Scene]]
 
@@ -61,12 +61,12 @@ class ChangeView(QWidget):
         super().__init__()
         self.desk, self.background = desk, Background(desk)
         self._visits: Sequence[Visit] = ()
-        self._later: Visit | None = None
+        self._visit: Visit | None = None
         self._loaded: Loaded | None = None
         self._showing_earlier = False
-        self.site, self.earlier = choice([], self._list_earlier), choice([], self._load)
+        self.site, self.other = choice([], self._list_others), choice([], self._load)
         self.mode, self.measure = choice(MODES, self._show_pictures), choice([], self._show_trend)
-        for box in (self.site, self.earlier, self.mode, self.measure):
+        for box in (self.site, self.other, self.mode, self.measure):
             box.setMinimumContentsLength(15)
         self.verdict, self.cautions, self.noise = (
             label(look="good"),
@@ -75,7 +75,7 @@ class ChangeView(QWidget):
         )
         self.pictures, self.legend, self.trend = (SceneView(), SceneView()), LegendView(), Plot()
         self.changes = table(["Seen at both visits", "Earlier", "Later", "Change", ""])
-        settings = row(self.site, label("compared with"), self.earlier, None, self.mode)
+        settings = row(self.site, label("compared with"), self.other, None, self.mode)
         over_time = row(
             self.measure, None, button("Treatments…", self._edit_treatments), button("Save chart…", self._save_trend)
         )
@@ -96,10 +96,10 @@ class ChangeView(QWidget):
         for one, other in (self.pictures, self.pictures[::-1]):
             one.view_changed.connect(partial(self._follow, one, other))
 
-    def show_visit(self, visits: Sequence[Visit], later: Visit) -> None:
-        self._visits, self._later = visits, later
-        set_options(self.site, {site.title: site for site in SITES if site in later.takes})
-        self._list_earlier()
+    def show_visit(self, visits: Sequence[Visit], visit: Visit) -> None:
+        self._visits, self._visit = visits, visit
+        set_options(self.site, {site.title: site for site in SITES if site in visit.takes})
+        self._list_others()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._load()
@@ -107,16 +107,20 @@ class ChangeView(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         self._flicker.stop()
 
-    def _list_earlier(self) -> None:
-        before = self._visits[: self._visits.index(self._later)] if self._later else ()
-        set_options(self.earlier, {v.title: v for v in reversed(before) if v.day and chosen(self.site) in v.takes})
-        self.earlier.setCurrentIndex(0)
+    def _list_others(self) -> None:
+        """The visit before comes first. From a first visit, one looks ahead."""
+        place = self._visits.index(self._visit) if self._visit else 0
+        others = (
+            [*reversed(self._visits[:place]), *self._visits[place + 1 :]] if self._visit and self._visit.day else []
+        )
+        set_options(self.other, {v.title: v for v in others if v.day and chosen(self.site) in v.takes})
+        self.other.setCurrentIndex(0)
         self._load()
 
     def _load(self) -> None:
-        if self.isVisible() and self._later:
-            earlier = chosen(self.earlier)
-            pair = [visit.takes[chosen(self.site)][0] for visit in (earlier, self._later)] if earlier else []
+        if self.isVisible() and self._visit:
+            both = sorted([other, self._visit], key=self._visits.index) if (other := chosen(self.other)) else []
+            pair = [visit.takes[chosen(self.site)][0] for visit in both]
             self._show(None)
             self.background.run(partial(_load, self.desk.study, self.desk.open_to_view, self._visits, pair), self._show)
 
@@ -180,8 +184,8 @@ class ChangeView(QWidget):
         save_figure(self, lambda figures, path: figures.save_chart(path, self.trend.chart))
 
     def _edit_treatments(self) -> None:
-        if self._later and self._later.subject:
-            TreatmentsDialog(self, self.desk.study, self._later.subject).confirmed()
+        if self._visit and self._visit.subject:
+            TreatmentsDialog(self, self.desk.study, self._visit.subject).confirmed()
             self._load()
 
 

@@ -40,7 +40,7 @@ class LidsView(QWidget):
             box.toggled.connect(self._show_overlays)
         settings = row(label("Colour by"), self.colour_by, *self.extras.values(), None, spacing=10)
         footer = row(self.legend, label("Double-click a lid to enlarge it", "faint"), grow=self.legend)
-        self.panel.setFixedWidth(416)
+        self.panel.setFixedWidth(440)
         self.setLayout(
             row(left := column(settings, cells, footer, grow=cells), self.panel, margin=10, spacing=12, grow=left)
         )

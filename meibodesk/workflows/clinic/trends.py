@@ -52,7 +52,7 @@ class Noise:
 
     def judge(self, name: str, change: float) -> str:
         if (limit := self.limit(name)) is None:
-            return "possible noise (no retakes to judge by)"
+            return "possible noise (no retakes)"
         return f"{'beyond' if abs(change) > limit else 'possible noise, within'} retakes' ±{limit:.2g}"
 
     def sentence(self, column: Column[LidResult]) -> str:
