@@ -5,6 +5,7 @@ import shapely
 
 from meibodesk.layers import Layer
 from meibodesk.lids import edits, gland_ends, new_glands, strokes, vertices
+from meibodesk.lids.annotation import LID_LAYERS
 from meibodesk.lids.rules import derive_atrophy
 from meibodesk.lids.terms import Lid
 from tests.lab import SIZE, picture_of
@@ -17,7 +18,7 @@ def random_edit(rng, lid):
     steps = rng.normal(0, one_of([3, 30, 90]), (rng.integers(1, 8), 2))
     stroke = np.clip(rng.uniform(0, SIZE[::-1]) + np.cumsum(steps, axis=0), 0, SIZE[::-1]).round(one_of([0, 3]))
     brush = strokes.Brush(rng.uniform(1, 40), *rng.random(2) < 0.5)
-    layer = one_of([Layer.GLANDS] * 3 + list(Layer))
+    layer = one_of([*[Layer.GLANDS] * 3, *LID_LAYERS])
     shape = one_of(lid.shapes(layer) or [None])
     ids = [shape.id for _, shape in lid.every_shape() if rng.random() < 0.3]
 

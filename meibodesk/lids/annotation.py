@@ -12,6 +12,7 @@ from meibodesk.layers import Layer, Origin
 from meibodesk.lids.raster import Outline, as_outline
 
 ANATOMY = (Layer.EYELID, Layer.ATROPHY, Layer.GLANDS)
+LID_LAYERS = (*ANATOMY, Layer.UNREADABLE)
 
 
 class Extent(StrEnum):
@@ -88,7 +89,7 @@ class Annotation:
 
     def every_shape(self) -> Iterator[tuple[Layer, Shape]]:
         """From the bottom layer to the top."""
-        return ((layer, shape) for layer in Layer for shape in self.shapes(layer))
+        return ((layer, shape) for layer in LID_LAYERS for shape in self.shapes(layer))
 
     def find(self, ids: Iterable[str]) -> list[tuple[Layer, Shape]]:
         wanted = set(ids)

@@ -83,6 +83,8 @@ def varied(rows: Array, rng: Generator) -> Samples:
     jaw = Samples(rows["point"], rows["normal"].astype(np.float32), rows["place"].astype(int))
     if rng.random() < 0.5:
         jaw = Samples(jaw.points * [1, 1, -1], jaw.normals * [1, 1, -1], (PLACES + 1 - jaw.vertex) * (jaw.vertex > 0))
+    if rng.random() < 0.08:
+        jaw = _after_extraction(jaw, rng)
     while rng.random() < 0.25:
         jaw = _without_a_tooth(jaw, rng)
     if rng.random() < 0.15:
@@ -125,6 +127,23 @@ def _without_a_tooth(jaw: Samples, rng: Generator) -> Samples:
     tilt = np.linalg.lstsq(outward, points[gone, 1] - points[gone, 1].mean())[0]
     normals[gone] = unit(bulge * outward - tilt + [0, 1, 0])
     return Samples(points, normals, jaw.vertex * ~gone)
+
+
+def _after_extraction(jaw: Samples, rng: Generator) -> Samples:
+    """A premolar is gone, on one side or on both, and braces have closed the gap."""
+    kind = rng.choice([4, 4, 4, 5])
+    for side in [[-1], [1], [-1, 1], [-1, 1]][rng.integers(4)]:
+        gone = (PLACES + 1 + side * (2 * kind - 1)) // 2
+        before, crown, behind = (jaw.points[jaw.vertex == gone + step * side] for step in (-1, 0, 1))
+        if min(len(before), len(crown), len(behind)) > 50:
+            backward = unit((behind.mean(axis=0) - before.mean(axis=0)) * [1, 0, 1])
+            start, end = np.quantile(crown @ backward, [0.01, 0.99])
+            along, this_side = jaw.points @ backward, side * jaw.points[:, 2] > 0
+            on_gum = this_side & (jaw.vertex == 0)
+            moves = (on_gum & (along > end)) | ((jaw.vertex > 0) & (side * (jaw.vertex - gone) > 0))
+            closed = Samples(jaw.points - np.outer(moves, (end - start) * backward), jaw.normals, jaw.vertex)
+            jaw = closed[(jaw.vertex != gone) & ~(on_gum & (along > start) & (along <= end))]
+    return jaw
 
 
 def _on_a_base(jaw: Samples, rng: Generator) -> Samples:

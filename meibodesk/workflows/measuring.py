@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from meibodesk.errors import FileError
 from meibodesk.layers import Layer
-from meibodesk.lids.annotation import ANATOMY, Annotation
+from meibodesk.lids.annotation import LID_LAYERS, Annotation
 from meibodesk.lids.measurements import LidMeasures, measure
 from meibodesk.progress import Event, Failure, Finished, Progress
 from meibodesk.study import review, schema
@@ -19,7 +19,6 @@ from meibodesk.workflows.columns import LID_MEASURES, LidResult, in_units
 from meibodesk.workflows.exporting import case_pixels
 
 METHOD = 1  # raise it when a measurement changes
-_LAYERS = (*ANATOMY, Layer.UNREADABLE)
 
 Revisions = Mapping[Layer, str]
 Version = tuple[int, Revisions]  # a case, and the revision of each of its layers
@@ -27,7 +26,7 @@ Figures = Mapping[str, float | None]  # by column name, in pixels
 
 
 def basis_of(revisions: Revisions) -> str:
-    return f"{METHOD} {' '.join([revisions.get(layer, '-') for layer in _LAYERS])}"
+    return f"{METHOD} {' '.join([revisions.get(layer, '-') for layer in LID_LAYERS])}"
 
 
 def keep_measures(db: Connection, revisions: Revisions, measures: LidMeasures) -> None:

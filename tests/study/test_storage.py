@@ -41,6 +41,18 @@ def test_the_migrations_make_the_schema(any_study):
         assert compare_metadata(MigrationContext.configure(db), schema.metadata) == []
 
 
+def test_a_study_of_the_first_format_opens_whole(tmp_path, monkeypatch):
+    with monkeypatch.context() as first_format:
+        for module in (schema, folder):
+            first_format.setattr(module, "SCHEMA_VERSION", "0001")
+        with Study.open_or_create(tmp_path) as old, old.writing() as db:
+            names = dict.fromkeys(["name", "stem", "folded_stem", "original", "fingerprint"], "lid")
+            db.execute(schema.cases.insert().values(kind="image", width=4, height=3, **names))
+            db.execute(schema.progress.insert().values(case_id=1, status=Status.NEW, undrawn=True))
+    with Study.open(tmp_path) as opened:
+        assert [(case.name, case.size, case.scan) for case in every_case(opened)] == [("lid", (3, 4), None)]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_random_edits_are_stored_exactly_and_undo_back_to_the_start_after_a_restart(any_study, seed):
     rng, editor = np.random.default_rng(seed), editor_of(any_study, FIRST, add_case(any_study))
