@@ -10,6 +10,7 @@ from meibodesk.jaws.scan import Scan, dots, lengths, transform
 
 TOLERANCE = 1 / 150  # of a scan's width: about 0.45 mm on a jaw
 LEAST_OVERLAP = 0.25
+SMALLEST_PART = 0.03  # of the other scan; a smaller scrap fits anywhere
 LOOSEST = 0.4  # RMS over tolerance; surfaces that merely cross one another give 0.58
 
 
@@ -55,6 +56,9 @@ class Surface:
 def fit_of(moving: Surface, fixed: Surface, matrix: Array) -> Fit:
     """Taken the way round that overlaps more, so that a part fits its whole."""
     ways = ((fixed, transform(matrix, moving.sparse)), (moving, transform(np.linalg.inv(matrix), fixed.sparse)))
-    near = max((to.distances(points, fixed.tolerance) for to, points in ways), key=lambda d: np.isfinite(d).mean())
+    less, near = sorted(
+        (to.distances(points, fixed.tolerance) for to, points in ways), key=lambda d: np.isfinite(d).mean()
+    )
+    near = near if np.isfinite(less).mean() >= SMALLEST_PART else less
     found = near[np.isfinite(near)]
     return Fit(len(found) / len(near), float(np.sqrt(np.mean(found**2))) if len(found) else None, fixed.tolerance)

@@ -1,5 +1,6 @@
 """The standard pose, found from the cusps: anterior is +x, crowns point to +y, and the occlusal plane is y = 0."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -14,6 +15,7 @@ FINEST, SPACING = 0.35, 1.0
 DEPTH = 16  # below the occlusal plane; what lies deeper is gum, palate or a cast's base
 REACH = 65  # from the arch's middle; nothing further off is part of the jaw
 FEWEST_CUSPS = 6
+CLOSE_RIVAL = 0.5  # of the best plane's score, which the rough wall of a cast can reach
 ON_PLANE = 1.5  # cusps lie this near the occlusal plane, which is not quite flat
 ON_ARCH = 3.0  # a molar's cusps lie this far to each side of the arch
 USUAL_BEND = -0.045  # of the parabola, per millimetre
@@ -29,7 +31,8 @@ class PosedJaw:
     kept: Array
 
     @classmethod
-    def of(cls, scan: Scan, given: Labelling) -> "PosedJaw | None":
+    def of(cls, scan: Scan, given: Labelling, merit: Callable[[Samples], float] | None = None) -> "PosedJaw | None":
+        """Where the cusps allow several poses, `merit` chooses by the samples in each."""
         kept = given.labels(len(scan.vertices)) != REMOVED
         if kept.sum() < 100 or scan.width > 40 * REACH:
             return None
@@ -37,37 +40,47 @@ class PosedJaw:
         centred = rigid(np.eye(3), -np.median(scan.vertices[kept], axis=0))
         scan = (scan if kept.all() else scan.part(kept)).moved(centred)
         samples = samples_of(scan, FINEST)
-        found = find_pose(samples) if given.matrix is None else given.matrix @ np.linalg.inv(centred)
-        if found is None:
+        poses = find_poses(samples) if given.matrix is None else [given.matrix @ np.linalg.inv(centred)]
+        tried = [(pose, crowns) for pose in poses if (crowns := _crowns(samples, pose))]
+        if not tried:
             return None
-        samples = samples.moved(found)
-        samples = samples[(lengths(samples.points) < REACH) & (samples.points[:, 1] > -DEPTH - 4)]
-        if (samples.points[:, 1] > -DEPTH).sum() < 100:
-            return None
-        outward = outward_sign(samples.points, samples.normals)
-        posed = scan.moved(found).with_normals(outward * scan.normals @ found[:3, :3].T)
-        return cls(posed, replace(samples, normals=outward * samples.normals), found @ centred, np.flatnonzero(kept))
+        pose, crowns = max(tried, key=lambda one: merit(one[1])) if merit and len(tried) > 1 else tried[0]
+        moved, normals = scan.moved(pose), scan.normals @ pose[:3, :3].T
+        posed = moved.with_normals(outward_sign(moved.vertices, normals) * normals)
+        return cls(posed, crowns, pose @ centred, np.flatnonzero(kept))
 
 
-def find_pose(samples: Samples) -> Array | None:
-    """The matrix into the standard pose, whichever way the normals face. None if the scan has no row of cusps."""
+def _crowns(samples: Samples, pose: Array) -> Samples | None:
+    samples = samples.moved(pose)
+    samples = samples[(lengths(samples.points) < REACH) & (samples.points[:, 1] > -DEPTH - 4)]
+    outward = replace(samples, normals=outward_sign(samples.points, samples.normals) * samples.normals)
+    return outward if (samples.points[:, 1] > -DEPTH).sum() >= 100 else None
+
+
+def find_poses(samples: Samples) -> list[Array]:
+    """Matrices into the standard pose, whichever way the normals face. Nearly always there is one, or else none."""
+    if len(samples) < 100:
+        return []
     even = samples.thinned(SPACING)
     centre = np.median(even.points, axis=0)
     surface = _Surface(even.points - centre, even.normals)
     axes = np.linalg.eigh(surface.points.T @ surface.points)[1].T
     starts = [unit(np.array(mix) @ axes) for mix in product((-1, 0, 1), repeat=3) if 0 < np.abs(mix).sum() < 3]
     planes = [plane for up in starts if (plane := surface.plane_on_cusps(up))]
-    if not planes:
-        return None
-    best = max(planes, key=lambda plane: plane.score)
-    best = surface.plane_on_cusps(best.up, tries=1500) or best
-    cusps = surface.cusps(best.up)
-    cusps = cusps[np.abs(cusps @ best.up - best.height + 1) < 4]
-    if len(cusps) < FEWEST_CUSPS:
-        return None
-    across = unit(np.cross(axes[np.abs(axes @ best.up).argmin()], best.up))
-    level = rigid(np.stack([np.cross(best.up, across), best.up, across]), np.array([0, -best.height, 0]))
-    return np.asarray(_facing_forward(transform(level, cusps)) @ level @ rigid(np.eye(3), -centre))
+    rivals: list[_Plane] = []
+    for plane in sorted(planes, key=lambda plane: -plane.score):
+        if all(plane.up @ rival.up < 0.8 and plane.score > CLOSE_RIVAL * rival.score for rival in rivals):
+            rivals.append(plane)
+    poses = []
+    for rough in rivals[:3]:
+        plane = surface.plane_on_cusps(rough.up, tries=1500) or rough
+        cusps = surface.cusps(plane.up)
+        cusps = cusps[np.abs(cusps @ plane.up - plane.height + 1) < 4]
+        if len(cusps) >= FEWEST_CUSPS:
+            across = unit(np.cross(axes[np.abs(axes @ plane.up).argmin()], plane.up))
+            level = rigid(np.stack([np.cross(plane.up, across), plane.up, across]), np.array([0, -plane.height, 0]))
+            poses.append(_facing_forward(transform(level, cusps)) @ level @ rigid(np.eye(3), -centre))
+    return poses
 
 
 def pose_from_view(points: Array, axes: Array) -> Array:

@@ -120,7 +120,7 @@ def nearest_points(among: Array, to: Array, count: int) -> Array:
 
 def cells_of(points: Array, spacing: float) -> tuple[Array, Array]:
     """In a grid of cubes: the first point of each cube that has any, and for each point the number of its cube."""
-    x, y, z = ((points - points.min(axis=0)) / spacing).astype(np.int64).T
+    x, y, z = ((points - (points.min(axis=0) if len(points) else 0)) / spacing).astype(np.int64).T
     _, first, cell = np.unique(x << 42 | y << 21 | z, return_index=True, return_inverse=True)
     return first, cell
 

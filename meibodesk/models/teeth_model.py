@@ -42,7 +42,7 @@ class TeethModel:
         given, origin = given or Labelling(), Origin(Source.MODEL, self.info.name)
         removed = {number: part for number, part in given.parts.items() if number == REMOVED}
         nothing = replace(given, parts=removed, origin=origin)
-        if not (jaw := PosedJaw.of(scan, given)):
+        if not (jaw := PosedJaw.of(scan, given, self._conviction)):
             return nothing
         # A first look finds the teeth. The others see only those and the gum around them, whatever else was scanned.
         crowns = jaw.samples[jaw.samples.points[:, 1] > -DEPTH]
@@ -64,6 +64,11 @@ class TeethModel:
         rated = {number: replace(part, certainty=round(certainty[number], 3)) for number, part in parts}
         return replace(nothing, parts=rated | removed, jaw=which).posed(jaw.pose)
 
+    def _conviction(self, jaw: Samples) -> float:
+        """How much of the surface the network takes for teeth that it can number."""
+        outputs = self._look(jaw[jaw.points[:, 1] > -DEPTH].thinned(SPACINGS[0]), np.eye(4))[0]
+        return float(outputs[:, 0] @ outputs[:, 1 : 1 + PLACES].max(axis=1) ** 2)
+
     def _look(self, jaw: Samples, view: Array) -> tuple[Array, float]:
         """For each sample, the network's outputs side by side; and its evidence of an upper jaw."""
         shown = jaw.moved(view).thinned(SPACINGS[0])
@@ -73,6 +78,5 @@ class TeethModel:
         places = seen.places.softmax(dim=1).flip([1] if np.linalg.det(view) < 0 else [])
         to_middle = seen.to_middle.cpu().numpy() @ view[:3, :3]
         outputs = np.column_stack([seen.tooth.sigmoid().cpu(), places.cpu(), to_middle]).astype(np.float32)
-        return carried(outputs, shown.moved(view.T), jaw.points, jaw.normals)[0], float(
-            seen.upper @ seen.tooth.sigmoid()
-        )
+        upper = float(seen.upper @ seen.tooth.sigmoid())
+        return carried(outputs, shown.moved(view.T), jaw.points, jaw.normals)[0], upper

@@ -92,3 +92,8 @@ def test_a_jaw_that_is_given_is_taken_as_true(data, model):
 @pytest.mark.parametrize(("name", "scale"), [("bunny/bun000.ply", 450), ("formats/stl/trimesh-20mm-xyz-cube.stl", 3)])
 def test_what_is_no_jaw_gets_no_teeth(data, model, name, scale):
     assert model.label(read_scan(data / name).scan.scaled(scale)).teeth == []
+
+
+def test_the_rough_wall_of_a_cast_is_not_taken_for_its_cusps(data, model):
+    scan = other_scans.on_a_base(read_scan(data / "jaws/train/039_L.ply").scan, None)[0]
+    assert model.label(scan).matrix[1, 1] > 0.9
