@@ -84,11 +84,11 @@ def pause(milliseconds: int) -> None:
 
 def timed(deed: Callable[..., object], *arguments: object, until: object = None) -> float:
     """Milliseconds until the screen shows it and, if it is given, the signal `until` has come."""
-    loop, started = QEventLoop(), time.perf_counter()
+    loop, come, started = QEventLoop(), [], time.perf_counter()
     if until:
-        until.connect(loop.quit, Qt.ConnectionType.QueuedConnection)
+        until.connect(lambda: (come.append(True), loop.quit()), Qt.ConnectionType.SingleShotConnection)
     deed(*arguments)
-    if until:
+    if until and not come:
         loop.exec()
     for _ in range(2):
         QApplication.processEvents()

@@ -11,7 +11,7 @@ from meibodesk.jaws.scan import lengths, nearest_points, sums_by
 
 NEAREST_MIDDLES = 3.0  # no two teeth have their middles nearer than this
 VOTE_SPREAD = 1.2
-SMALLEST_SHARE = 0.04  # of the votes that a usual tooth of the same jaw gets
+FAINTEST_PEAK, SMALLEST_TOOTH = 0.04, 0.1  # beside a usual tooth of the same jaw
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,11 @@ def find_teeth(votes: Votes) -> tuple[list[int], Array, list[float]]:
 
     distances = scipy.spatial.distance.cdist(votes.middles, middles, "sqeuclidean")
     likeness = -distances / (2 * VOTE_SPREAD**2) + np.log(votes.places @ shares.T + 1e-3)
-    places = np.unique(chosen)
+    totals = np.bincount(chosen, sizes[:, 0])
+    places = np.flatnonzero(totals >= SMALLEST_TOOTH * np.median(totals[totals > 0]))
     of_place = scipy.special.softmax(likeness, axis=1) @ (chosen[:, None] == places)
-    chances = np.column_stack([1 - votes.tooth, of_place * votes.tooth[:, None]]).astype(np.float32)
+    of_tooth = of_place * votes.tooth[:, None]
+    chances = np.column_stack([1 - of_tooth.sum(axis=1), of_tooth]).astype(np.float32)
     certainties = [float(evidence[chosen == p, p].sum() / sizes[chosen == p].sum()) for p in places]
     return places.tolist(), chances, certainties
 
@@ -65,4 +67,4 @@ def _peaks(points: Array) -> Array:
             counts.append(crowds[best])
             free &= lengths(points - points[best]) > NEAREST_MIDDLES
         free[near] = False
-    return np.compress(np.array(counts) >= SMALLEST_SHARE * np.median(counts[:12]), peaks, axis=0)
+    return np.compress(np.array(counts) >= FAINTEST_PEAK * np.median(counts[:12]), peaks, axis=0)
