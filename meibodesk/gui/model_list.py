@@ -71,13 +71,13 @@ class ModelList(QWidget):
         }
 
     def refresh(self, pick: Run | None = None) -> None:
-        pick = pick or self.run
+        pick, before = pick or self.run, self.runs
         with self.desk.study.reading() as db:
             lineage = runs.lineage(db, self.task)
         self.current, self._may_roll_back = lineage[-1], len(lineage) > 1
         self.runs = [*runs_of(self.desk.study, self.task), None]
         fill(self.table, [(self.title(run), self._state(run)) for run in self.runs])
-        self.table.selectRow(self.runs.index(pick) if pick in self.runs else 0)
+        self.table.selectRow(self.runs.index(pick) if pick in self.runs and (pick or before == self.runs) else 0)
         self._allow()
         self.picked.emit()
 

@@ -7,6 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QProgressBar, QTabWidget, QWidget
 
 from meibodesk.formats.charts import Chart, Series
+from meibodesk.formats.model_files import Task
 from meibodesk.gui.comparison_view import ComparisonView
 from meibodesk.gui.desk import Desk
 from meibodesk.gui.model_list import ModelList
@@ -16,6 +17,7 @@ from meibodesk.gui.widgets import (
     button,
     check_box,
     choice,
+    choose,
     chosen,
     column,
     form,
@@ -50,6 +52,7 @@ class TrainPage(QWidget):
         super().__init__()
         self.desk, self.models = desk, ModelList(desk)
         self.task = choice({info.title: task for task, info in TASKS.items()}, self.refresh)
+        choose(self.task, Task.TEETH if desk.scan else Task.LIDS)
         self.start, self.recipe, self.folds = choice([]), choice([]), choice(FOLDS)
         self.minutes = QDoubleSpinBox(minimum=0.1, maximum=MOST_MINUTES, decimals=1, value=10, suffix=" minutes")
         self.locked = check_box("Lock the test set, for publishing", enabled=desk.person.leads)
