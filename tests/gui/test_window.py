@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
 from meibodesk.formats.images import read_samples
-from meibodesk.gui.action_table import ENTRIES
+from meibodesk.gui.action_table import ENTRIES, Needs
 from meibodesk.gui.picture_view import PictureView
 from meibodesk.gui.theme import THEMES, current_theme
 from meibodesk.lids.generated import generate_lid
@@ -134,10 +134,10 @@ def test_a_changed_shortcut_is_taken_from_its_owner_and_outlasts_the_window(user
     assert user.window.commands["tool.knife"].isChecked()
 
 
-def test_no_two_commands_share_a_key():
-    keys = [
-        key.toString() for entry in ENTRIES.values() if entry.keys for key in QKeySequence.listFromString(entry.keys)
-    ]
+@pytest.mark.parametrize("hidden", [Needs.LID, Needs.SCAN])
+def test_no_two_commands_for_one_kind_of_case_share_a_key(hidden):
+    entries = [entry for entry in ENTRIES.values() if entry.keys and hidden not in entry.needs]
+    keys = [key.toString() for entry in entries for key in QKeySequence.listFromString(entry.keys)]
     assert all(keys)
     assert len(keys) == len(set(keys))
 

@@ -64,7 +64,7 @@ class VisitPage(QWidget):
         self.report = button("Report…", self._report, primary=True)
         buttons = (button("Open outlines", self._open_outlines), button("Save figure…", self._save_figure), self.report)
         left = panel(column(self.search, self.subjects, margin=8))
-        left.setFixedWidth(140)
+        left.setFixedWidth(120)
         top = row(self.title, self.visit, self.advice, *buttons, margin=10, spacing=10, grow=self.advice)
         self.setLayout(row(left, column(top, self.tabs, spacing=0), spacing=0))
 
