@@ -90,7 +90,8 @@ def gather(db: Connection, task: Task) -> Material:
     if unknown := sum(case.details.subject is None for case in cases):
         warnings.append(
             f"The subject of {count_of(unknown, 'case')} is unknown, so each counts as a subject of its own. "
-            f"One person's {TASKS[task].things} may then be both learned from and judged on, which flatters a new model."
+            f"One person's {TASKS[task].things} may then be both learned from and judged on, "
+            "which flatters a new model."
         )
     if torn := len(cases) - len(usable):
         warnings.append(f"Left out: {count_of(torn, 'case')} whose picture and subject are in different splits.")
