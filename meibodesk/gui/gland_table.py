@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QEvent, QItemSelection, QItemSelectionModel, QModelIndex, Qt
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QTableView
+from PySide6.QtCore import QAbstractTableModel, QEvent, QItemSelection, QItemSelectionModel, QModelIndex, QSize, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QAbstractItemDelegate, QStyleOptionViewItem, QTableView
 
 from meibodesk.gui.case_rows import Index
 from meibodesk.gui.pointing import Pointing
@@ -52,14 +52,29 @@ class GlandRows(QAbstractTableModel):
         return None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if role == 0:
-            return shown(self.columns[index.column()].value(self.glands[index.row()]))
-        if role == _BACKGROUND and self.id_at(index.row()) == self.pointing.hovered:
-            return QColor(current_theme().hover)
-        return None
+        return shown(self.columns[index.column()].value(self.glands[index.row()])) if role == 0 else None
 
 
-_BACKGROUND = int(Qt.ItemDataRole.BackgroundRole)
+_MIDDLE = int(Qt.AlignmentFlag.AlignVCenter)
+
+
+class _CellPainter(QAbstractItemDelegate):
+    """Qt's own asks the rows seven questions a cell, which makes the table slow to follow an edit."""
+
+    def __init__(self, rows: GlandRows) -> None:
+        super().__init__(rows)
+        self._rows = rows
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize()
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        rows, rect = self._rows, option.rect
+        if (shape_id := rows.id_at(index.row())) in rows.pointing.selection:
+            painter.fillRect(rect, QColor(current_theme().selected))
+        elif shape_id == rows.pointing.hovered:
+            painter.fillRect(rect, QColor(current_theme().hover))
+        painter.drawText(rect.adjusted(4, 0, 0, 0), _MIDDLE, rows.data(index))
 
 
 class GlandTable(QTableView):
@@ -68,6 +83,7 @@ class GlandTable(QTableView):
         self.pointing, self.rows = pointing, GlandRows(pointing)
         self._following = False
         self.setModel(self.rows)
+        self.setItemDelegate(_CellPainter(self.rows))
         plain_rows(self)
         self.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
         self.horizontalHeader().setSortIndicator(0, Qt.SortOrder.AscendingOrder)

@@ -36,6 +36,7 @@ class PictureView(QWidget):
         self.message = ""
         self._levels: list[QImage] = []
         self._backdrop: QPixmap | None = None
+        self._bare: tuple[object, QPixmap] | None = None
         self._fitted: QRectF | None = None
         self._grip: QPointF | None = None
         self.view = QTransform()
@@ -51,7 +52,7 @@ class PictureView(QWidget):
         return self._fitted is not None
 
     def set_image(self, image: QImage | None) -> None:
-        self._levels = [image] if image else []
+        self._levels, self._bare = [image] if image else [], None
         self.redraw()
 
     def redraw(self) -> None:
@@ -116,6 +117,19 @@ class PictureView(QWidget):
             self.paint_moving(painter)
 
     def _paint_backdrop(self) -> QPixmap:
+        """An edit changes only the outlines, so the picture under them is scaled again only for a new view."""
+        framing = QTransform(self.view), self.size(), self.devicePixelRatio(), self.message
+        if self._bare is None or self._bare[0] != framing:
+            self._bare = framing, self._paint_picture()
+        backdrop = self._bare[1].copy()
+        if self._levels:
+            with QPainter(backdrop) as painter:
+                painter.setTransform(self.view)
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self.paint_still(painter)
+        return backdrop
+
+    def _paint_picture(self) -> QPixmap:
         backdrop = QPixmap(self.size() * self.devicePixelRatio())
         backdrop.setDevicePixelRatio(self.devicePixelRatio())
         backdrop.fill(QColor(SURROUND))
@@ -128,8 +142,6 @@ class PictureView(QWidget):
             painter.setTransform(self.view)
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.zoom < 8)
             painter.drawImage(QRectF(self._levels[0].rect()), self._level())
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self.paint_still(painter)
         return backdrop
 
     def _level(self) -> QImage:

@@ -78,9 +78,10 @@ def rasterise_patch(outline: Outline, size: Size, margin: int = 0) -> Patch:
     (x0, y0), (x1, y1) = start[edge].T, end[edge].T
     column = np.clip(_first_pixel_after(x0 + (row + 0.5 - y0) * (x1 - x0) / (y1 - y0)), left, right)
 
-    crossings = np.zeros((bottom - top, right - left + 1), np.uint8)
-    np.bitwise_xor.at(crossings, (row - top, column - left), 1)
-    return Patch(np.bitwise_xor.accumulate(crossings, axis=1)[:, :-1].astype(bool), top, left)
+    # Each row is crossed an even number of times, so the rows end to end are runs that are out and in by turns.
+    height, width = bottom - top, right - left
+    runs = np.diff(np.sort((row - top) * width + column - left), prepend=0, append=height * width)
+    return Patch(np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(height, width), top, left)
 
 
 def rasterise(outlines: Iterable[Outline], size: Size) -> Mask:
