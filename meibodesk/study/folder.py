@@ -2,11 +2,11 @@
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 from uuid import uuid4
 
 import psutil
@@ -18,6 +18,7 @@ from meibodesk.files import digest, replacing, write_whole
 from meibodesk.study import database
 from meibodesk.study.schema import SCHEMA_VERSION
 
+T = TypeVar("T")
 MARKER = "study.json"
 LOCAL_DATABASE = "study.sqlite"
 FORMAT = 1
@@ -112,6 +113,13 @@ class Study:
 
     def original_path(self, original: str) -> Path:
         return self.folder / "originals" / original[:2] / original
+
+    def read_original(self, original: str, name: str, read: Callable[[Path], T]) -> T:
+        """A fault is reported under the name that the user knows the file by."""
+        try:
+            return read(self.original_path(original))
+        except FileError as error:
+            raise FileError(self.original_path(original), f"the stored copy of {name}: {error.cause}") from None
 
     def cache_path(self, kind: str, name: str) -> Path:
         """Nothing in the cache is anyone's work."""

@@ -37,10 +37,7 @@ def write_result(folder: ResultFolder, result: LidResult, original: str, size: S
 
 
 def case_pixels(study: Study, case: Case) -> Array:
-    try:
-        return read_picture(study.original_path(case.original)).pixels
-    except FileError as error:
-        raise FileError(study.original_path(case.original), f"the stored copy of {case.name}: {error.cause}") from None
+    return study.read_original(case.original, case.name, read_picture).pixels
 
 
 def case_result(study: Study, case: Case, pixels: Array, approved_only: bool = False) -> LidResult:

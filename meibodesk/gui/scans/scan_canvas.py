@@ -73,7 +73,7 @@ class ScanCanvas(ScanView):
             return distance_colours(bench.distances.values / bench.distances.span)
         if bench.hidden or not labelling or not labelling.origin:
             return np.broadcast_to(rgb(PLASTER), (len(bench.labels), 3))
-        colours = PALETTE.take(labelling.labels(len(bench.labels)), axis=0)
+        colours = PALETTE.take(labelling.labels(len(bench.labels)) if bench.peeking else bench.labels, axis=0)
         if bench.compared:
             differs = bench.compared[1].labels(len(colours)) != bench.labels
             colours = np.where(differs[:, None], rgb(EARLIER), colours // 3 + 110)

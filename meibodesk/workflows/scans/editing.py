@@ -3,7 +3,7 @@
 from sqlalchemy import Connection
 
 from meibodesk.jaws.labelling import REMOVED, Labelling
-from meibodesk.layers import Source
+from meibodesk.layers import Layer, Source
 from meibodesk.study import revisions
 from meibodesk.workflows.editing import CaseEditor
 from meibodesk.workflows.scans.stored import standing_labelling
@@ -16,14 +16,13 @@ class ScanEditor(CaseEditor[Labelling]):
         return revisions.labelling_at(db, revision_id)
 
     def _read_standing(self, db: Connection) -> Labelling:
-        return standing_labelling(db, self.case)
+        return standing_labelling(db, self.case, self.approvals)
 
     @property
     def standing(self) -> tuple[str, bool]:
         labelling = self.annotation
-        approvals = [one for one in self.approvals.values() if self.at(one.revision_id) == labelling]
-        if approvals:
-            return f"Approved by {approvals[0].author}.", True
+        if approval := self.approved.get(Layer.TEETH):
+            return f"Approved by {approval.author}.", True
         if labelling.origin is None:
             return "Not labelled yet.", False
         return _WHOSE.get(labelling.origin.source, "The model's") + " labels, not approved.", False

@@ -69,7 +69,7 @@ def add_rows(folder: ResultFolder, about: dict[str, Value], in_mm: Scan, labelli
     pose = labelling.matrix
     measures = None if pose is None else measure_jaw(transform(pose, in_mm.vertices), labelling)
     widths = {_ARCH_COLUMNS[name]: width for name, width in measures.arch_widths.items()} if measures else {}
-    origin = origins_text([labelling.origin]) if labelling.origin else None
+    origin = origins_text([labelling.origin])
     whole: dict[str, Value] = {"origin": origin, "jaw": labelling.jaw, "teeth": len(labelling.teeth)}
     folder.add_rows(SCANS, [dict.fromkeys(_COLUMNS[SCANS]) | about | whole | widths])
     sizes = {tooth.number: (tooth.width, tooth.height) for tooth in measures.teeth} if measures else {}
@@ -89,7 +89,7 @@ def export_scans(study: Study, request: ExportScans) -> Iterator[Event]:
             assert case.scan is not None
             yield Progress("Exporting", done, len(chosen))
             with study.reading() as db:
-                labelling = standing_labelling(db, case)
+                labelling = standing_labelling(db, case, approved.get(case.id, {}))
             if labelling.origin is None:
                 yield Notice(f"{case.name}: left out, as it is not labelled yet")
                 continue

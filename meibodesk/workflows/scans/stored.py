@@ -2,7 +2,6 @@
 
 from sqlalchemy import Connection
 
-from meibodesk.errors import FileError
 from meibodesk.formats.scans.files import read_scan
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.scan import Scan
@@ -14,10 +13,7 @@ from meibodesk.study.folder import Study
 
 def original_scan(study: Study, case: Case) -> Scan:
     """In the file's own units."""
-    try:
-        return read_scan(study.original_path(case.original)).scan
-    except FileError as error:
-        raise FileError(study.original_path(case.original), f"the stored copy of {case.name}: {error.cause}") from None
+    return study.read_original(case.original, case.name, read_scan).scan
 
 
 def case_scan(study: Study, case: Case) -> Scan:
@@ -26,7 +22,7 @@ def case_scan(study: Study, case: Case) -> Scan:
     return original_scan(study, case).scaled(case.scan.mm_per_unit)
 
 
-def standing_labelling(db: Connection, case: Case) -> Labelling:
+def standing_labelling(db: Connection, case: Case, approvals: review.Approvals) -> Labelling:
     """The approved one, or else the newest."""
-    standing = review.standing_revisions(case, review.approvals_of(db, case.id))
+    standing = review.standing_revisions(case, approvals)
     return revisions.labelling_at(db, standing.get(Layer.TEETH))
