@@ -24,6 +24,7 @@ class Task(StrEnum):
     LIDS = "lids"
     GHOSTS = "ghosts"
     TEETH = "teeth"
+    CAST = "cast"
 
 
 class Graph(StrEnum):

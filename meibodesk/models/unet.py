@@ -23,12 +23,12 @@ class Residual(nn.Module):
 
 
 class UNet(nn.Module):
-    """Takes one grey channel whose sides are multiples of `multiple`, and gives logits of the same size."""
+    """Takes a picture whose sides are multiples of `multiple`, and gives logits of the same size."""
 
-    def __init__(self, widths: Sequence[int], outputs: int) -> None:
+    def __init__(self, widths: Sequence[int], outputs: int, inputs: int = 1) -> None:
         super().__init__()
         self.multiple: int = 2 ** len(widths)
-        self.stem = nn.Sequential(conv_block(1, widths[0], kernel=6, stride=2), Residual(widths[0]))
+        self.stem = nn.Sequential(conv_block(inputs, widths[0], kernel=6, stride=2), Residual(widths[0]))
         self.down = nn.ModuleList(
             nn.Sequential(conv_block(fine, coarse, stride=2), Residual(coarse), Residual(coarse))
             for fine, coarse in pairwise(widths)
@@ -45,7 +45,9 @@ class UNet(nn.Module):
         return levels
 
     def forward(self, picture: Tensor) -> Tensor:
-        levels = self.encode(picture)
+        return self.decode(self.encode(picture))
+
+    def decode(self, levels: list[Tensor]) -> Tensor:
         features = levels.pop()
         for narrow, merge in zip(self.narrow[::-1], self.merge[::-1], strict=True):
             features = merge(levels.pop() + functional.interpolate(narrow(features), scale_factor=2, mode="bilinear"))

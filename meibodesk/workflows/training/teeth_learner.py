@@ -1,5 +1,6 @@
 """Learning to label teeth from approved scans."""
 
+from abc import ABC
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -32,7 +33,7 @@ from meibodesk.workflows.training.material import Approved
 RIGHT_IOU = 0.5
 
 
-class TeethLearner(Learner[Scan, Labelling]):
+class LearnerOfScans(Learner[Scan, Labelling], ABC):
     def load(self, approved: Approved) -> tuple[Case, Labelling]:
         with self.study.reading() as db:
             return get_case(db, approved.case_id), labelling_at(db, approved.revisions[Layer.TEETH])
@@ -40,6 +41,8 @@ class TeethLearner(Learner[Scan, Labelling]):
     def original(self, case: Case) -> Scan:
         return case_scan(self.study, case)
 
+
+class TeethLearner(LearnerOfScans):
     def prepare(self, cases: Sequence[Approved], recipe: str, start: Path | None, name: str) -> Preparing:
         examples = []
         for done, approved in enumerate(cases):
