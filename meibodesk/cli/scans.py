@@ -40,3 +40,31 @@ def register(
     from meibodesk.workflows.scans.comparing import register_files  # imports Open3D
 
     follow(register_files(moving, fixed, out, method))
+
+
+@commands.command()
+def render(
+    scan: Annotated[Path, typer.Argument(metavar="SCAN")],
+    out: Annotated[Path, typer.Option(metavar="PHOTO.png")],
+    sketch: Annotated[bool, typer.Option("--sketch", help="A line drawing.")] = False,
+    units: UnitsOption = None,
+) -> None:
+    """Picture a jaw from the front, by a fixed camera."""
+    from meibodesk.workflows.scans.reconstructing import render_file
+
+    follow(render_file(scan, out, sketch, units))
+
+
+@commands.command()
+def reconstruct(
+    picture: Annotated[Path, typer.Argument(metavar="PICTURE")],
+    out: Annotated[Path, typer.Option(metavar="CLOUD.ply")],
+    mesh: Annotated[Path | None, typer.Option(metavar="MESH.stl", help="Write a mesh too.")] = None,
+    width_mm: Annotated[float | None, typer.Option(metavar="X", min=20, max=150, help="Of the whole cast.")] = None,
+    device: DeviceOption = Device.AUTO,
+    model: ModelOption = None,
+) -> None:
+    """Estimate an upper jaw in 3D from one photo. Measured on renders only; not fit for making appliances."""
+    from meibodesk.workflows.scans.reconstructing import reconstruct_file
+
+    follow(reconstruct_file(picture, out, mesh, model, device, width_mm))

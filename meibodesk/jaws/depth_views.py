@@ -42,6 +42,9 @@ class Fused:
     measured: Mask
     mesh: Scan
 
+    def scaled(self, factor: float) -> "Fused":
+        return Fused(self.cloud.scaled(float(factor)), self.measured, self.mesh.scaled(float(factor)))
+
 
 def occlusal_places(fineness: int = 1) -> Array:
     """z and x of each pixel."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from meibodesk.arrays import Array
 from meibodesk.jaws.samples import samples_of
@@ -62,3 +63,37 @@ def fit_of(moving: Surface, fixed: Surface, matrix: Array) -> Fit:
     near = near if np.isfinite(less).mean() >= SMALLEST_PART else less
     found = near[np.isfinite(near)]
     return Fit(len(found) / len(near), float(np.sqrt(np.mean(found**2))) if len(found) else None, fixed.tolerance)
+
+
+@dataclass(frozen=True, eq=False)
+class Errors:
+    """For points of a reconstruction and for points of the `true` surface, the distance to the nearest of the other."""
+
+    of_found: Array
+    of_true: Array
+    true: Array
+
+    @property
+    def chamfer(self) -> float:
+        return float(self.of_found.mean() + self.of_true.mean()) / 2
+
+    @property
+    def f_score(self) -> float:
+        precision, recall = (float(np.mean(errors < 0.5)) for errors in (self.of_found, self.of_true))
+        return 2 * precision * recall / max(precision + recall, 1e-9)
+
+
+def surface_errors(found: Scan, true: Scan, count: int = 20_000) -> Errors:
+    """Of two jaws in about the same pose, on so many points of each, after a rigid fit."""
+    rng = np.random.default_rng(0)
+    spread = (scan.vertices if scan.is_cloud else samples_of(scan, 0.3).points for scan in (found, true))
+    moving, fixed = (Scan(rng.permutation(points)[:count].astype(float)) for points in spread)
+    points = moving.vertices - moving.vertices.mean(axis=0) + fixed.vertices.mean(axis=0)
+    for _ in range(40):
+        some, nearest = points[::8], fixed.vertices[fixed.tree.query(points[::8])[1]]
+        start, end = some.mean(axis=0), nearest.mean(axis=0)
+        points = (
+            scipy.spatial.transform.Rotation.align_vectors(nearest - end, some - start)[0].apply(points - start) + end
+        )
+    there, back = fixed.tree.query(points)[0], Scan(points).tree.query(fixed.vertices)[0]
+    return Errors(np.asarray(there), np.asarray(back), fixed.vertices)

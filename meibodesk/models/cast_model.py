@@ -16,6 +16,8 @@ from meibodesk.models.cast_network import CastNetwork, standardised
 from meibodesk.models.cast_recipe import FINDER_SIZE
 from meibodesk.models.weights import load_network
 
+MOST_DOUBT = 2.0
+
 
 @dataclass(frozen=True, eq=False)
 class Reconstruction:
@@ -28,6 +30,10 @@ class Reconstruction:
     heights: Array
     covered: Mask
     doubt: float
+
+    @property
+    def doubtful(self) -> bool:
+        return self.doubt > MOST_DOUBT
 
 
 @dataclass(frozen=True)

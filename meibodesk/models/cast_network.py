@@ -61,7 +61,7 @@ class CastNetwork(nn.Module):
             return outputs[..., 0], along_axes @ self.axes + outputs.new_tensor(LOOKED_AT), teeth
 
     def from_above(self, partial: Tensor, usual: Tensor) -> tuple[Tensor, Tensor]:
-        """Corrects the `usual` heights by the `partial` ones, which are NaN where unseen. Also gives the jaw's logits."""
+        """Corrects the `usual` heights by the `partial` ones, which are NaN where unseen. Gives logits too."""
         known = [((partial - usual) / 3).nan_to_num(), partial.isfinite().float(), (usual - MEAN_HEIGHT) / 6]
         outputs = self.occlusal(self._located(torch.stack(known, dim=1))).float()
         return outputs[:, 0], usual + 2 * outputs[:, 1]

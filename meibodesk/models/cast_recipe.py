@@ -56,6 +56,11 @@ class CastRecipe(Recipe):
         }
 
 
+class AdaptingCastRecipe(CastRecipe):
+    learning_rate = 3e-4
+    weight_decay = 0.0
+
+
 def _unevenness(errors: Tensor, known: Tensor) -> Tensor:
     """An error that changes from one pixel to the next is a lost detail, which a mere shift is not."""
     down = errors.diff(dim=1).abs().sum(dim=-1) * (known[:, 1:] & known[:, :-1])

@@ -8,13 +8,13 @@ import numpy as np
 from meibodesk.errors import FileError
 from meibodesk.files import write_whole
 from meibodesk.formats.images import IMAGE_SUFFIXES, encode, read_picture
+from meibodesk.formats.model_files import Task, shipped_model
 from meibodesk.formats.scans import ply, stl
 from meibodesk.formats.scans.files import Units, read_scan
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.photos import MM_PER_PIXEL, WIDTH
 from meibodesk.jaws.pose import PosedJaw
 from meibodesk.jaws.views import PLASTER, rgb
-from meibodesk.models.cast_model import CastModel
 from meibodesk.progress import Event, Finished, Notice
 from meibodesk.workflows.scans.importing import unclear_units
 
@@ -39,13 +39,18 @@ def render_file(path: Path, out: Path, sketch: bool, units: Units | None) -> Ite
 
 
 def reconstruct_file(
-    path: Path, out: Path, mesh: Path | None, model: CastModel, width: float | None
+    path: Path, out: Path, mesh: Path | None, folder: Path | None, device: str, width: float | None
 ) -> Iterator[Event]:
+    from meibodesk.models.cast_model import CastModel  # imports torch
+    from meibodesk.models.devices import choose_device
+
     _must_be_new(out, {".ply"})
     if mesh:
         _must_be_new(mesh, {".stl"})
     pixels = read_picture(path).pixels
-    found = model.reconstruct(pixels)
+    folder = folder or shipped_model(Task.CAST)
+    assert folder is not None
+    found = CastModel.load(folder, choose_device(device)).reconstruct(pixels)
     if not found or found.doubtful:
         raise FileError(path, "it does not look like an upper jaw seen from the front, so nothing was reconstructed")
     assumed = MM_PER_PIXEL * WIDTH / pixels.shape[1] / found.units_per_pixel

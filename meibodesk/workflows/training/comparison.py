@@ -84,7 +84,7 @@ def compare(task: Task, names: tuple[str, str], cases: Sequence[ScoredCase], war
     changes = {name: _changes(figures, part) for name, part in parts.items() if part}
     subjects = len({case.group for case in cases})
     better, verdict = _verdict(TASKS[task], changes, subjects)
-    column = "right" if task is Task.GHOSTS else "mean_iou"
+    column = TASKS[task].ranked_by
     ranked = [CaseChange(c.case_id, c.name, *(mean_of(_scores([c], side)[column]) for side in (0, 1))) for c in cases]
     ranked.sort(key=lambda case: case.current - case.candidate)
     both = [_scores(cases, side) for side in (0, 1)] if cases else []

@@ -17,6 +17,7 @@ from meibodesk.progress import Event, Finished, Progress
 from meibodesk.study import revisions, runs, splits
 from meibodesk.study.folder import Study
 from meibodesk.workflows.requests import Compare
+from meibodesk.workflows.training.cast_learner import CastLearner
 from meibodesk.workflows.training.comparison import Comparison, ScoredCase, compare
 from meibodesk.workflows.training.learner import Judge, Learner
 from meibodesk.workflows.training.lid_learners import GhostLearner, LidLearner
@@ -25,7 +26,12 @@ from meibodesk.workflows.training.run_folder import SIDES, Run
 from meibodesk.workflows.training.teeth_learner import TeethLearner
 
 AnyLearner = Learner[Any, Any]
-LEARNERS: dict[Task, type[AnyLearner]] = {Task.LIDS: LidLearner, Task.GHOSTS: GhostLearner, Task.TEETH: TeethLearner}
+LEARNERS: dict[Task, type[AnyLearner]] = {
+    Task.LIDS: LidLearner,
+    Task.GHOSTS: GhostLearner,
+    Task.TEETH: TeethLearner,
+    Task.CAST: CastLearner,
+}
 
 
 def model_name(folder: Path | None) -> str:

@@ -41,6 +41,7 @@ class TaskInfo:
     figures: tuple[Figure, ...]
     afresh: tuple[str, ...] = ("scratch",)
     kind: Kind = Kind.IMAGE
+    ranked_by: str = "mean_iou"  # the score by which cases count as improved or worsened
 
     @property
     def things(self) -> str:
@@ -117,6 +118,7 @@ TASKS = {
                 0.05,
             ),
         ),
+        ranked_by="right",
     ),
     Task.TEETH: TaskInfo(
         "Teeth",
@@ -130,5 +132,16 @@ TASKS = {
         ),
         afresh=tuple(Graph),
         kind=Kind.SCAN,
+    ),
+    Task.CAST: TaskInfo(
+        "Upper jaw from a photo (judged on renders only)",
+        (Layer.TEETH,),
+        {"adapt": "Adapt the starting model", "scratch": "Start afresh (needs 50 jaws and half an hour)"},
+        (
+            Figure("chamfer_mm", "Distance from the scan (mm)", _mean("chamfer_mm"), 0.01, lower_is_better=True),
+            Figure("f_score", "Surface within 0.5 mm (F-score)", _mean("f_score"), 0.01, floor=0.25),
+        ),
+        kind=Kind.SCAN,
+        ranked_by="f_score",
     ),
 }
