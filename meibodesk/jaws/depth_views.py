@@ -79,7 +79,7 @@ def fuse(front: Array, seen: Mask, heights: Array, covered: Mask) -> Fused:
     points = samples_of(mesh, CLOUD_SPACING).points
     points = points[np.sort(cells_of(points, CLOUD_SPACING)[0])]
     shown = Scan(samples_of(facing, CLOUD_SPACING).points).tree.query(points)[0] < 2.5 * CLOUD_SPACING
-    return Fused(Scan(points), shown, mesh)
+    return Fused(Scan(points), np.asarray(shown), mesh)
 
 
 def _cells_of(points: Array) -> Array:

@@ -59,7 +59,7 @@ def shaded(normals: Array, light: Light, background: Array | float) -> Array:
     """From 0 to 1. `normals` are along the camera's axes, and zero where there is no jaw."""
     toward = unit(np.array(light.direction, np.float32))
     lit = (normals @ toward).clip(0)
-    shine = (normals @ unit(toward + np.float32([0, 0, 1]))).clip(0)
+    shine = (normals @ unit(toward + np.array([0, 0, 1], np.float32))).clip(0)
     for _ in range(5):
         shine = shine * shine
     tone = light.plaster * (light.ambient + (1 - light.ambient) * lit) + light.gloss * shine

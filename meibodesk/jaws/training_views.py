@@ -18,12 +18,14 @@ TILT = 7  # degrees, either way from `render`'s camera
 
 def training_views(posed: Scan, labelling: Labelling, count: int, rng: Generator) -> Array:
     middles = {permanent(t.number): t.middle for t in measure_jaw(posed.vertices, labelling).teeth}
-    teeth = [middles.get(number, [np.nan] * 3) for number in arch_of(Jaw.UPPER)[1:-1]]
+    teeth = [middles.get(number, np.full(3, np.nan)) for number in arch_of(Jaw.UPPER)[1:-1]]
     views = np.zeros(count, VIEW)
     for view in views:
-        bent = _deformed(np.vstack([teeth, posed.vertices]), rng)
+        bent = _deformed(np.vstack([*teeth, posed.vertices]), rng)
         jaw = _trimmed(Scan(bent[len(teeth) :].astype(np.float32), posed.faces), rng)
-        camera = Camera(Camera.elevation + rng.uniform(-TILT, TILT), *rng.uniform(-4, 4, 2), rng.uniform(220, 420))
+        camera = Camera(
+            Camera.elevation + rng.uniform(-TILT, TILT), rng.uniform(-4, 4), rng.uniform(-4, 4), rng.uniform(220, 420)
+        )
         low, high = np.quantile(camera.project(jaw.vertices), [0, 1], axis=0)
         spacing = (high - low)[0] / OUTLINE_COLUMNS * rng.normal(1, 0.012)
         middle, scale, solid = (low + high) / 2 + rng.normal(0, 0.6, 2), FRONT_SPACING / spacing, Solid(jaw)

@@ -62,7 +62,7 @@ class CastModel:
             if (seen := _largest(logits > 0)).sum() < 500:
                 return None
             low, high = middle + spacing * (_bounds(seen) - [COLUMNS / 2, ROWS / 2])
-        partial, usual = reprojected(front, seen), self.network.usual.on(teeth)
+        usual = self.network.usual.fitted(teeth, partial := reprojected(front, seen))
         chances, heights = (
             t.cpu().numpy() for t in self.network.from_above(self._both_ways(partial), self._both_ways(usual))
         )

@@ -21,6 +21,7 @@ FINDER_SIZE = (96, 64)
 
 
 class CastRecipe(Recipe):
+    network: CastNetwork
     learning_rate = 4e-3
     batch_size = 6
     weight_decay = 0.05
@@ -79,10 +80,13 @@ def _example(view: Array, rng: Generator) -> tuple[Array, ...]:
     normals, front, heights = (view[name].astype(np.float32) for name in ("normals", "front", "heights"))
     nearness, teeth = view["nearness"].astype(np.float32), np.array(view["teeth"])
     if rng.random() < 0.5:
-        normals, front = normals[:, ::-1] * np.float32([-1, 1, 1]), front[:, ::-1] * np.float32([1, 1, -1])
+        normals, front = (
+            normals[:, ::-1] * np.array([-1, 1, 1], np.float32),
+            front[:, ::-1] * np.array([1, 1, -1], np.float32),
+        )
         heights, nearness, teeth = heights[:, ::-1], nearness[:, ::-1], mirrored_teeth(teeth)
     jaw = (normals[..., 2] > 0).astype(np.float32)
-    light = Light((*rng.uniform([-0.7, -0.1], [0.7, 0.9]), 0.85), *rng.uniform([0.1, 0, 0.55], [0.55, 0.25, 1]))
+    light = Light((rng.uniform(-0.7, 0.7), rng.uniform(-0.1, 0.9), 0.85), *rng.uniform([0.1, 0, 0.55], [0.55, 0.25, 1]))
     sunken = (cv2.blur(nearness, (13, 13)) - nearness).clip(0, 3)
     tones = shaded(normals / 126, light, 0) * (1 - rng.uniform(0, 0.15) * rng.integers(2) * sunken)
 
