@@ -21,11 +21,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 collect_ignore = ["opengl"] if os.environ["QT_QPA_PLATFORM"] == "offscreen" else []
 
+IMAGEJ = Path("/usr/share/java/ij.jar")
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
 def pytest_addoption(parser):
     parser.addoption("--need-postgresql", action="store_true", help="fail, not skip, without PostgreSQL")
+    parser.addoption("--need-imagej", action="store_true", help="fail, not skip, without ImageJ and a JDK")
 
 
 @pytest.fixture(autouse=True)
@@ -56,6 +58,24 @@ def cli(capsys):
         return ended.value.code, printed.out, printed.err.splitlines()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def imagej_measures(request):
+    """Gives the names and areas that the real ImageJ finds, for pairs of an image and a ROI set."""
+    if not IMAGEJ.is_file() or not shutil.which("javac"):
+        missing = pytest.fail if request.config.getoption("--need-imagej") else pytest.skip
+        missing("ImageJ is not installed: apt-get install libij-java default-jdk-headless")
+
+    def measure(*paths):
+        program = Path(__file__).parent / "formats" / "MeasureRois.java"
+        command = ["java", "-Djava.awt.headless=true", "-cp", IMAGEJ, program, *paths]
+        lines = subprocess.run(
+            command, check=True, capture_output=True, text=True, errors="replace"
+        ).stdout.splitlines()
+        return [(line.split("\t")[0], int(line.split("\t")[1])) for line in lines if "\t" in line]
+
+    return measure
 
 
 class Server:

@@ -18,6 +18,8 @@ from meibodesk.cli.options import (
     UnitsOption,
 )
 from meibodesk.formats.cells import DateOrder
+from meibodesk.formats.outlines.labels import Role
+from meibodesk.formats.outlines.table import outline_formats
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Extent
 from meibodesk.study.people import computer_user
@@ -57,7 +59,9 @@ def analyze(
 @commands.command("import")
 def import_(
     study: StudyArgument,
-    paths: Annotated[list[Path] | None, typer.Argument(metavar="PATH...", help="Images, scans or folders.")] = None,
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="PATH...", help="Images, outlines, scans or folders.")
+    ] = None,
     eyelid_masks: MasksOption = None,
     atrophy_masks: MasksOption = None,
     gland_masks: MasksOption = None,
@@ -67,13 +71,20 @@ def import_(
     dates: Annotated[DateOrder | None, typer.Option(help="How to read a date such as 03/04/2025.")] = None,
     mm_per_pixel: ScaleOption = None,
     camera: Annotated[str | None, typer.Option(metavar="NAME", help="The device that took the images.")] = None,
-    traced: Annotated[Traced, typer.Option(help="Where the gland masks were traced.")] = Traced.WHOLE,
+    traced: Annotated[Traced, typer.Option(help="Where the glands were traced.")] = Traced.WHOLE,
     split: Annotated[Split | None, typer.Option(help="The split of these images' subjects.")] = None,
-    approve: Annotated[bool, typer.Option("--approve", help="Approve the masks and labels, to train on.")] = False,
+    approve: Annotated[bool, typer.Option("--approve", help="Approve the outlines and labels, to train on.")] = False,
     units: UnitsOption = None,
+    label: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=ROLE", help=f"What outlines so named are: {', '.join(Role)}.")
+    ] = None,
+    preview: Annotated[bool, typer.Option("--preview", help="Only say what the outlines would be taken for.")] = False,
 ) -> None:
-    """Add images, scans, masks and tables to a study, which is created if need be."""
-    if not paths and not table:
+    """Add images, outlines, masks, scans and tables to a study, which is created if need be.
+
+    ImageJ, LabelMe, COCO and CVAT files are found beside their images, or can be named.
+    """
+    if not paths and not table and not gland_table:
         raise typer.BadParameter("name the images or scans, or a table, to import")
     folders = {Layer.EYELID: eyelid_masks, Layer.ATROPHY: atrophy_masks, Layer.GLANDS: gland_masks}
     masks = {layer: folder for layer, folder in folders.items() if folder}
@@ -91,8 +102,21 @@ def import_(
         approve,
         pattern,
         units,
+        dict(map(_label, label or ())),
     )
-    run(study, about)
+    if preview:
+        from meibodesk.workflows.importing import preview_import  # other commands start sooner without it
+
+        follow(preview_import(study, about))
+    else:
+        run(study, about)
+
+
+def _label(text: str) -> tuple[str, Role]:
+    name, equals, role = text.rpartition("=")
+    if not equals or (role := role.strip().casefold()) not in list(Role):
+        raise typer.BadParameter(f"'{text}' is not NAME=ROLE with one of: {', '.join(Role)}", param_hint="--label")
+    return name, Role(role)
 
 
 @commands.command()
@@ -110,18 +134,24 @@ def predraw(
 def export(
     study: StudyArgument,
     out: OutOption,
-    _format: Annotated[Format, typer.Option("--format")] = Format.MASKS,
+    _format: Annotated[
+        str,
+        typer.Option("--format", metavar="NAME", help="masks, imagej, labelme, coco, scans, tables, or a plugin's."),
+    ] = Format.MASKS,
     approved: Annotated[bool, typer.Option("--approved", help="Leave out what is not approved.")] = False,
     with_images: Annotated[bool, typer.Option("--with-images", help="Copy the images too.")] = False,
     snapshot: SnapshotOption = None,
     de_identify: Annotated[bool, typer.Option("--de-identify", help="Tables, masks and images without names.")] = False,
 ) -> None:
     """Write each case's approved outlines or labels, or else its newest."""
-    if _format is Format.TABLES:
+    names = [*Format, *(name for name, one in outline_formats().items() if one.write)]
+    if _format not in names:
+        raise typer.BadParameter(f"'{_format}' is not one of: {', '.join(names)}", param_hint="--format")
+    if _format == Format.TABLES:
         run(study, ExportTables(out, snapshot, approved, de_identify))
     elif snapshot or de_identify:
         raise typer.BadParameter("--snapshot and --de-identify go with --format tables")
-    elif _format is Format.SCANS:
+    elif _format == Format.SCANS:
         run(study, ExportScans(out, approved))
     else:
-        run(study, Export(out, approved, with_images))
+        run(study, Export(out, approved, with_images, None if _format == Format.MASKS else _format))

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import scipy
 
-from meibodesk.arrays import Array
+from meibodesk.arrays import Array, Mask
 from meibodesk.errors import FileError
 from meibodesk.files import readable_name
 from meibodesk.formats.images import Samples, encode, read_samples
@@ -21,11 +21,7 @@ def read_mask(path: Path, layer: Layer, size: Size) -> Tracing:
     height, width = samples.values.shape[:2]
     if (height, width) != size:
         raise FileError(path, f"the mask is {width} x {height} but its image is {size.width} x {size.height}")
-    values = _one_channel(samples)
-    if not 0 <= values.min() <= values.max() <= 65535:
-        raise FileError(path, "the mask's values must lie between 0 and 65535")
-    numbered = not samples.lossy and _is_numbered(values)
-    mask = values > 0 if numbered else values > _full_value(values) / 2
+    values, mask, numbered = _cut(path, samples)
     pieces, count = scipy.ndimage.label(mask)
     if max(count, scipy.ndimage.label(~mask)[1], len(np.unique(values[mask])) if numbered else 0) > MOST_PIECES:
         raise FileError(path, f"the mask has over {MOST_PIECES} pieces; is it a photograph?")
@@ -37,10 +33,23 @@ def read_mask(path: Path, layer: Layer, size: Size) -> Tracing:
     return Tracing(origin, shapes, separated=numbered or not shapes)
 
 
+def read_inside(path: Path) -> Mask:
+    return _cut(path, read_samples(path))[1]
+
+
 def encode_mask(annotation: Annotation, layer: Layer, size: Size) -> bytes:
     if layer is Layer.GLANDS:
         return encode(rasterise_numbered(((gland.number, gland.outline) for gland in annotation.glands), size))
     return encode(rasterise([annotation.outline(layer)], size).view(np.uint8) * np.uint8(255))
+
+
+def _cut(path: Path, samples: Samples) -> tuple[Array, Mask, bool]:
+    """The values, what is inside, and whether the values are glands' numbers."""
+    values = _one_channel(samples)
+    if not 0 <= values.min() <= values.max() <= 65535:
+        raise FileError(path, "the mask's values must lie between 0 and 65535")
+    numbered = not samples.lossy and _is_numbered(values)
+    return values, values > 0 if numbered else values > _full_value(values) / 2, numbered
 
 
 def _one_channel(samples: Samples) -> Array:

@@ -20,8 +20,13 @@ LEDGER = ".meibodesk-written"
 
 
 class ResultFolder:
-    def __init__(self, folder: Path, columns: Mapping[str, Sequence[str]], places: Sequence[str]) -> None:
-        """`columns` are by table, and each table has the column `stem`. In `places`, {} stands for a stem."""
+    def __init__(
+        self, folder: Path, columns: Mapping[str, Sequence[str]], places: Sequence[str], wholes: Sequence[str] = ()
+    ) -> None:
+        """`columns` are by table, and each table has the column `stem`. In `places`, {} stands for a stem.
+
+        `wholes` are further files, which are about every source.
+        """
         self.folder = folder
         self._columns = columns
         folder.mkdir(parents=True, exist_ok=True)
@@ -29,14 +34,17 @@ class ResultFolder:
         lines = ledger.read_text("ascii", "replace").splitlines() if ledger.exists() else []
         entries = [json.loads(line) for line in lines if line.endswith("]")]
         self._written = {(folded(name), content) for name, content, _ in entries}
-        self._sources = {
-            folded(Path(name).stem): source for name, _, source in entries if source and name.count("/") < 2
-        }
-        for table in columns:
-            if not self._replaceable(folder / table):
-                raise FileError(folder / table, "this table was edited or is not MeiboDesk's; choose another folder")
-        self._files: dict[str, list[Path]] = {}
         pattern = re.compile("|".join(re.escape(place).replace(r"\{\}", "([^/]+)") for place in places), re.IGNORECASE)
+        self._sources = {
+            folded(found[found.lastindex or 0] if (found := pattern.fullmatch(name)) else Path(name).stem): source
+            for name, _, source in entries
+            if source and name.count("/") < 2
+        }
+        for name in (*columns, *wholes):
+            if not self._replaceable(folder / name):
+                kind = "table" if name in columns else "file"
+                raise FileError(folder / name, f"this {kind} was edited or is not MeiboDesk's; choose another folder")
+        self._files: dict[str, list[Path]] = {}
         for depth in {place.count("/") for place in places}:
             for path in folder.glob("*/" * depth + "*"):
                 if found := pattern.fullmatch(path.relative_to(folder).as_posix()):
@@ -61,6 +69,13 @@ class ResultFolder:
 
     def write(self, wanted_stem: str, source: str, files: Mapping[str, bytes]) -> str:
         """Returns the stem used. `source` tells one source file from another, and `files` are by place."""
+        stem = self.claim(wanted_stem, source)
+        for place, content in files.items():
+            self.put(place.format(stem), content, source)
+        return stem
+
+    def claim(self, wanted_stem: str, source: str) -> str:
+        """A stem whose files are free to write. Those of an earlier run for this source go."""
 
         def taken(stem: str) -> bool:
             key = folded(stem)
@@ -71,11 +86,13 @@ class ResultFolder:
         self._stems.add(folded(stem))
         for path in self._files.get(folded(stem), []):
             path.unlink()
-        for place, content in files.items():
-            self._record(name := place.format(stem), hashlib.sha256(content).hexdigest(), source)
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / name).write_bytes(content)
         return stem
+
+    def put(self, name: str, content: bytes, source: str = "") -> None:
+        """A file of a stem that was claimed, or one of `wholes`."""
+        self._record(name, hashlib.sha256(content).hexdigest(), source)
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).write_bytes(content)
 
     def add_rows(self, table: str, rows: Sequence[Mapping[str, Value]]) -> None:
         csv.writer(self._rows[table]).writerows([cell(row[name]) for name in self._columns[table]] for row in rows)

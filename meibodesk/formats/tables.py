@@ -4,10 +4,10 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import charset_normalizer
@@ -44,18 +44,23 @@ def column_key(heading: str) -> str:
     return re.sub(r"[\W_]+", "_", heading.casefold()).strip("_")
 
 
-def read_table(path: Path, keys: Collection[str]) -> Table:
-    """The header is the first row that has one of the columns `keys`."""
+def read_table(path: Path, keys: Collection[str], unheaded: Sequence[str] = ()) -> Table:
+    """The header is the first row that has one of the columns `keys`. `unheaded` stands in for one that is absent."""
     if path.stat().st_size > LARGEST_FILE:
         raise FileError(path, f"the table is over {LARGEST_FILE // 10**6} MB")
     try:
         best: tuple[int, int, list[list[str]], Iterator[list[str]]] | None = None
+        bare = None
         for rows in _sheets(path) if zipfile.is_zipfile(path) else _separations(path):
             top = list(islice(rows, ROWS_ABOVE_HEADER))
+            if unheaded and bare is None and any(sum(map(bool, row)) == len(unheaded) for row in top):
+                bare = chain(top, rows)
             for index, row in enumerate(top):
                 width = sum(bool(cell.strip()) for cell in row)
                 if any(column_key(cell) in keys for cell in row) and (best is None or width > best[0]):
                     best = (width, index, top, rows)
+        if best is None and bare:
+            return _table(path, list(unheaded), enumerate(bare, 1))
         if best is None:
             raise FileError(path, f"no header row was found; a column must be named {' or '.join(sorted(keys)[:4])}")
         _, index, top, rest = best

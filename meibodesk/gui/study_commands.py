@@ -13,18 +13,30 @@ from PySide6.QtWidgets import QFileDialog
 from meibodesk.errors import FileError
 from meibodesk.files import free_stem
 from meibodesk.formats.images import IMAGE_SUFFIXES
+from meibodesk.formats.outlines.table import outline_suffixes
 from meibodesk.formats.scans.files import SCAN_SUFFIXES, Units
 from meibodesk.gui import preferences
+from meibodesk.gui.background import Background
 from meibodesk.gui.desk import Desk
-from meibodesk.gui.study_dialogs import ExportDialog, ImportDialog, PersonDialog, ServerDialog, ask_password, ask_units
+from meibodesk.gui.outlines_dialog import OutlinesDialog, in_steps
+from meibodesk.gui.study_dialogs import (
+    ExportDialog,
+    ImportDialog,
+    PersonDialog,
+    ServerDialog,
+    ask_password,
+    ask_units,
+    file_kinds,
+)
 from meibodesk.gui.widgets import ask
-from meibodesk.progress import Finished, UnitsUnclear
+from meibodesk.progress import Event, Failure, Finished, Notice, Progress, UnitsUnclear
 from meibodesk.study import people
 from meibodesk.study.cases import Kind
 from meibodesk.study.database import PasswordNeededError
 from meibodesk.study.folder import MARKER, Study, is_study
 from meibodesk.study.people import Person
 from meibodesk.workflows import requests
+from meibodesk.workflows.outlines.survey import Survey, may_bring_outlines
 
 if TYPE_CHECKING:
     from meibodesk.gui.main_window import MainWindow
@@ -69,7 +81,7 @@ class StudyCommands:
         if studies and not self.open_study(studies[0], ask_who=True):
             return
         if pictures and (self._window.desk or self.open_study(home_folder() / "My images", create=True)):
-            self._add(requests.Import(pictures, self._desk.person))
+            self._bring(requests.Import(pictures, self._desk.person))
 
     def open_demo(self) -> None:
         folder = platformdirs.user_data_path("MeiboDesk", appauthor=False) / "Demo"
@@ -112,6 +124,30 @@ class StudyCommands:
     def _start(self, request: requests.Request) -> None:
         self._desk.jobs.start(self._desk.study.folder, request)
 
+    def _bring(self, request: requests.Import) -> None:
+        """Outlines that come with the pictures are shown first."""
+        if not request.person.may_edit or not may_bring_outlines(request):
+            self._add(request)
+            return
+        survey, background, messages = Survey(request, self._desk.study), Background(self._desk), []
+
+        def follow(events: list[Event]) -> None:
+            for event in events:
+                if isinstance(event, Progress):
+                    self._window.statusBar().showMessage(f"{event.doing}: {event.done:,} of {event.total:,} files")
+                elif isinstance(event, Failure | Notice):
+                    messages.append(event.message)
+
+        def ask_then_add() -> None:
+            self._window.statusBar().clearMessage()
+            with survey:
+                if not survey.targets:
+                    self._add(request)
+                elif (dialog := OutlinesDialog(self._window, survey, request, messages)).confirmed():
+                    self._add(dialog.request())
+
+        in_steps(background, survey.run(), follow, ask_then_add)
+
     def _add(self, request: requests.Import | requests.Demo) -> None:
         self._window.commands["page.annotate"].trigger()
         self._desk.jobs.start(self._desk.study.folder, request, partial(self._show_added, request))
@@ -132,7 +168,7 @@ class StudyCommands:
         self._start(requests.Predraw(first=self._desk.case_id))
 
     def _choose_images(self) -> None:
-        kinds = f"Images and scans ({' '.join(f'*{suffix}' for suffix in sorted(IMAGE_SUFFIXES | SCAN_SUFFIXES))})"
+        kinds = file_kinds("Images, outlines and scans", IMAGE_SUFFIXES | SCAN_SUFFIXES | outline_suffixes())
         self.open_paths(list(map(Path, QFileDialog.getOpenFileNames(self._window, "Open", "", kinds)[0])))
 
     def _choose_folder(self, title: str) -> None:
@@ -151,7 +187,7 @@ class StudyCommands:
 
     def _import(self) -> None:
         if (dialog := ImportDialog(self._window, self._desk.person)).confirmed():
-            self._add(dialog.request())
+            self._bring(dialog.request())
 
     def _export(self) -> None:
         kinds = [kind for kind in Kind if self._desk.cases_of(kind)] or [Kind.IMAGE]

@@ -1,12 +1,18 @@
 """The questions that come with opening a study and moving things in and out of it."""
 
 import os
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLineEdit, QWidget
 
 from meibodesk.errors import EXPECTED, FileError, MeiboDeskError, describe
 from meibodesk.formats.cells import DateOrder, parse_scale
+from meibodesk.formats.images import IMAGE_SUFFIXES
+from meibodesk.formats.mask_layout import IMAGES
+from meibodesk.formats.outlines.table import outline_formats, outline_suffixes
+from meibodesk.formats.result_folder import LEDGER
 from meibodesk.formats.scans.files import Units
 from meibodesk.gui.widgets import Dialog, button, check_box, choice, choose, chosen, form, label, row
 from meibodesk.lids.annotation import ANATOMY, Extent
@@ -25,7 +31,7 @@ DATE_ORDERS = {
     "Month first (03/25/2025)": DateOrder.MONTH_FIRST,
 }
 EXPORTED = {
-    Kind.IMAGE: "For lids: masks of eyelid, atrophy and numbered glands, with images.csv and glands.csv.",
+    Kind.IMAGE: "For lids: the eyelid, atrophy and numbered glands, with images.csv and glands.csv.",
     Kind.SCAN: "For scans: a labelled PLY, the labels as JSON and a mesh of each tooth, with scans.csv and teeth.csv.",
 }
 ROLES = {
@@ -35,14 +41,19 @@ ROLES = {
 }
 
 
-class PathField(QWidget):
-    """A folder, or with `kinds` a file."""
+def file_kinds(title: str, suffixes: Iterable[str]) -> str:
+    """A filter for a file dialog. DICOM files often have no suffix."""
+    return f"{title} ({' '.join(f'*{suffix}' for suffix in sorted(suffixes))});;All files (*)"
 
-    def __init__(self, hint: str = "", kinds: str = "") -> None:
+
+class PathField(QWidget):
+    """A folder, or with `kinds` a file, or `either`."""
+
+    def __init__(self, hint: str = "", kinds: str = "", either: bool = False) -> None:
         super().__init__()
-        self._kinds = kinds
         self.field = QLineEdit(placeholderText=hint)
-        self.setLayout(row(self.field, button("Choose…", self._browse)))
+        ways = {"File…": kinds, "Folder…": ""} if either else {"Choose…": kinds}
+        self.setLayout(row(self.field, *(button(text, partial(self._browse, kinds)) for text, kinds in ways.items())))
 
     @property
     def path(self) -> Path | None:
@@ -52,11 +63,11 @@ class PathField(QWidget):
     def set_path(self, path: Path | None) -> None:
         self.field.setText(str(path or ""))
 
-    def _browse(self) -> None:
+    def _browse(self, kinds: str) -> None:
         start = self.field.text()
         if (
-            name := QFileDialog.getOpenFileName(self, "", start, self._kinds)[0]
-            if self._kinds
+            name := QFileDialog.getOpenFileName(self, "", start, kinds)[0]
+            if kinds
             else QFileDialog.getExistingDirectory(self, "", start)
         ):
             self.set_path(Path(name))
@@ -85,16 +96,21 @@ class PersonDialog(Dialog):
 class ImportDialog(Dialog):
     def __init__(self, parent: QWidget, person: Person) -> None:
         self._person = person
-        self.images = PathField("A folder of images or scans, or an exported folder")
+        self.images = PathField("A folder of images or scans, an export, or MGD-1K")
+        kinds = file_kinds("Outlines", outline_suffixes() - IMAGE_SUFFIXES)
+        self.outlines = PathField("ImageJ, LabelMe, COCO or CVAT, unless beside the images", kinds, either=True)
         self.masks = {layer: PathField("Optional; matched to the images by name") for layer in ANATOMY}
         self.table = PathField("Optional: subjects, visits, grades, splits", TABLES)
         self.gland_table = PathField("Optional: columns image, gland, ghost", TABLES)
         self.dates = choice(DATE_ORDERS)
         self.traced = choice({"The whole lid": Extent.WHOLE, "The central band only": Extent.CENTRAL})
         self.device, self.scale = QLineEdit(placeholderText="Optional"), QLineEdit(placeholderText="Optional")
-        self.approve = check_box("Approve the masks and labels, so that they can train a model", enabled=person.leads)
+        self.approve = check_box(
+            "Approve the outlines and labels, so that they can train a model", enabled=person.leads
+        )
         fields: dict[str, QWidget] = {
             "Images or scans": self.images,
+            "Outlines": self.outlines,
             **{f"{layer.capitalize().removesuffix('s')} masks": field for layer, field in self.masks.items()},
             "Glands traced in": self.traced,
             "Table": self.table,
@@ -103,8 +119,8 @@ class ImportDialog(Dialog):
             "Device": self.device,
             "mm per pixel": self.scale,
         }
-        super().__init__(parent, "Import masks and tables", form(fields), self.approve, confirm="Import")
-        self.setMinimumWidth(620)
+        super().__init__(parent, "Import", form(fields), self.approve, confirm="Import")
+        self.setMinimumWidth(720)
         self.images.field.textChanged.connect(self._recognise_mask_folder)
         self.check = self.request
 
@@ -112,6 +128,8 @@ class ImportDialog(Dialog):
         try:
             found = self.images.path and mask_folder_import(self.images.path, None, self._person)
         except (FileError, OSError):
+            if (folder := self.images.path) and {LEDGER, IMAGES} <= set(next(os.walk(folder), ("", [], []))[2]):
+                self.table.set_path(folder / IMAGES)
             return
         if found:
             for layer, field in self.masks.items():
@@ -120,8 +138,9 @@ class ImportDialog(Dialog):
             self.gland_table.set_path(found.gland_table)
 
     def request(self) -> Import:
-        if not self.images.path and not self.table.path:
-            raise ValueError("Choose the images, or a table.")
+        paths = [field.path for field in (self.images, self.outlines) if field.path]
+        if not paths and not self.table.path and not self.gland_table.path:
+            raise ValueError("Choose the images, outlines or a table.")
         try:
             scale = parse_scale(self.scale.text()) if self.scale.text().strip() else None
         except ValueError as fault:
@@ -132,7 +151,7 @@ class ImportDialog(Dialog):
         except EXPECTED as error:
             raise ValueError(describe(error)) from None
         return Import(
-            [self.images.path] if self.images.path else [],
+            paths,
             self._person,
             {layer: field.path for layer, field in self.masks.items() if field.path},
             self.table.path,
@@ -153,7 +172,13 @@ class ExportDialog(Dialog):
         advice = " ".join(
             [*(EXPORTED[kind] for kind in kinds), "Each case gives its approved work, or else its newest."]
         )
-        parts = (label(advice, "faint", True), form({"To": self.out}), self.approved, self.images)
+        writable = {one.title: name for name, one in outline_formats().items() if one.write}
+        # Other programs show outlines only over their image.
+        self.format = choice(
+            {"Masks (PNG)": None, **writable}, lambda: self.images.setChecked(bool(chosen(self.format)))
+        )
+        fields = {"Lids as": self.format, "To": self.out} if Kind.IMAGE in kinds else {"To": self.out}
+        parts = (label(advice, "faint", True), form(fields), self.approved, self.images)
         super().__init__(parent, "Export", *parts, confirm="Export")
         self.images.setVisible(Kind.IMAGE in kinds)
         self.setMinimumWidth(560)
@@ -164,7 +189,8 @@ class ExportDialog(Dialog):
             raise ValueError("Choose a folder.")
         approved, images = self.approved.isChecked(), self.images.isChecked()
         return [
-            ExportScans(out, approved) if kind is Kind.SCAN else Export(out, approved, images) for kind in self._kinds
+            ExportScans(out, approved) if kind is Kind.SCAN else Export(out, approved, images, chosen(self.format))
+            for kind in self._kinds
         ]
 
 

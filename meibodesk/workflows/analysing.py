@@ -33,7 +33,8 @@ def analyse(paths: Sequence[Path], out: Path, drawer: Drawer, mm_per_pixel: floa
             eye, lid = eye_and_lid_in_name(path.stem)
             drawing = drawer.draw(picture.pixels, lid)
             annotation = drawing.annotation
-            details = Details(eye=eye, lid=drawing.lid, mm_per_pixel=mm_per_pixel or picture.mm_per_pixel)
+            scale = mm_per_pixel or picture.mm_per_pixel
+            details = Details(visit_day=picture.day, eye=picture.eye or eye, lid=drawing.lid, mm_per_pixel=scale)
             status = Status.NO_EYELID if annotation.no_eyelid else Status.PREDRAWN
             measures = measure(annotation, picture.pixels)
             result = LidResult(
@@ -41,6 +42,7 @@ def analyse(paths: Sequence[Path], out: Path, drawer: Drawer, mm_per_pixel: floa
             )
             write_result(folder, result, digest(path), Size(*picture.pixels.shape))
             written += 1
+            yield from (Notice(f"{path}: {note}") for note in picture.notes)
             if annotation.no_eyelid:
                 yield Notice(f"{path}: no eyelid found")
     yield Finished(f"Wrote the results for {count_of(written, 'image')} to {out}.")

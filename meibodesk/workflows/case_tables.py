@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from meibodesk.errors import FileError, MeiboDeskError
 from meibodesk.files import folded
-from meibodesk.formats import cells
+from meibodesk.formats import cells, mgd1k
 from meibodesk.formats.cells import AmbiguousDateError, DateOrder
 from meibodesk.formats.images import IMAGE_SUFFIXES
 from meibodesk.formats.tables import Row, Table, read_table
@@ -64,9 +64,10 @@ def image_key(name: str) -> str:
     return folded(path.stem if path.suffix.lower() in IMAGE_SUFFIXES else path.name)
 
 
-def read_case_table(path: Path, dates: DateOrder | None = None) -> list[TableRow]:
+def read_case_table(path: Path, dates: DateOrder | None = None, of_mgd1k: bool = False) -> list[TableRow]:
     """Refuses the whole table at its first fault, so that none of it is half applied."""
-    table = read_table(path, HEADINGS["image"] + HEADINGS["subject"])
+    unheaded = mgd1k.GRADE_COLUMNS if of_mgd1k or mgd1k.is_grade_table(path) else ()
+    table = read_table(path, HEADINGS["image"] + HEADINGS["subject"], unheaded)
     found = {part: next((name for name in names if name in table.headings), None) for part, names in HEADINGS.items()}
     columns = {part: name for part, name in found.items() if name}
     if "visit_day" in columns:

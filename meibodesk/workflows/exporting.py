@@ -1,14 +1,20 @@
-"""A study's outlines and measurements, written in the mask layout."""
+"""A study's outlines and measurements, written in the mask layout or in another program's format."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from meibodesk.arrays import Array
-from meibodesk.errors import FileError
-from meibodesk.files import digest, write_whole
-from meibodesk.formats.images import read_picture
+from meibodesk.errors import FileError, MeiboDeskError
+from meibodesk.files import write_whole
+from meibodesk.formats.images import encode, is_dicom, read_frame, read_picture
 from meibodesk.formats.mask_layout import GLANDS, IMAGES, MASKS, PICTURES, mask_files
+from meibodesk.formats.outlines.areas import moved
+from meibodesk.formats.outlines.flags import as_roi_set
+from meibodesk.formats.outlines.interface import RoiSet
+from meibodesk.formats.outlines.table import outline_formats
 from meibodesk.formats.result_folder import ResultFolder
 from meibodesk.lids.measurements import measure
 from meibodesk.lids.raster import Size
@@ -20,19 +26,17 @@ from meibodesk.workflows.columns import GLAND_COLUMNS, GLANDS_OVERLAP, LID_COLUM
 from meibodesk.workflows.requests import Export
 from meibodesk.workflows.wording import count_of
 
+_TABLES = {IMAGES: [column.name for column in LID_COLUMNS], GLANDS: [column.name for column in GLAND_COLUMNS]}
+
 
 def open_mask_folder(folder: Path) -> ResultFolder:
-    return ResultFolder(
-        folder, {IMAGES: [c.name for c in LID_COLUMNS], GLANDS: [c.name for c in GLAND_COLUMNS]}, list(MASKS.values())
-    )
+    return ResultFolder(folder, _TABLES, list(MASKS.values()))
 
 
 def write_result(folder: ResultFolder, result: LidResult, original: str, size: Size) -> str:
     """Returns the stem that its files got."""
     stem = folder.write(result.stem, f"{original} {result.image}", mask_files(result.annotation, size))
-    result = replace(result, stem=stem)
-    folder.add_rows(IMAGES, [lid_row(result)])
-    folder.add_rows(GLANDS, gland_rows(result))
+    _add_rows(folder, replace(result, stem=stem))
     return stem
 
 
@@ -50,29 +54,82 @@ def case_result(study: Study, case: Case, pixels: Array, approved_only: bool = F
 
 
 def export_masks(study: Study, request: Export) -> Iterator[Event]:
+    """As masks or, if the request names a format, as outlines. The tables go with both."""
     with study.reading() as db:
         approved = review.all_approvals(db)
         chosen = [case for case in all_cases(db, Kind.IMAGE) if case.id in approved or not request.approved_only]
-    written = 0
-    with open_mask_folder(request.out) as folder:
+    written, outlines = 0, _Outlines(request.format) if request.format else None
+    with outlines.open(request.out) if outlines else open_mask_folder(request.out) as folder:
         for done, case in enumerate(chosen):
             yield Progress("Exporting", done, len(chosen))
             try:
-                result = case_result(study, case, case_pixels(study, case), request.approved_only)
+                pixels, original = case_pixels(study, case), study.original_path(case.original)
+                result = case_result(study, case, pixels, request.approved_only)
             except FileError as error:
                 yield Failure(str(error))
                 continue
-            stem = write_result(folder, result, Path(case.original).stem, case.size)
+            if outlines:
+                stem = outlines.add(folder, result, original)
+            else:
+                stem = write_result(folder, result, original.stem, case.size)
+                yield from (Notice(f"{case.name}: {note}") for note in result.notes if note == GLANDS_OVERLAP)
             if request.with_images:
-                yield from _copy_picture(study.original_path(case.original), request.out / PICTURES, stem)
+                yield from _copy_picture(original, pixels, request.out if outlines else request.out / PICTURES, stem)
             written += 1
-            yield from (Notice(f"{case.name}: {note}") for note in result.notes if note == GLANDS_OVERLAP)
+        if outlines:
+            outlines.finish(folder)
     yield Finished(f"Exported {count_of(written, 'case')} to {request.out}.")
 
 
-def _copy_picture(original: Path, folder: Path, stem: str) -> Iterator[Event]:
-    copy = folder / f"{stem}{original.suffix}"
+class _Outlines:
+    """Writes a file for each image as it comes, or one for all at the end."""
+
+    def __init__(self, name: str) -> None:
+        one = outline_formats().get(name)
+        if one is None or one.write is None:
+            raise MeiboDeskError(f"No format named '{name}' can be written.")
+        self._format, self._write = one, one.write
+        self._each = "{}" in one.file_name
+        self._sets: list[RoiSet] = []
+
+    def open(self, folder: Path) -> ResultFolder:
+        name = [self._format.file_name]
+        return ResultFolder(folder, _TABLES, name if self._each else [], [] if self._each else name)
+
+    def add(self, folder: ResultFolder, result: LidResult, original: Path) -> str:
+        source, frame = f"{original.stem} {result.image}", read_frame(original)
+        stem = folder.claim(result.stem, source)
+        one = as_roi_set(result.annotation, _picture_name(original, stem), frame.size)
+        if not self._format.upright and frame.orientation != 1:
+            back = np.linalg.inv(frame.to_upright).round()
+            rois = tuple(replace(roi, outline=moved(roi.outline, back)) for roi in one.rois)
+            one = replace(one, rois=rois, size=frame.stored)
+        if not self._each:
+            self._sets.append(one)
+        elif result.annotation.layers:
+            folder.put(self._format.file_name.format(stem), self._write([one]), source)
+        _add_rows(folder, replace(result, stem=stem))
+        return stem
+
+    def finish(self, folder: ResultFolder) -> None:
+        if not self._each:
+            folder.put(self._format.file_name, self._write(self._sets))
+
+
+def _add_rows(folder: ResultFolder, result: LidResult) -> None:
+    folder.add_rows(IMAGES, [lid_row(result)])
+    folder.add_rows(GLANDS, gland_rows(result))
+
+
+def _picture_name(original: Path, stem: str) -> str:
+    return f"{stem}{'.png' if is_dicom(original) else original.suffix}"
+
+
+def _copy_picture(original: Path, pixels: Array, folder: Path, stem: str) -> Iterator[Event]:
+    """Of a DICOM file only the pixels, as its header names the patient."""
+    copy = folder / _picture_name(original, stem)
+    content = encode(pixels) if is_dicom(original) else original.read_bytes()
     if not copy.exists():
-        write_whole(copy, original.read_bytes())
-    elif digest(copy) != original.stem:
+        write_whole(copy, content)
+    elif copy.read_bytes() != content:
         yield Failure(f"{copy}: another picture has this name, and was left as it is")

@@ -1,34 +1,40 @@
-"""Bringing pictures, their masks, scans and a table into a study."""
+"""Bringing pictures, their masks and outlines, scans and a table into a study."""
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection
 
 from meibodesk.errors import EXPECTED, FileError, MeiboDeskError, describe
 from meibodesk.files import folded, readable_name
+from meibodesk.formats import mgd1k
 from meibodesk.formats.cells import eye_and_lid_in_name
-from meibodesk.formats.images import read_picture
+from meibodesk.formats.images import Picture, read_picture
 from meibodesk.formats.mask_layout import GLANDS, IMAGES, PICTURES
 from meibodesk.formats.masks import read_mask
 from meibodesk.formats.scans.files import is_scan
 from meibodesk.layers import Layer, Source
-from meibodesk.lids.annotation import ANATOMY, Annotation, Tracing
-from meibodesk.lids.raster import Size, rasterise
+from meibodesk.lids.annotation import ANATOMY, Extent, Tracing
+from meibodesk.lids.raster import Size
 from meibodesk.progress import CaseChanged, Event, Failure, Finished, Notice, Progress
-from meibodesk.study import cases, heads, review, revisions, splits
-from meibodesk.study.cases import Case, Details, Kind
+from meibodesk.study import cases, revisions, splits
+from meibodesk.study.cases import Details, Kind
 from meibodesk.study.database import StorageError
-from meibodesk.study.folder import Study
+from meibodesk.study.folder import Study, is_study
 from meibodesk.study.people import Person
 from meibodesk.workflows.case_tables import TableRow, apply_table, image_key, read_case_table
 from meibodesk.workflows.gland_tables import GhostMarks
 from meibodesk.workflows.name_patterns import NamePattern, fill_from_names
-from meibodesk.workflows.pictures import files_under, find_files
+from meibodesk.workflows.outlines.matching import Target
+from meibodesk.workflows.outlines.storing import store_layers
+from meibodesk.workflows.outlines.survey import Survey, target_of
+from meibodesk.workflows.pictures import files_under
 from meibodesk.workflows.requests import Import
 from meibodesk.workflows.scans.importing import import_scan
 from meibodesk.workflows.wording import count_of
@@ -48,77 +54,176 @@ def mask_folder_import(folder: Path, images: Path | None, person: Person) -> Imp
 def import_files(study: Study, request: Import) -> Iterator[Event]:
     if request.approve:
         request.person.must_lead("approve a case")
-    if request.masks and not request.person.may_edit:
+    if (request.masks or request.gland_table) and not request.person.may_edit:
         raise MeiboDeskError("Clinicians can import images and tables, but no outlines.")
-    rows = read_case_table(request.table, request.dates) if request.table else []
-    ghosts = request.gland_table and GhostMarks(request.gland_table)
-    masks, pattern = _MaskFolders(request.masks), NamePattern(request.pattern) if request.pattern else None
-    paths = yield from find_files(request.paths, list(Kind), skip=[study.folder, *request.masks.values()])
-    namesakes = Counter(folded(path.stem) for path in paths if not is_scan(path))
-    about = {image_key(row.stem or row.image): row for row in rows if row.image}
-    added: Counter[Kind] = Counter()
-    imported = []
-    for done, path in enumerate(paths):
-        yield Progress("Importing", done, len(paths))
-        try:
-            if is_scan(path):
-                if taken := (yield from import_scan(study, path, request)):
-                    added[Kind.SCAN] += taken[1]
-                    imported.append(taken[0].id)
-                continue
-            case, new, twin = _import_picture(study, path, request)
-            added[Kind.IMAGE] += new
-            imported.append(case.id)
-            yield CaseChanged(case.id)
-            if twin:
-                yield Notice(f"{path}: the same picture as {twin.name}, which is already in the study")
-            layers = {}
-            for layer in request.masks:
-                try:
-                    if mask := masks.find(layer, path, alone=namesakes[folded(path.stem)] == 1):
-                        layers[layer] = read_mask(mask, layer, case.size)
-                except FileError as error:
-                    yield Failure(str(error))
-            if layers:
-                layers = _qualified(layers, request, about.get(folded(path.stem)))
-                if ghosts and Layer.GLANDS in layers:
-                    layers[Layer.GLANDS] = ghosts.applied(layers[Layer.GLANDS], path.stem)
-                yield from _import_layers(study, case, layers, request)
-        except StorageError:
-            raise
-        except EXPECTED as error:
-            yield Failure(describe(error))
-    yield from masks.unmatched(namesakes)
+    request, published = _with_published_set(request)
+    rows = read_case_table(request.table, request.dates, of_mgd1k=bool(published)) if request.table else []
+    pattern = NamePattern(request.pattern) if request.pattern else None
+    with Survey(request, study) as survey:
+        batch = _Batch(study, request, survey, rows, published)
+        yield from survey.run()
+        yield from batch.run()
     if pattern:
         with study.reading() as db:
-            named = [cases.get_case(db, case_id) for case_id in imported]
+            named = [cases.get_case(db, case_id) for case_id in batch.imported]
         yield from fill_from_names(study, named, pattern, request.dates)
     if request.table:
         yield from apply_table(study, request.table, rows)
     if request.split:
-        yield from _choose_split(study, imported, request.split)
+        yield from _choose_split(study, batch.imported, request.split)
     if not request.paths and request.table:
         yield Finished(f"Read {count_of(len(rows), 'row')} of {request.table.name} into {study.name}.")
-        return
-    known = f"; {others} were there already or failed" if (others := len(paths) - added.total()) else ""
-    counts = " and ".join(count_of(added[kind], kind) for kind in added or [Kind.IMAGE])
-    yield Finished(f"Added {counts} to {study.name}{known}.", str(imported[0]) if imported else "")
+    else:
+        yield batch.summary()
 
 
-def _import_picture(study: Study, path: Path, request: Import) -> tuple[Case, bool, Case | None]:
-    picture = read_picture(path)
-    size = Size(*picture.pixels.shape)
-    fingerprint = hashlib.sha256(np.array(size, "<i8").tobytes() + picture.pixels.tobytes()).hexdigest()
-    original = study.keep_original(path)
-    with study.writing() as db:
-        twins = cases.cases_with_picture(db, fingerprint)
-        case_id, new = cases.add_case(db, readable_name(path), original, fingerprint, size)
-        details = Details(device=request.device, mm_per_pixel=request.mm_per_pixel)
-        if new:
-            eye, lid = eye_and_lid_in_name(path.stem)
-            details = replace(details, eye=eye, lid=lid, mm_per_pixel=request.mm_per_pixel or picture.mm_per_pixel)
-        cases.update_case(db, case_id, Source.IMPORT, **details.known())
-        return cases.get_case(db, case_id), new, twins[0] if twins and new else None
+def preview_import(folder: Path, request: Import) -> Iterator[Event]:
+    """Says what the outlines would be taken for, and changes nothing."""
+    with Study.open(folder) if is_study(folder) else nullcontext() as study, Survey(request, study) as survey:
+        yield from survey.run()
+        taken: dict[str, Counter[str]] = defaultdict(Counter)
+        for target in survey.targets:
+            try:
+                placement = survey.placement(target, request.labels, request.roles)
+            except FileError as error:
+                yield Failure(str(error))
+                continue
+            yield from placement.remarks()
+            for one in placement.placed:
+                taken[one.key][f"{one.role} (guessed)" if one.guessed else one.role] += 1
+        for key, roles in taken.items():
+            counts = ", ".join(f"{times:,} {role}" for role, times in roles.items())
+            yield Notice(f"Label '{key}': {counts}" if key else f"Unnamed: {counts}")
+        yield Finished(f"Found outlines for {count_of(len(survey.targets), 'image')}. Nothing was imported.")
+
+
+def _with_published_set(request: Import) -> tuple[Import, Path | None]:
+    """MGD-1K brings its own masks and grades. Also returns the folder of its pictures."""
+    for folder in request.paths:
+        if folder.is_dir() and (found := mgd1k.find(folder)):
+            paths = [found.pictures if path == folder else path for path in request.paths]
+            masks = found.masks | request.masks if request.person.may_edit else {}
+            return replace(request, paths=paths, masks=masks, table=request.table or found.grades), found.pictures
+    return request, None
+
+
+class _Batch:
+    """The files of one import, as they go into the study one by one."""
+
+    def __init__(
+        self, study: Study, request: Import, survey: Survey, rows: list[TableRow], published: Path | None
+    ) -> None:
+        self._study, self._request, self._survey, self._published = study, request, survey, published
+        self._about = {image_key(row.stem or row.image): row for row in rows if row.image}
+        self._ghosts = GhostMarks(request.gland_table) if request.gland_table else None
+        self._masks = _MaskFolders(request.masks)
+        self._added: Counter[Kind] = Counter()
+        self._outlined: list[int] = []
+        self.imported: list[int] = []
+
+    def run(self) -> Iterator[Event]:
+        survey = self._survey
+        self._masks.expect([path for path in survey.files if not is_scan(path)], survey.gland_masks)
+        steps: list[Callable[[], Iterator[Event]]] = [
+            *(partial(self._take_scan if is_scan(path) else self._take_picture, path) for path in survey.files),
+            *(partial(self._take_outlines, target, target.case_id) for target in survey.targets if target.case_id),
+            self._mark_stored_glands,
+        ]
+        for done, step in enumerate(steps):
+            yield Progress("Importing", done, len(steps))
+            try:
+                yield from step()
+            except StorageError:
+                raise
+            except EXPECTED as error:
+                yield Failure(describe(error))
+        yield from self._masks.unmatched()
+        yield from self._ghosts.unused() if self._ghosts else ()
+
+    def summary(self) -> Finished:
+        first, name = next(map(str, self.imported + self._outlined), ""), self._study.name
+        outlined = f"outlines for {count_of(len(self._outlined), 'image')}"
+        if not self._survey.files and (self._outlined or self._ghosts):
+            return Finished(f"Read {outlined if self._outlined else 'the ghost marks'} into {name}.", first)
+        others = len(self._survey.files) - self._added.total()
+        known = f"; {others} were there already or failed" if others else ""
+        counts = " and ".join(count_of(self._added[kind], kind) for kind in self._added or [Kind.IMAGE])
+        return Finished(f"Added {counts} to {name}{f', and read {outlined}' if self._outlined else ''}{known}.", first)
+
+    def _take_scan(self, path: Path) -> Iterator[Event]:
+        if taken := (yield from import_scan(self._study, path, self._request)):
+            self._added[Kind.SCAN] += taken[1]
+            self.imported.append(taken[0].id)
+
+    def _take_picture(self, path: Path) -> Iterator[Event]:
+        picture = read_picture(path)
+        size = Size(*picture.pixels.shape)
+        fingerprint = hashlib.sha256(np.array(size, "<i8").tobytes() + picture.pixels.tobytes()).hexdigest()
+        original = self._study.keep_original(path)
+        with self._study.writing() as db:
+            twins = cases.cases_with_picture(db, fingerprint)
+            case_id, new = cases.add_case(db, readable_name(path), original, fingerprint, size)
+            given = Details(device=self._request.device, mm_per_pixel=self._request.mm_per_pixel).known()
+            cases.update_case(db, case_id, Source.IMPORT, **(self._own_details(path, picture) if new else {}) | given)
+        self._added[Kind.IMAGE] += new
+        self.imported.append(case_id)
+        yield CaseChanged(case_id)
+        if twins and new:
+            yield Notice(f"{path}: the same picture as {twins[0].name}, which is already in the study")
+        yield from (Notice(f"{path}: {note}") for note in picture.notes)
+        masks = {}
+        for layer in self._request.masks:
+            try:
+                if mask := self._masks.find(layer, path):
+                    masks[layer] = read_mask(mask, layer, size), mask
+            except FileError as error:
+                yield Failure(str(error))
+        yield from self._take_outlines(target_of(path), case_id, masks)
+
+    def _own_details(self, path: Path, picture: Picture) -> dict[str, Any]:
+        eye, lid = eye_and_lid_in_name(path.stem)
+        details = Details(visit_day=picture.day, eye=picture.eye or eye, lid=lid, mm_per_pixel=picture.mm_per_pixel)
+        if self._published in path.parents:
+            details = replace(details, subject=mgd1k.subject_of(path.stem), device=mgd1k.DEVICE)
+        return details.known()
+
+    def _take_outlines(
+        self, target: Target, case_id: int, masks: dict[Layer, tuple[Tracing, Path]] | None = None
+    ) -> Iterator[Event]:
+        request, masks = self._request, masks or {}
+        placement = self._survey.placement(target, request.labels, request.roles)
+        if placement.placed and not request.person.may_edit:
+            yield Notice(f"{placement.placed[0].file}: not imported, as clinicians can import no outlines")
+            return
+        yield from placement.remarks()
+        layers = placement.layers()
+        files = {layer: placement.file_of(layer) for layer in layers}
+        if layers.keys() - masks.keys():
+            self._outlined.append(case_id)
+        for layer, (tracing, mask) in masks.items():
+            if layer in layers:
+                yield Notice(f"{files[layer]}: not used: its {layer} outlines, as {mask} is imported instead")
+            layers[layer], files[layer] = tracing, mask
+        if glands := layers.get(Layer.GLANDS):
+            glands = _qualified(glands, request, self._about.get(folded(target.stem)))
+            names = {} if Layer.GLANDS in masks else placement.gland_names()
+            layers[Layer.GLANDS] = self._ghosts.applied(glands, target.stem, names) if self._ghosts else glands
+        if layers:
+            yield from store_layers(self._study, case_id, layers, files, request)
+
+    def _mark_stored_glands(self) -> Iterator[Event]:
+        """A table of ghosts may come after the outlines."""
+        if not self._ghosts or not self._request.gland_table or self._request.paths:
+            return
+        with self._study.reading() as db:
+            waiting = [case for case in cases.all_cases(db, Kind.IMAGE) if self._ghosts.waits_for(case.stem)]
+        for case in waiting:
+            with self._study.reading() as db:
+                glands = revisions.annotation_at(db, case.current_id).layers.get(Layer.GLANDS)
+            if glands and glands.origin.source is Source.IMPORT:
+                layers = {Layer.GLANDS: self._ghosts.applied(glands, case.stem)}
+                files = {Layer.GLANDS: self._request.gland_table}
+                yield from store_layers(self._study, case.id, layers, files, self._request)
 
 
 def _choose_split(study: Study, case_ids: list[int], split: splits.Split) -> list[Failure]:
@@ -132,55 +237,18 @@ def _choose_split(study: Study, case_ids: list[int], split: splits.Split) -> lis
     return failures
 
 
-def _qualified(layers: dict[Layer, Tracing], request: Import, row: TableRow | None) -> dict[Layer, Tracing]:
+def _qualified(glands: Tracing, request: Import, row: TableRow | None) -> Tracing:
     """An exported table remembers what a mask cannot: where glands were traced, and whether one by one."""
-    glands = layers.get(Layer.GLANDS)
-    if glands is None:
-        return layers
     separated = glands.separated if row is None or row.separated is None else row.separated
-    return layers | {Layer.GLANDS: replace(glands, extent=(row and row.traced) or request.traced, separated=separated)}
-
-
-def _import_layers(study: Study, case: Case, layers: dict[Layer, Tracing], request: Import) -> Iterator[Event]:
-    with study.writing() as db:
-        case = cases.get_case(db, case.id)
-        before = revisions.annotation_at(db, case.current_id)
-        held = _peoples_layers(db, case, before) & layers.keys()
-        refused = [layer for layer in held if not _same_pixels(before.layers[layer], layers[layer], case.size)]
-        after = replace(before, layers={**before.layers, **{k: v for k, v in layers.items() if k not in held}})
-        if (atrophy := after.layers.get(Layer.ATROPHY)) and atrophy.origin.source is Source.RULE and after != before:
-            after = replace(after, layers={k: v for k, v in after.layers.items() if k is not Layer.ATROPHY})
-        revision_id = case.current_id
-        if after != before:
-            revision = revisions.Revision(case.id, case.current_id, request.person.name, Source.IMPORT, "Import masks")
-            revisions.append(db, revision, after)
-            revision_id = revision.id
-            heads.build_on_current(db, case, revision_id, bool(after.undrawn), cases.Status.IN_PROGRESS)
-        if request.approve and (wanted := [layer for layer in layers if layer not in refused]):
-            review.approve(db, review.Verdict(case.id, revision_id, request.person), wanted)
-    yield CaseChanged(case.id)
-    for layer in refused:
-        yield Failure(
-            f"{request.masks[layer] / layers[layer].origin.name}: not imported, "
-            f"as {case.name} has other {layer} outlines that are a person's work"
-        )
-
-
-def _peoples_layers(db: Connection, case: Case, annotation: Annotation) -> set[Layer]:
-    drawn = {
-        layer for layer, tracing in annotation.layers.items() if tracing.origin.source in (Source.PERSON, Source.IMPORT)
-    }
-    vouched = annotation.layers if case.status is cases.Status.SUBMITTED else review.approvals_of(db, case.id)
-    return (drawn | set(vouched)) & annotation.layers.keys()
-
-
-def _same_pixels(one: Tracing, other: Tracing, size: Size) -> bool:
-    return np.array_equal(rasterise([one.outline], size), rasterise([other.outline], size))
+    extent = (row and row.traced) or request.traced if glands.extent is Extent.WHOLE else glands.extent
+    return replace(glands, extent=extent, separated=separated)
 
 
 class _MaskFolders:
     def __init__(self, folders: dict[Layer, Path]) -> None:
         self._folders = folders
+        self._stems: Counter[str] = Counter()
+        self._by_gland: set[str] = set()
         self._paths: dict[Layer, dict[str, list[Path]]] = {layer: defaultdict(list) for layer in folders}
         for layer, folder in folders.items():
             if not folder.is_dir():
@@ -188,18 +256,26 @@ class _MaskFolders:
             for path in files_under(folder, [Kind.IMAGE]):
                 self._paths[layer][folded(path.stem)].append(path)
 
-    def find(self, layer: Layer, picture: Path, alone: bool) -> Path | None:
+    def expect(self, pictures: list[Path], of_one_gland: dict[Path, str]) -> None:
+        """`of_one_gland` are the masks that are no whole layer, each with its picture's stem."""
+        self._stems = Counter(folded(path.stem) for path in pictures)
+        self._by_gland = set(map(folded, of_one_gland.values()))
+        for paths in self._paths.get(Layer.GLANDS, {}).values():
+            paths[:] = [path for path in paths if path not in of_one_gland]
+
+    def find(self, layer: Layer, picture: Path) -> Path | None:
         """Among pictures that share a stem, the one whose folder has the same name as the mask's is meant."""
         paths = self._paths[layer].get(folded(picture.stem), [])
-        if paths and (len(paths) > 1 or not alone):
+        if paths and (len(paths) > 1 or self._stems[folded(picture.stem)] > 1):
             beside = [path for path in paths if path.parent.name == picture.parent.name]
             if len(beside) != 1:
                 raise FileError(paths[0], f"not imported for {picture}: several images or masks have this stem")
             return beside[0]
         return paths[0] if paths else None
 
-    def unmatched(self, stems: Counter[str]) -> Iterator[Event]:
+    def unmatched(self) -> Iterator[Event]:
         for layer, paths in self._paths.items():
-            if bare := sum(count for stem, count in stems.items() if stem not in paths):
-                report = Failure if bare == stems.total() else Notice
+            masked = {stem for stem in paths if paths[stem]} | (self._by_gland if layer is Layer.GLANDS else set())
+            if bare := sum(count for stem, count in self._stems.items() if stem not in masked):
+                report = Failure if bare == self._stems.total() else Notice
                 yield report(f"{self._folders[layer]}: no {layer} mask has the stem of {count_of(bare, 'image')}")

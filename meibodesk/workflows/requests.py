@@ -7,6 +7,7 @@ from pathlib import Path
 
 from meibodesk.formats.cells import DateOrder
 from meibodesk.formats.model_files import Task
+from meibodesk.formats.outlines.labels import Role
 from meibodesk.formats.scans.files import Units
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Extent
@@ -21,6 +22,7 @@ class Import:
     """`table` describes images or subjects, and `gland_table` marks ghosts. `device` is the camera.
 
     `pattern` reads subject, date, eye and lid from the file names. `units` are the scans'.
+    `labels` say what outlines with a label are, and `roles` what single outlines are, where the guess is not wanted.
     """
 
     paths: list[Path]
@@ -36,13 +38,18 @@ class Import:
     approve: bool = False
     pattern: str | None = None
     units: Units | None = None
+    labels: dict[str, Role] = field(default_factory=dict)
+    roles: dict[str, Role] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Export:
+    """`format` names a format of outlines. With none, the mask layout is written."""
+
     out: Path
     approved_only: bool = False
     with_images: bool = False
+    format: str | None = None
 
 
 @dataclass(frozen=True)

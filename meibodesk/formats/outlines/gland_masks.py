@@ -1,0 +1,40 @@
+"""A mask for each gland, such as `lid/gland-07.png` for `lid.jpg`."""
+
+from pathlib import Path
+
+import numpy as np
+
+from meibodesk.errors import FileError
+from meibodesk.formats.images import read_picture
+from meibodesk.formats.masks import read_inside, read_mask
+from meibodesk.formats.outlines.areas import UnusableError, covered
+from meibodesk.formats.outlines.flags import NOT_SEPARATED
+from meibodesk.formats.outlines.interface import Roi, RoiSet
+from meibodesk.formats.outlines.labels import Role, meaning_of, number_in, words_of
+from meibodesk.layers import Layer
+from meibodesk.lids.raster import Size
+
+MOST_PIECES_OF_ONE = 3
+
+
+def read(path: Path, name: str) -> RoiSet:
+    """`name` is the file's, without its image's. A mask that it does not number may hold every gland."""
+    inside = read_inside(path)
+    size, meaning = Size(*inside.shape), meaning_of(words_of(name))
+    if meaning in (None, Role.GLAND) and not any(map(str.isdigit, name)):
+        glands = read_mask(path, Layer.GLANDS, size)
+        if len(glands.shapes) > MOST_PIECES_OF_ONE:
+            rois = tuple(Roi(gland.outline, Role.GLAND.value, number=gland.number) for gland in glands.shapes)
+            return RoiSet("", rois, size, frozenset(() if glands.separated else [NOT_SEPARATED]))
+    try:
+        return RoiSet("", (Roi(covered(inside), name if meaning else Role.GLAND.value, name, number_in(name)),), size)
+    except UnusableError as what:
+        return RoiSet(unusable=(str(what),))
+
+
+def looks_like_mask(path: Path) -> bool:
+    try:
+        pixels = read_picture(path).pixels
+    except FileError:
+        return False
+    return bool(np.mean((pixels == pixels.min()) | (pixels == pixels.max())) > 0.95)

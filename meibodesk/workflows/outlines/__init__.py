@@ -1,0 +1,1 @@
+"""Outlines from other programs: which picture each file is for, and what each outline is."""

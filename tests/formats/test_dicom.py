@@ -1,0 +1,66 @@
+from datetime import date
+
+import imagecodecs
+import numpy as np
+import pytest
+from pydicom import Dataset, encaps, uid
+
+from meibodesk.errors import FileError
+from meibodesk.formats.images import as_8_bit, is_picture, read_picture
+from meibodesk.lids.terms import Eye
+from tests.lab import picture_of
+from tests.other_programs import dicom_of, save_dicom
+
+
+def test_every_encoding_of_a_sample_gives_the_same_pixels(data):
+    first, *others = map(read_picture, sorted((data / "formats" / "dicom").glob("MR_small*")))
+    assert (len(others), first.mm_per_pixel, first.day) == (5, 0.3125, date(2004, 8, 26))
+    assert all(np.array_equal(other.pixels, first.pixels) for other in others)
+
+
+def test_every_sample_but_the_report_is_a_picture(data):
+    files = [path for path in (data / "formats" / "dicom").iterdir() if path.is_file()]
+    assert [path.name for path in files if not is_picture(path)] == ["reportsi.dcm"]
+    assert all(np.ptp(read_picture(path).pixels) for path in files if is_picture(path))
+    with pytest.raises(FileError, match="holds no picture"):
+        read_picture(data / "formats" / "dicom" / "reportsi.dcm")
+
+
+@pytest.mark.parametrize(
+    ("syntax", "encode"),
+    [
+        (uid.JPEGLosslessSV1, lambda pixels: imagecodecs.jpeg8_encode(pixels, lossless=True, bitspersample=12)),
+        (uid.JPEGLSLossless, imagecodecs.jpegls_encode),
+    ],
+)
+def test_compressed_monochrome1_is_bright_where_the_glands_are(tmp_path, syntax, encode):
+    stored = 4095 - picture_of().astype(np.uint16) * 16
+    header = dicom_of(stored, "MONOCHROME1", 12)
+    header.PixelData, header.file_meta.TransferSyntaxUID = encaps.encapsulate([encode(stored)]), syntax
+    assert np.array_equal(as_8_bit(read_picture(save_dicom(tmp_path / "a.dcm", header)).pixels), picture_of())
+
+
+def test_of_several_frames_the_first_is_used_with_its_own_scale_and_eye(tmp_path):
+    group, measures, anatomy = Dataset(), Dataset(), Dataset()
+    measures.PixelSpacing, anatomy.FrameLaterality = [0.02, 0.02], "L"
+    group.PixelMeasuresSequence, group.FrameAnatomySequence = [measures], [anatomy]
+    header = dicom_of(np.stack([picture_of(), ~picture_of()]), SharedFunctionalGroupsSequence=[group])
+    picture = read_picture(save_dicom(tmp_path / "IM0001", header))
+    assert np.array_equal(picture.pixels, picture_of())
+    assert (picture.mm_per_pixel, picture.eye, picture.day) == (0.02, Eye.LEFT, None)
+    assert picture.notes == ("only the first of its 2 frames is used",)
+
+
+def test_oblong_pixels_give_no_scale(tmp_path):
+    picture = read_picture(save_dicom(tmp_path / "a.dcm", dicom_of(picture_of(), PixelSpacing=[0.02, 0.03])))
+    assert picture.mm_per_pixel is None
+    assert "not square" in picture.notes[0]
+
+
+@pytest.mark.parametrize("kept", [100, 200, 420, 50_000])
+def test_a_file_cut_short_is_not_passed_over_but_refused(tmp_path, kept):
+    path = save_dicom(tmp_path / "cut.dcm", dicom_of(picture_of()))
+    path.write_bytes(path.read_bytes()[:kept])
+    assert is_picture(path)
+    with pytest.raises(FileError, match=r"cut\.dcm: .*(damaged|cut short)"):
+        read_picture(path)
