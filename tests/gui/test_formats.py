@@ -8,10 +8,10 @@ from tests.workflows.test_formats import ATROPHY, LINE
 
 
 def test_fiji_outlines_are_checked_corrected_imported_and_exported(start, study, tmp_path, qtbot):
-    user, stray = start().opens(study, LEAD), STRIPS[0].buffer(-4).intersection(EYELID).envelope
+    user = start().opens(study, LEAD)
     save(tmp_path / "in" / "lid.png", picture_of())
     save_roi_set(tmp_path / "in" / "lid.zip", [EYELID, ATROPHY, *STRIPS[1:4], LINE])
-    save_roi_set(tmp_path / "in" / "lid_RoiSet.zip", {"weak": stray})
+    save_roi_set(tmp_path / "in" / "lid_RoiSet.zip", {"weak": STRIPS[0]})
 
     def check(dialog):
         qtbot.waitUntil(lambda: not dialog.checking.busy)

@@ -63,14 +63,14 @@ def same(polygons):
 
 def lid(folder, name="lid.png"):
     pixels = picture_of()
-    pixels[0, :100] = np.frombuffer(f"{folder.name}{name}".encode().ljust(100)[:100], np.uint8)  # no two are alike
+    pixels[0, :100] = np.frombuffer(bytes(folder / name).rjust(100)[-100:], np.uint8)  # no two are alike
     return save(folder / name, pixels)
 
 
-def awkward_lid():
+def awkward_lid(extent=Extent.WHOLE):
     """A ghost with holes, a gland in two parts, one that overlaps it and leaves the picture, and no atrophy."""
     glands = (Shape(one, MODEL, number, ghost=one is HOLED) for number, one in zip((2, 3, 7, 12), AWKWARD, strict=True))
-    annotation = lid_of().with_layer(Layer.GLANDS, Tracing(MODEL, tuple(glands), Extent.CENTRAL))
+    annotation = lid_of().with_layer(Layer.GLANDS, Tracing(MODEL, tuple(glands), extent))
     return annotation.with_layer(Layer.UNREADABLE, Tracing.of(shapely.box(300, 30, 340, 60), MODEL))
 
 
@@ -87,7 +87,7 @@ def facts(annotation):
 @pytest.mark.parametrize("name", FORMATS)
 def test_export_then_import_gives_the_same_lids(cli, study, tmp_path, name):
     pieces = Tracing(MODEL, (Shape(STRIPS[0], MODEL),), Extent.REGION, shapely.box(0, 0, 200, 240), separated=False)
-    add_case(study, awkward_lid(), name="眼睑 é.png")
+    add_case(study, awkward_lid(Extent.CENTRAL), name="眼睑 é.png")
     add_case(study, Annotation({Layer.GLANDS: pieces}), name="眼睑 é.bmp")
     add_case(study, lid_of([], atrophy=ATROPHY))
     finish(study, Import([lid(tmp_path, "undrawn.png")], FIRST))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy
+import shapely
 import tifffile
 from roifile import ROI_OPTIONS, ROI_SUBTYPE, ROI_TYPE, ImagejRoi
 
@@ -16,7 +17,7 @@ from meibodesk.errors import FileError
 from meibodesk.formats.outlines.areas import MOST_VERTICES, UnusableError, enclosed, oval, rectangle
 from meibodesk.formats.outlines.containers import LARGEST_ARCHIVE, MOST_MEMBERS, archive_members, read_at_most
 from meibodesk.formats.outlines.interface import OutlineFormat, Roi, RoiSet
-from meibodesk.lids.raster import Outline, rings
+from meibodesk.lids.raster import Outline, Size, rasterise_patch, rings
 
 _FLAGS = "meibodesk"  # a property of each ROI, which Fiji keeps when it saves the set again
 _MOVE, _LINE, _QUADRATIC, _CUBIC, _CLOSE = range(5)
@@ -51,7 +52,7 @@ def write(sets: Sequence[RoiSet]) -> bytes:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for roi in one.rois:
-            encoded = _encoded(roi.outline)
+            encoded = _encoded(_in_single_precision(roi.outline, one.size))
             encoded.name = roi.name
             encoded.properties = {_FLAGS: "; ".join(sorted(one.flags))}
             archive.writestr(zipfile.ZipInfo(f"{roi.name}.roi"), encoded.tobytes(), zipfile.ZIP_DEFLATED)
@@ -135,6 +136,18 @@ def _subpaths(numbers: Array) -> list[list[Array]]:
         paths[-1].extend(points)
         vertices += len(points)
     return paths
+
+
+def _in_single_precision(outline: Outline, size: Size | None) -> Outline:
+    """Rounding may take an edge across a pixel's centre. A shift that nobody can see nearly always takes it back."""
+    if size:
+        wanted = rasterise_patch(outline, size).mask
+        for shift in (0, 2e-4, -2e-4):
+            shifted = shapely.affinity.translate(outline, shift)
+            rounded = shapely.transform(shifted, lambda points: points.astype(np.float32).astype(float))
+            if np.array_equal(rasterise_patch(rounded, size).mask, wanted):
+                return rounded
+    return outline
 
 
 def _encoded(outline: Outline) -> ImagejRoi:

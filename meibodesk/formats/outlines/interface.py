@@ -12,7 +12,8 @@ class Roi:
     """One valid area, in ImageJ's coordinates.
 
     `label` is the class that it was given, such as "gland", and `name` is its own, such as "0123-0456". A file may
-    have neither. A writer is given the labels eyelid, atrophy, gland, ghost, unreadable and traced, and numbers.
+    have neither. A writer is given the labels eyelid, atrophy, gland, ghost, unreadable and traced-region.
+    Each then has a name and a number too.
     """
 
     outline: Outline

@@ -18,7 +18,7 @@ class Role(StrEnum):
     GLAND = "gland"
     GHOST = "ghost"
     UNREADABLE = "unreadable"
-    TRACED = "traced"
+    TRACED = "traced-region"
     GUESS = "guess"
     SKIP = "skip"
 
@@ -28,7 +28,7 @@ DRAWN = (Role.EYELID, Role.ATROPHY, Role.GLAND, Role.GHOST, Role.UNREADABLE, Rol
 _MEANINGS = {
     Role.SKIP: r"\b(sb|(eye)?lash(es)?|scale|ruler|background|ignore|margin|orifices?|pupil|iris|cornea)\b|睫毛",
     Role.UNREADABLE: r"\b(unreadable|ungradable|glare|blur(red)?)\b|反光",
-    Role.TRACED: r"^traced$",
+    Role.TRACED: r"^traced region$",
     Role.GHOST: r"(?<!not )(?<!non )(?<!no )\b(ghost\w*|faint|gg|fantasma|fantome)\b|幽灵|鬼影",
     Role.ATROPHY: r"\b(atro(ph|f)\w*|drop ?outs?|loss|mgl|mga)\b|萎缩|缺失|萎縮",
     Role.GLAND: r"\b(gland\w*|meibomian\w*|mgs?|g|gl|normal|drusen?)\b|腺",

@@ -25,14 +25,14 @@ def store_layers(
         case = cases.get_case(db, case_id)
         before = revisions.annotation_at(db, case.current_id)
         vouched = before.layers if case.status is cases.Status.SUBMITTED else review.approvals_of(db, case.id)
+        edited = any(revision.source is Source.PERSON for revision in revisions.history(db, case.id))
+        may_add = not edited and Layer.GLANDS not in vouched
         taken, refused = {}, []
         for layer, new in layers.items():
             old = before.layers.get(layer)
             if old is None or (layer not in vouched and old.origin.source not in (Source.PERSON, Source.IMPORT)):
                 taken[layer] = new
-            elif (
-                layer is Layer.GLANDS and layer not in vouched and (more := _added_to(old, new, layer in request.masks))
-            ):
+            elif layer is Layer.GLANDS and may_add and (more := _added_to(old, new, layer in request.masks)):
                 taken[layer] = more
             elif not _says_the_same(old, new, case.size):
                 refused.append(layer)
