@@ -205,8 +205,8 @@ class OutlinesDialog(Dialog):
         except FileError:  # the list says why
             self._placed = []
         roles = [one.role for one in self._placed]
-        counts = (f"{title.lower()} {roles.count(role)}" for role, (title, _) in ROLES.items() if role in roles)
-        self._found.setText(", ".join(counts).capitalize())
+        counts = (f"{title}: {roles.count(role)}" for role, (title, _) in ROLES.items() if role in roles)
+        self._found.setText("   ".join(counts))
         self._select(self._selected)
 
     def _pick(self, point: shapely.Point) -> None:

@@ -45,8 +45,8 @@ class GhostMarks:
                 raise table.error(row, gland, "is marked both ghost and normal")
             self._unused.setdefault((stem, which), f"line {row.line} ({row.cells[image]}, {row.cells[gland]})")
 
-    def waits_for(self, stem: str) -> bool:
-        return any((folded(stem), which) in self._unused for which in self._marks.get(folded(stem), ()))
+    def mentions(self, stem: str) -> bool:
+        return folded(stem) in self._marks
 
     def applied(self, glands: Tracing, stem: str, names: Mapping[int, str] | None = None) -> Tracing:
         """`names` are the ROIs', by number. Numbers mean nothing in a one-class mask."""

@@ -1,21 +1,22 @@
 """Bringing pictures, their masks and outlines, scans and a table into a study."""
 
 import hashlib
+import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from sqlalchemy import Connection
 
 from meibodesk.errors import EXPECTED, FileError, MeiboDeskError, describe
-from meibodesk.files import folded, readable_name
+from meibodesk.files import folded
 from meibodesk.formats import mgd1k
 from meibodesk.formats.cells import eye_and_lid_in_name
-from meibodesk.formats.images import Picture, read_picture
+from meibodesk.formats.images import read_picture
 from meibodesk.formats.mask_layout import GLANDS, IMAGES, PICTURES
 from meibodesk.formats.masks import read_mask
 from meibodesk.formats.scans.files import is_scan
@@ -24,7 +25,7 @@ from meibodesk.lids.annotation import ANATOMY, Extent, Tracing
 from meibodesk.lids.raster import Size
 from meibodesk.progress import CaseChanged, Event, Failure, Finished, Notice, Progress
 from meibodesk.study import cases, revisions, splits
-from meibodesk.study.cases import Details, Kind
+from meibodesk.study.cases import Case, Details, Kind
 from meibodesk.study.database import StorageError
 from meibodesk.study.folder import Study, is_study
 from meibodesk.study.people import Person
@@ -33,11 +34,13 @@ from meibodesk.workflows.gland_tables import GhostMarks
 from meibodesk.workflows.name_patterns import NamePattern, fill_from_names
 from meibodesk.workflows.outlines.matching import Target
 from meibodesk.workflows.outlines.storing import store_layers
-from meibodesk.workflows.outlines.survey import Survey, target_of
+from meibodesk.workflows.outlines.survey import Survey, stored_target, target_of
 from meibodesk.workflows.pictures import files_under
 from meibodesk.workflows.requests import Import
 from meibodesk.workflows.scans.importing import import_scan
 from meibodesk.workflows.wording import count_of
+
+SECONDS_BETWEEN_COMMITS = 0.5  # each waits for the disk, as long as reading a picture takes
 
 
 def mask_folder_import(folder: Path, images: Path | None, person: Person) -> Import:
@@ -60,21 +63,21 @@ def import_files(study: Study, request: Import) -> Iterator[Event]:
     rows = read_case_table(request.table, request.dates, of_mgd1k=bool(published)) if request.table else []
     pattern = NamePattern(request.pattern) if request.pattern else None
     with Survey(request, study) as survey:
-        batch = _Batch(study, request, survey, rows, published)
+        intake = _Intake(study, request, survey, rows, published)
         yield from survey.run()
-        yield from batch.run()
+        yield from intake.run()
     if pattern:
         with study.reading() as db:
-            named = [cases.get_case(db, case_id) for case_id in batch.imported]
+            named = [cases.get_case(db, case_id) for case_id in intake.imported]
         yield from fill_from_names(study, named, pattern, request.dates)
     if request.table:
         yield from apply_table(study, request.table, rows)
     if request.split:
-        yield from _choose_split(study, batch.imported, request.split)
+        yield from _choose_split(study, intake.imported, request.split)
     if not request.paths and request.table:
         yield Finished(f"Read {count_of(len(rows), 'row')} of {request.table.name} into {study.name}.")
     else:
-        yield batch.summary()
+        yield intake.summary()
 
 
 def preview_import(folder: Path, request: Import) -> Iterator[Event]:
@@ -107,8 +110,18 @@ def _with_published_set(request: Import) -> tuple[Import, Path | None]:
     return request, None
 
 
-class _Batch:
-    """The files of one import, as they go into the study one by one."""
+@dataclass
+class _Arrival:
+    """What has been read for one picture, and is not stored yet. `files` say where each layer came from."""
+
+    target: Target
+    picture: tuple[str, str, Size, Details] | None = None  # the original, its fingerprint, and what it says itself
+    layers: dict[Layer, Tracing] = field(default_factory=dict)
+    files: dict[Layer, Path] = field(default_factory=dict)
+
+
+class _Intake:
+    """The files of one import, as they go into the study."""
 
     def __init__(
         self, study: Study, request: Import, survey: Survey, rows: list[TableRow], published: Path | None
@@ -117,18 +130,21 @@ class _Batch:
         self._about = {image_key(row.stem or row.image): row for row in rows if row.image}
         self._ghosts = GhostMarks(request.gland_table) if request.gland_table else None
         self._masks = _MaskFolders(request.masks)
+        self._waiting: list[_Arrival] = []
         self._added: Counter[Kind] = Counter()
-        self._outlined: list[int] = []
+        self._outlined = 0
+        self._first_changed = ""
         self.imported: list[int] = []
 
     def run(self) -> Iterator[Event]:
         survey = self._survey
         self._masks.expect([path for path in survey.files if not is_scan(path)], survey.gland_masks)
-        steps: list[Callable[[], Iterator[Event]]] = [
-            *(partial(self._take_scan if is_scan(path) else self._take_picture, path) for path in survey.files),
-            *(partial(self._take_outlines, target, target.case_id) for target in survey.targets if target.case_id),
-            self._mark_stored_glands,
+        steps: list[Callable[[], Iterable[Event]]] = [
+            *(partial(self._take_scan if is_scan(path) else self._read_picture, path) for path in survey.files),
+            *(partial(self._read_for_case, target) for target in survey.targets if target.case_id),
+            *(partial(self._read_ghosts, case) for case in self._waiting_for_ghosts()),
         ]
+        due = 0.0
         for done, step in enumerate(steps):
             yield Progress("Importing", done, len(steps))
             try:
@@ -137,12 +153,15 @@ class _Batch:
                 raise
             except EXPECTED as error:
                 yield Failure(describe(error))
+            if time.monotonic() > due or done + 1 == len(steps):
+                yield from self._store()
+                due = time.monotonic() + SECONDS_BETWEEN_COMMITS
         yield from self._masks.unmatched()
         yield from self._ghosts.unused() if self._ghosts else ()
 
     def summary(self) -> Finished:
-        first, name = next(map(str, self.imported + self._outlined), ""), self._study.name
-        outlined = f"outlines for {count_of(len(self._outlined), 'image')}"
+        first, name = next(map(str, self.imported), self._first_changed), self._study.name
+        outlined = f"outlines for {count_of(self._outlined, 'image')}"
         if not self._survey.files and (self._outlined or self._ghosts):
             return Finished(f"Read {outlined if self._outlined else 'the ghost marks'} into {name}.", first)
         others = len(self._survey.files) - self._added.total()
@@ -151,79 +170,94 @@ class _Batch:
         return Finished(f"Added {counts} to {name}{f', and read {outlined}' if self._outlined else ''}{known}.", first)
 
     def _take_scan(self, path: Path) -> Iterator[Event]:
+        yield from self._store()  # cases keep the order of their files
         if taken := (yield from import_scan(self._study, path, self._request)):
             self._added[Kind.SCAN] += taken[1]
             self.imported.append(taken[0].id)
 
-    def _take_picture(self, path: Path) -> Iterator[Event]:
+    def _read_picture(self, path: Path) -> Iterator[Event]:
         picture = read_picture(path)
         size = Size(*picture.pixels.shape)
         fingerprint = hashlib.sha256(np.array(size, "<i8").tobytes() + picture.pixels.tobytes()).hexdigest()
-        original = self._study.keep_original(path)
-        with self._study.writing() as db:
-            twins = cases.cases_with_picture(db, fingerprint)
-            case_id, new = cases.add_case(db, readable_name(path), original, fingerprint, size)
-            given = Details(device=self._request.device, mm_per_pixel=self._request.mm_per_pixel).known()
-            cases.update_case(db, case_id, Source.IMPORT, **(self._own_details(path, picture) if new else {}) | given)
-        self._added[Kind.IMAGE] += new
-        self.imported.append(case_id)
-        yield CaseChanged(case_id)
-        if twins and new:
-            yield Notice(f"{path}: the same picture as {twins[0].name}, which is already in the study")
-        yield from (Notice(f"{path}: {note}") for note in picture.notes)
-        masks = {}
-        for layer in self._request.masks:
-            try:
-                if mask := self._masks.find(layer, path):
-                    masks[layer] = read_mask(mask, layer, size), mask
-            except FileError as error:
-                yield Failure(str(error))
-        yield from self._take_outlines(target_of(path), case_id, masks)
-
-    def _own_details(self, path: Path, picture: Picture) -> dict[str, Any]:
         eye, lid = eye_and_lid_in_name(path.stem)
         details = Details(visit_day=picture.day, eye=picture.eye or eye, lid=lid, mm_per_pixel=picture.mm_per_pixel)
         if self._published in path.parents:
             details = replace(details, subject=mgd1k.subject_of(path.stem), device=mgd1k.DEVICE)
-        return details.known()
+        arrival = _Arrival(target_of(path), (self._study.keep_original(path), fingerprint, size, details))
+        self._waiting.append(arrival)
+        yield from (Notice(f"{path}: {note}") for note in picture.notes)
+        for layer in self._request.masks:
+            try:
+                if mask := self._masks.find(layer, path):
+                    arrival.layers[layer], arrival.files[layer] = read_mask(mask, layer, size), mask
+            except FileError as error:
+                yield Failure(str(error))
+        yield from self._read_outlines(arrival)
 
-    def _take_outlines(
-        self, target: Target, case_id: int, masks: dict[Layer, tuple[Tracing, Path]] | None = None
-    ) -> Iterator[Event]:
-        request, masks = self._request, masks or {}
-        placement = self._survey.placement(target, request.labels, request.roles)
-        if placement.placed and not request.person.may_edit:
-            yield Notice(f"{placement.placed[0].file}: not imported, as clinicians can import no outlines")
+    def _read_for_case(self, target: Target) -> Iterator[Event]:
+        self._waiting.append(arrival := _Arrival(target))
+        return self._read_outlines(arrival)
+
+    def _read_outlines(self, arrival: _Arrival) -> Iterator[Event]:
+        request, stem, masked = self._request, arrival.target.stem, set(arrival.layers)
+        placement = self._survey.placement(arrival.target, request.labels, request.roles)
+        if placement.files and not request.person.may_edit:
+            yield Notice(f"{placement.files[0]}: not imported, as clinicians can import no outlines")
             return
         yield from placement.remarks()
-        layers = placement.layers()
-        files = {layer: placement.file_of(layer) for layer in layers}
-        if layers.keys() - masks.keys():
-            self._outlined.append(case_id)
-        for layer, (tracing, mask) in masks.items():
-            if layer in layers:
-                yield Notice(f"{files[layer]}: not used: its {layer} outlines, as {mask} is imported instead")
-            layers[layer], files[layer] = tracing, mask
-        if glands := layers.get(Layer.GLANDS):
-            glands = _qualified(glands, request, self._about.get(folded(target.stem)))
-            names = {} if Layer.GLANDS in masks else placement.gland_names()
-            layers[Layer.GLANDS] = self._ghosts.applied(glands, target.stem, names) if self._ghosts else glands
-        if layers:
-            yield from store_layers(self._study, case_id, layers, files, request)
+        for layer, tracing in placement.layers().items():
+            if layer in masked:
+                mask = arrival.files[layer]
+                yield Notice(f"{placement.file_of(layer)}: not used: its {layer} outlines, as {mask} is imported")
+            else:
+                arrival.layers[layer], arrival.files[layer] = tracing, placement.file_of(layer)
+        self._outlined += arrival.layers.keys() != masked
+        if glands := arrival.layers.get(Layer.GLANDS):
+            glands = _qualified(glands, request, self._about.get(folded(stem)))
+            names = {} if Layer.GLANDS in masked else placement.gland_names()
+            arrival.layers[Layer.GLANDS] = self._ghosts.applied(glands, stem, names) if self._ghosts else glands
 
-    def _mark_stored_glands(self) -> Iterator[Event]:
-        """A table of ghosts may come after the outlines."""
-        if not self._ghosts or not self._request.gland_table or self._request.paths:
-            return
+    def _waiting_for_ghosts(self) -> list[Case]:
+        """A table of ghosts may come by itself, after the outlines."""
+        if not self._ghosts or self._request.paths:
+            return []
         with self._study.reading() as db:
-            waiting = [case for case in cases.all_cases(db, Kind.IMAGE) if self._ghosts.waits_for(case.stem)]
-        for case in waiting:
-            with self._study.reading() as db:
-                glands = revisions.annotation_at(db, case.current_id).layers.get(Layer.GLANDS)
-            if glands and glands.origin.source is Source.IMPORT:
-                layers = {Layer.GLANDS: self._ghosts.applied(glands, case.stem)}
-                files = {Layer.GLANDS: self._request.gland_table}
-                yield from store_layers(self._study, case.id, layers, files, self._request)
+            return [case for case in cases.all_cases(db, Kind.IMAGE) if self._ghosts.mentions(case.stem)]
+
+    def _read_ghosts(self, case: Case) -> list[Event]:
+        assert self._ghosts and self._request.gland_table
+        with self._study.reading() as db:
+            glands = revisions.annotation_at(db, case.current_id).layers.get(Layer.GLANDS)
+        if glands and glands.origin.source is Source.IMPORT:
+            layers = {Layer.GLANDS: self._ghosts.applied(glands, case.stem)}
+            files = {Layer.GLANDS: self._request.gland_table}
+            self._waiting.append(_Arrival(stored_target(self._study, case), None, layers, files))
+        return []
+
+    def _store(self) -> list[Event]:
+        waiting, self._waiting = self._waiting, []
+        if not waiting:
+            return []
+        with self._study.writing() as db:
+            return [event for arrival in waiting for event in self._store_one(db, arrival)]
+
+    def _store_one(self, db: Connection, arrival: _Arrival) -> Iterator[Event]:
+        request, target, case_id = self._request, arrival.target, arrival.target.case_id
+        if arrival.picture:
+            original, fingerprint, size, details = arrival.picture
+            twins = cases.cases_with_picture(db, fingerprint)
+            case_id, new = cases.add_case(db, target.name, original, fingerprint, size)
+            given = Details(device=request.device, mm_per_pixel=request.mm_per_pixel).known()
+            cases.update_case(db, case_id, Source.IMPORT, **(details.known() if new else {}) | given)
+            self._added[Kind.IMAGE] += new
+            self.imported.append(case_id)
+            if twins and new:
+                yield Notice(f"{target.path}: the same picture as {twins[0].name}, which is already in the study")
+        assert case_id is not None
+        self._first_changed = self._first_changed or str(case_id)
+        if arrival.layers:
+            yield from store_layers(db, case_id, arrival.layers, arrival.files, request)
+        yield CaseChanged(case_id)
 
 
 def _choose_split(study: Study, case_ids: list[int], split: splits.Split) -> list[Failure]:

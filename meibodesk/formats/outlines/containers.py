@@ -19,8 +19,7 @@ LARGEST_JSON = 200_000_000
 LARGEST_XML = 100_000_000
 MOST_PARTS = 5_000_000  # lists and objects, or elements
 DEEPEST = 32
-_STEP = 1 << 20
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_STEP = 1 << 17
 
 
 def read_at_most(path: Path, largest: int) -> bytes:
@@ -82,15 +81,18 @@ def _check_structure(path: Path, stretches: Iterator[Array]) -> None:
 
 
 def _json_steps(content: bytes) -> Iterator[Array]:
-    if b"\\" in content:
-        content = content.replace(b"\\\\", b"").replace(b'\\"', b"")
-    quoted = False
-    for start in range(0, len(content), _STEP):
-        marks = np.frombuffer(content[start : start + _STEP].translate(None, _NOT_STRUCTURE), np.uint8)
+    quoted, start = False, 0
+    while len(text := np.frombuffer(content, np.uint8)[start : start + _STEP]):
+        lowered = text | 32  # makes [ and ] into { and }
+        marked = np.append((lowered == ord("{")) | (lowered == ord("}")) | (text == ord('"')), True)
+        slashes = np.flatnonzero(text == ord("\\"))
+        first_of_run = np.maximum.accumulate(np.where(np.diff(slashes, prepend=-2) > 1, slashes, 0))
+        marked[slashes[(slashes - first_of_run) % 2 == 0] + 1] = False  # what is escaped
+        start += len(text) + (not marked[-1])
+        marks = lowered[marked[:-1]]
         quotes = marks == ord('"')
-        brackets = marks[~quotes & (np.logical_xor.accumulate(quotes) == quoted)]
+        yield np.where(marks[~quotes & (np.logical_xor.accumulate(quotes) == quoted)] == ord("{"), 1, -1)
         quoted ^= bool(np.count_nonzero(quotes) % 2)
-        yield np.where((brackets == ord("[")) | (brackets == ord("{")), 1, -1)
 
 
 def _xml_steps(content: bytes) -> Iterator[Array]:

@@ -22,6 +22,7 @@ from meibodesk.lids.roles import guess_layers
 from meibodesk.progress import Failure, Notice
 from meibodesk.workflows.outlines.matching import Target
 
+_IN_WORDS = {Role.EYELID: "the eyelid", Role.GLAND: "a gland", Role.GHOST: "a ghost"}
 HIGHEST_NUMBER = 65_535  # that a mask can hold
 
 
@@ -111,7 +112,7 @@ class Placed:
 
     @property
     def doubt_in_words(self) -> str:
-        return f"'{self.title}' is taken for {self.role}, but {self.doubt}"
+        return f"'{self.title}' is taken for {_IN_WORDS.get(self.role, self.role)}, but {self.doubt}"
 
 
 @dataclass

@@ -1,58 +1,54 @@
 """Putting imported layers into a case, without ever replacing a person's work."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 import numpy as np
+from sqlalchemy import Connection
 
 from meibodesk.layers import Layer, Source
-from meibodesk.lids.annotation import Tracing
+from meibodesk.lids.annotation import ANATOMY, Tracing
 from meibodesk.lids.raster import Size, rasterise
-from meibodesk.progress import CaseChanged, Event, Failure
+from meibodesk.progress import Failure
 from meibodesk.study import cases, heads, review, revisions
-from meibodesk.study.folder import Study
 from meibodesk.workflows.outlines.placing import nearly_same
 from meibodesk.workflows.requests import Import
 
 
 def store_layers(
-    study: Study, case_id: int, layers: Mapping[Layer, Tracing], files: Mapping[Layer, Path], request: Import
-) -> Iterator[Event]:
+    db: Connection, case_id: int, layers: Mapping[Layer, Tracing], files: Mapping[Layer, Path], request: Import
+) -> list[Failure]:
     """`files` say where each layer came from."""
-    with study.writing() as db:
-        case = cases.get_case(db, case_id)
-        before = revisions.annotation_at(db, case.current_id)
-        vouched = before.layers if case.status is cases.Status.SUBMITTED else review.approvals_of(db, case.id)
-        edited = any(revision.source is Source.PERSON for revision in revisions.history(db, case.id))
-        may_add = not edited and Layer.GLANDS not in vouched
-        taken, refused = {}, []
-        for layer, new in layers.items():
-            old = before.layers.get(layer)
-            if old is None or (layer not in vouched and old.origin.source not in (Source.PERSON, Source.IMPORT)):
-                taken[layer] = new
-            elif layer is Layer.GLANDS and may_add and (more := _added_to(old, new, layer in request.masks)):
-                taken[layer] = more
-            elif not _says_the_same(old, new, case.size):
-                refused.append(layer)
-        after = replace(before, layers={**before.layers, **taken})
-        if (atrophy := after.layers.get(Layer.ATROPHY)) and atrophy.origin.source is Source.RULE and after != before:
-            after = replace(after, layers={k: v for k, v in after.layers.items() if k is not Layer.ATROPHY})
-        revision_id = case.current_id
-        if after != before:
-            summary = "Import masks" if layers.keys() <= request.masks.keys() else "Import outlines"
-            revision = revisions.Revision(case.id, case.current_id, request.person.name, Source.IMPORT, summary)
-            revisions.append(db, revision, after)
-            revision_id = revision.id
-            heads.build_on_current(db, case, revision_id, bool(after.undrawn), cases.Status.IN_PROGRESS)
-        if request.approve and (wanted := [layer for layer in layers if layer not in refused]):
-            review.approve(db, review.Verdict(case.id, revision_id, request.person), wanted)
-    yield CaseChanged(case.id)
-    for layer in refused:
-        yield Failure(
-            f"{files[layer]}: not imported, as {case.name} has other {layer} outlines that are a person's work"
-        )
+    case = cases.get_case(db, case_id)
+    before = revisions.annotation_at(db, case.current_id)
+    vouched = before.layers if case.status is cases.Status.SUBMITTED else review.approvals_of(db, case.id)
+    edited = any(revision.source is Source.PERSON for revision in revisions.history(db, case.id))
+    may_add = not edited and Layer.GLANDS not in vouched
+    taken, refused = {}, []
+    for layer, new in layers.items():
+        old = before.layers.get(layer)
+        if old is None or (layer not in vouched and old.origin.source not in (Source.PERSON, Source.IMPORT)):
+            taken[layer] = new
+        elif layer is Layer.GLANDS and may_add and (more := _added_to(old, new, layer in request.masks)):
+            taken[layer] = more
+        elif not _says_the_same(old, new, case.size):
+            refused.append(layer)
+    after = replace(before, layers={**before.layers, **taken})
+    if (atrophy := after.layers.get(Layer.ATROPHY)) and atrophy.origin.source is Source.RULE and after != before:
+        after = replace(after, layers={k: v for k, v in after.layers.items() if k is not Layer.ATROPHY})
+    revision_id = case.current_id
+    if after != before:
+        summary = "Import masks" if layers.keys() <= request.masks.keys() else "Import outlines"
+        revision = revisions.Revision(case.id, case.current_id, request.person.name, Source.IMPORT, summary)
+        revisions.append(db, revision, after)
+        revision_id = revision.id
+        heads.build_on_current(db, case, revision_id, bool(after.undrawn), cases.Status.IN_PROGRESS)
+    if request.approve and (wanted := [layer for layer in layers if layer not in refused and layer in ANATOMY]):
+        review.approve(db, review.Verdict(case.id, revision_id, request.person), wanted)
+    cause = "not imported, as {} has other {} outlines that are a person's work"
+    return [Failure(f"{files[layer]}: {cause.format(case.name, layer)}") for layer in refused]
 
 
 def _added_to(old: Tracing, new: Tracing, only_marks: bool) -> Tracing | None:

@@ -27,7 +27,7 @@ from meibodesk.formats.scans.files import is_scan
 from meibodesk.layers import Layer
 from meibodesk.lids.raster import polygons
 from meibodesk.progress import Event, Failure, Notice, Progress
-from meibodesk.study.cases import Kind, all_cases
+from meibodesk.study.cases import Case, Kind, all_cases
 from meibodesk.study.folder import Study
 from meibodesk.workflows.outlines.matching import Match, Target, Targets
 from meibodesk.workflows.outlines.placing import Found, Labels, Placement, place
@@ -152,8 +152,7 @@ class Survey:
     def _stored(self) -> Iterator[Target]:
         if self._study:
             with self._study.reading() as db:
-                for case in all_cases(db, Kind.IMAGE):
-                    yield Target(self._study.original_path(case.original), case.name, case.stem, case.id)
+                yield from (stored_target(self._study, case) for case in all_cases(db, Kind.IMAGE))
 
     def _recognising(self, path: Path) -> list[OutlineFormat]:
         if not (fitting := [one for one in self._formats if path.suffix.lower() in one.suffixes]) or not path.is_file():
@@ -269,6 +268,10 @@ class Survey:
 
 def target_of(picture: Path) -> Target:
     return Target(picture, readable_name(picture), picture.stem)
+
+
+def stored_target(study: Study, case: Case) -> Target:
+    return Target(study.original_path(case.original), case.name, case.stem, case.id)
 
 
 def _listing(folder: Path) -> tuple[list[str], list[str]]:
