@@ -1,7 +1,7 @@
 """Every measurement of a lid and its glands. Areas are counts of pixels, as in ImageJ."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from statistics import fmean
 
@@ -17,7 +17,7 @@ from meibodesk.lids.annotation import Annotation, Shape
 from meibodesk.lids.centreline import centreline
 from meibodesk.lids.curves import arc_lengths
 from meibodesk.lids.grading import meiboscore, pult_grade
-from meibodesk.lids.raster import Outline, Patch, Size, polygons, rasterise, rasterise_patch
+from meibodesk.lids.raster import Outline, Patch, Size, polygons, rasterise, rasterise_patch, read_only
 from meibodesk.lids.regions import central_band, traced_region
 
 RING_WIDTH = 10
@@ -34,10 +34,15 @@ class GlandMeasures:
     local_contrast: float | None
     central: bool | None
 
+    @property
+    def centrelines(self) -> list[Array]:
+        """One for each part of the outline, as rows of x and y."""
+        return [centreline(part).copy() for part in polygons(self.shape.outline)]
+
 
 @dataclass(frozen=True)
 class LidMeasures:
-    """`None` is unknown: the layer is not drawn, or the image cannot be graded."""
+    """`None` is unknown: the layer is not drawn, or the image cannot be graded. `pixels` are read-only."""
 
     glands: tuple[GlandMeasures, ...] = ()
     gland_count: int | None = None
@@ -46,6 +51,8 @@ class LidMeasures:
     atrophy_pct: float | None = None
     gland_density_pct: float | None = None
     glands_overlap: bool = False
+    annotation: Annotation = field(default_factory=Annotation, compare=False, repr=False)
+    pixels: Array = field(default_factory=lambda: np.zeros((0, 0), np.uint8), compare=False, repr=False)
 
     @property
     def meiboscore(self) -> int | None:
@@ -101,6 +108,8 @@ def measure(annotation: Annotation, pixels: Array, within: Outline | None = None
         atrophy_pct=atrophy_pct,
         gland_density_pct=cover(Layer.GLANDS, all_glands)[1],
         glands_overlap=sum(form.area for form in forms) > int(np.count_nonzero(all_glands)),
+        annotation=annotation,
+        pixels=read_only(pixels),
     )
 
 

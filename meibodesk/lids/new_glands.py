@@ -52,6 +52,17 @@ def _runs_along(gland: Shape, strip: Outline) -> bool:
 
 
 def gland_at(annotation: Annotation, point: Array, pixels: Array, evidence: Evidence | None) -> Annotation:
+    return with_clicked_gland(annotation, ridge_at(annotation, point, pixels, evidence))
+
+
+def with_clicked_gland(annotation: Annotation, outline: Outline | None) -> Annotation:
+    """Kept inside the eyelid and off its neighbours."""
+    if outline is None:
+        return annotation
+    return add_shape(annotation, Layer.GLANDS, largest(allowed(annotation, outline, Brush(), Layer.GLANDS, None)))
+
+
+def ridge_at(annotation: Annotation, point: Array, pixels: Array, evidence: Evidence | None) -> Outline | None:
     """Follows the bright ridge under the click for as long as it stays about as clear as it is there."""
     size = Size(*pixels.shape)
     scale = lid_scale(annotation, size)
@@ -66,13 +77,12 @@ def gland_at(annotation: Annotation, point: Array, pixels: Array, evidence: Evid
     near = np.where(free & (distance <= CLICK_REACH), ridge - 0.04 * distance, -np.inf)
     peak = np.unravel_index(near.argmax(), near.shape)
     if near[peak] < 0.03:
-        return annotation
+        return None
     crest = ridge - cv2.GaussianBlur(ridge, (0, 0), width / 3)
     numbers = separate(free & (ridge > 0.4 * ridge[peak]), crest > 0.05 * ridge[peak], ridge)
     if not numbers[peak]:
-        return annotation
-    outline = crop.outline_in_picture(smooth_outline(numbers == numbers[peak], sigma=1.6, tolerance=0.45))
-    return add_shape(annotation, Layer.GLANDS, largest(allowed(annotation, outline, Brush(), Layer.GLANDS, None)))
+        return None
+    return crop.outline_in_picture(smooth_outline(numbers == numbers[peak], sigma=1.6, tolerance=0.45))
 
 
 def _ridge(crop: Crop, pixels: Array, evidence: Evidence | None, width: float) -> Array:

@@ -41,6 +41,12 @@ class Patch:
         return slice(self.top, self.top + height), slice(self.left, self.left + width)
 
 
+def read_only(pixels: Array) -> Array:
+    view = pixels.view()
+    view.flags.writeable = False
+    return view
+
+
 def polygons(geometry: BaseGeometry | Array) -> list[Polygon]:
     """The parts that have an area, without the stray points and lines that set operations leave."""
     parts = shapely.get_parts(shapely.get_parts(geometry))
