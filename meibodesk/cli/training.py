@@ -16,6 +16,7 @@ from meibodesk.study.folder import Study
 from meibodesk.study.people import computer_user
 from meibodesk.workflows.importing import mask_folder_import
 from meibodesk.workflows.requests import Compare, Train
+from meibodesk.workflows.training.recipes import recipes_for
 from meibodesk.workflows.training.run_folder import Run, export_model, find_run, import_model, runs_of
 from meibodesk.workflows.training.tasks import MOST_FOLDS, MOST_MINUTES, TASKS
 
@@ -31,7 +32,7 @@ RunArgument = Annotated[str, typer.Argument(help=f"A run's name or folder, or '{
 def train(
     study: StudyArgument,
     task: TaskOption = Task.LIDS,
-    recipe: Annotated[str | None, typer.Option(metavar="NAME", help="Adapt, or a way to start afresh.")] = None,
+    recipe: Annotated[str | None, typer.Option(metavar="NAME", help="Adapt, start afresh, or a plugin's.")] = None,
     minutes: Annotated[float, typer.Option(metavar="N", help="The time for training itself.")] = 10,
     folds: Annotated[int, typer.Option(min=1, max=MOST_FOLDS, help="Also cross-validate, in this many folds.")] = 1,
     seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
@@ -47,8 +48,8 @@ def train(
     """Train a model on the approved cases and compare it with the current one. Nothing is promoted."""
     if not 0 < minutes <= MOST_MINUTES:
         raise typer.BadParameter(f"--minutes must be above 0 and at most {MOST_MINUTES}")
-    if recipe and recipe not in TASKS[task].recipes:
-        raise typer.BadParameter(f"the recipes for {task} are: {', '.join(TASKS[task].recipes)}")
+    if recipe and recipe not in (names := [known.name for known in recipes_for(task)]):
+        raise typer.BadParameter(f"the recipes for {task} are: {', '.join(names)}")
     if masks:
         run(study, replace(mask_folder_import(masks, images, computer_user()), approve=True))
     # Under torchrun, only the first process has a result.

@@ -33,6 +33,7 @@ from meibodesk.study.effort import efforts
 from meibodesk.workflows.requests import Compare, Train
 from meibodesk.workflows.team import effort_by_model
 from meibodesk.workflows.training.material import gather
+from meibodesk.workflows.training.recipes import recipes_for
 from meibodesk.workflows.training.run_folder import Run, RunState, runs_of
 from meibodesk.workflows.training.tasks import MOST_MINUTES, TASKS
 from meibodesk.workflows.wording import duration
@@ -118,7 +119,7 @@ class TrainPage(QWidget):
         set_options(
             self.start, {"The current model": None} | {name: folder for name, folder in starts.items() if folder}
         )
-        set_options(self.recipe, {title: name for name, title in TASKS[task].recipes.items()})
+        set_options(self.recipe, {recipe.title: recipe.name for recipe in recipes_for(task)})
         self.locked.setChecked(material.test_locked)
         refusal = material.refusal() or ("" if self.desk.person.leads else "Only the lab lead can train a model.")
         show_text(self.material, "" if material.refusal() else f"Approved: {material.summary()}")

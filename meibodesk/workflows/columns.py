@@ -1,231 +1,77 @@
 """The columns of the result tables: one list for exports, the window and the data dictionary."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from numbers import Real
+from typing import Any, TypeVar
+
+import numpy as np
 
 from meibodesk.formats.spreadsheets import Value
-from meibodesk.layers import Layer, Origin, Source
-from meibodesk.lids import grading
-from meibodesk.lids.annotation import ANATOMY, Annotation
-from meibodesk.lids.measurements import GlandMeasures, LidMeasures
-from meibodesk.lids.terms import Lid
-from meibodesk.study.cases import Details
-from meibodesk.study.review import Approvals
+from meibodesk.lids.measurements import LidMeasures
+from meibodesk.plugins import GlandMeasurement, LidMeasurement, Number
+from meibodesk.workflows import results
+from meibodesk.workflows.offers import Measurement, variants_of
+from meibodesk.workflows.registry import PluginError, Registry, registry
+from meibodesk.workflows.results import GLANDS_OVERLAP, Column, GlandResult, LidResult, origins_text
+
+__all__ = ["GLANDS_OVERLAP", "Column", "GlandResult", "LidResult", "origins_text"]
 
 T = TypeVar("T")
-GLANDS_OVERLAP = "glands overlap: in the mask the lower number takes the pixel"
+_UNMEASURED = LidMeasures()
 
 
-@dataclass(frozen=True)
-class LidResult:
-    image: str
-    stem: str
-    details: Details
-    annotation: Annotation
-    measures: LidMeasures
-    status: str
-    approved: Approvals = field(default_factory=dict)
-    certainty: float | None = None
+class Columns(Sequence[Column[T]]):
+    """A list that is made when it is first read, so that importing it loads no plugin."""
 
-    def mm(self, pixels: float | None, power: int = 1) -> float | None:
-        scale = self.details.mm_per_pixel
-        return None if pixels is None or scale is None else float(pixels * scale**power)
+    def __init__(self, make: Callable[[Registry], Iterable[Column[T]]]) -> None:
+        self._made = lru_cache(1)(lambda plugins: list(make(plugins)))
 
-    def origin(self, layer: Layer) -> str | None:
-        tracing = self.annotation.layers.get(layer)
-        return origins_text([tracing.origin, *(shape.origin for shape in tracing.shapes)]) if tracing else None
+    def __iter__(self) -> Iterator[Column[T]]:
+        return iter(self._made(registry()))
 
-    @property
-    def fully_approved(self) -> bool:
-        return bool(self.approved) and self.annotation.layers.keys() <= self.approved.keys()
+    def __len__(self) -> int:
+        return len(self._made(registry()))
 
-    @property
-    def standing(self) -> str:
-        """Whose word the outlines are, in a sentence or two."""
-        drawn = [layer for layer in ANATOMY if layer in self.annotation.layers]
-        signers = " and ".join(sorted({approval.author for approval in self.approved.values()}))
-        if self.fully_approved:
-            return f"Approved by {signers}."
-        if approved := [layer for layer in drawn if layer in self.approved]:
-            return f"{' and '.join(approved).capitalize()} approved by {signers}; the rest is not approved."
-        sources = {self.annotation.layers[layer].origin.source for layer in drawn}
-        whose = "Corrected" if Source.PERSON in sources else "Imported" if Source.IMPORT in sources else "The model's"
-        return f"{whose} outlines, not approved." if drawn else "Not drawn yet."
-
-    @property
-    def model(self) -> str | None:
-        annotation = self.annotation
-        origins = [t.origin for t in annotation.layers.values()] + [s.origin for _, s in annotation.every_shape()]
-        return ", ".join(sorted({origin.name for origin in origins if origin.source is Source.MODEL})) or None
-
-    @property
-    def provenance(self) -> str:
-        return f"{self.standing} Model: {self.model}." if self.model else self.standing
-
-    @property
-    def estimates(self) -> list[str]:
-        """What a rule gave, and nobody has confirmed."""
-        ruled = {
-            "atrophy": Layer.ATROPHY not in self.approved and Source.RULE in (self.origin(Layer.ATROPHY) or ""),
-            "ghosts": Layer.GLANDS not in self.approved and Source.RULE in (_ghost_origin(self) or ""),
-        }
-        return [name for name, by_rule in ruled.items() if by_rule]
-
-    @property
-    def cautions(self) -> list[str]:
-        """What a reader of the figures should know, as sentences."""
-        notes = [note for note in self.notes if note != GLANDS_OVERLAP]
-        if self.estimates:
-            notes.insert(0, f"{' and '.join(self.estimates)}: unconfirmed estimates by a rule")
-        for scale, limits in (("meiboscore", grading.ARITA_LIMITS), ("Pult", grading.PULT_LIMITS)):
-            if limit := grading.nearby_limit(self.measures.atrophy_pct or 0, limits):
-                notes.append(f"close to the {scale} limit of {limit}%")
-        return [f"{note[0].upper()}{note[1:]}." for note in notes]
-
-    @property
-    def notes(self) -> list[str]:
-        annotation, glands = self.annotation, self.annotation.layers.get(Layer.GLANDS)
-        notes = {
-            "no eyelid found": annotation.no_eyelid,
-            f"ungradable: {annotation.ungradable}": annotation.ungradable,
-            "lower lid: atrophy and density are less dependable": (
-                self.details.lid is Lid.LOWER and self.measures.eyelid_area_px
-            ),
-            "glands are not separated: a piece may hold several": glands and not glands.separated,
-            GLANDS_OVERLAP: self.measures.glands_overlap,
-        }
-        return [note for note, applies in notes.items() if applies]
+    def __getitem__(self, index: Any) -> Any:
+        return self._made(registry())[index]
 
 
-@dataclass(frozen=True)
-class GlandResult:
-    lid: LidResult
-    gland: GlandMeasures
+def _measured(plugins: Registry, kind: type[GlandMeasurement | LidMeasurement]) -> Iterator[Column[Any]]:
+    measurements: Sequence[Measurement] = plugins.offers(kind)
+    for offer in measurements:
+        for name, unit, power in variants_of(offer):
+            yield Column(name, offer.title, unit, offer.meaning, partial(_value, plugins, offer, power))
 
 
-@dataclass(frozen=True)
-class Column(Generic[T]):
-    name: str
-    title: str
-    unit: str
-    meaning: str
-    value: Callable[[T], Value]
-
-    @property
-    def heading(self) -> str:
-        return f"{self.title} ({self.unit})" if self.unit else self.title
-
-
-def origins_text(origins: Iterable[Origin | None]) -> str | None:
-    present = {origin.source for origin in origins if origin}
-    return "+".join(source for source in Source if source in present) or None
+def _value(plugins: Registry, offer: Measurement, power: int, result: LidResult | GlandResult) -> Number:
+    """A measurement that fails leaves its cell empty."""
+    lid, gland = (result.lid, [result.gland]) if isinstance(result, GlandResult) else (result, [])
+    if not gland and lid.measures == _UNMEASURED:
+        return None
+    try:
+        with plugins.calling(offer):
+            value = _number(offer.value(*gland, lid.measures))  # type: ignore[arg-type, call-arg]
+    except PluginError as error:
+        plugins.name_once(offer, f"{error} Those cells are left empty.")
+        return None
+    return lid.mm(value, power) if power else value
 
 
-def _ghost_origin(lid: LidResult) -> str | None:
-    return origins_text(gland.ghost_origin for gland in lid.annotation.glands)
+def _number(value: Any) -> Number:
+    value = value.item() if isinstance(value, np.generic) else value
+    if value is not None and not isinstance(value, Real):
+        raise TypeError(f"a measurement is a number or None, and not a {type(value).__name__}")
+    return None if value is None or not math.isfinite(value) else value if isinstance(value, int) else float(value)
 
 
-def _of_glands(lid: LidResult, attribute: str) -> Value:
-    glands = lid.annotation.layers.get(Layer.GLANDS)
-    return getattr(glands, attribute) if glands else None
-
-
-def _central_count(lid: LidResult) -> int | None:
-    known = lid.measures.gland_count is not None and lid.measures.eyelid_area_px
-    return sum(bool(gland.central) for gland in lid.measures.glands) if known else None
-
-
-# fmt: off
-LID_MEASURES: list[Column[LidResult]] = [
-    Column("gland_count", "Glands", "", "Number of glands, ghosts included", lambda r: r.measures.gland_count),
-    Column("central_gland_count", "Central glands", "", "Glands that overlap the middle half of the eyelid's width",
-           _central_count),
-    Column("gland_density_pct", "Density", "%", "Gland area over eyelid area", lambda r: r.measures.gland_density_pct),
-    Column("atrophy_pct", "Atrophy", "%", "Atrophy area over eyelid area", lambda r: r.measures.atrophy_pct),
-    Column("meiboscore", "Meiboscore", "", "Arita: 0 none, 1 under 33%, 2 from 33 to 66%, 3 over 66% atrophy",
-           lambda r: r.measures.meiboscore),
-    Column("pult_grade", "Pult grade", "", "0 none, 1 to 25%, 2 to 50%, 3 to 75%, 4 more atrophy",
-           lambda r: r.measures.pult_grade),
-    Column("ghost_pct", "Ghosts", "%", "Share of the glands that are ghosts", lambda r: r.measures.ghost_pct),
-    Column("mean_length_px", "Mean length", "px", "Mean gland length", lambda r: r.measures.mean("length_px")),
-    Column("mean_length_mm", "Mean length", "mm", "Mean gland length", lambda r: r.mm(r.measures.mean("length_px"))),
-    Column("mean_width_px", "Mean width", "px", "Mean gland width", lambda r: r.measures.mean("width_px")),
-    Column("mean_width_mm", "Mean width", "mm", "Mean gland width", lambda r: r.mm(r.measures.mean("width_px"))),
-    Column("mean_tortuosity_pct", "Mean tortuosity", "%", "Mean gland tortuosity",
-           lambda r: r.measures.mean("tortuosity_pct")),
-    Column("mean_arc_over_chord", "Mean arc / chord", "", "Mean of the glands' length over end-to-end distance",
-           lambda r: r.measures.mean("arc_over_chord")),
-    Column("mean_local_contrast", "Mean contrast", "", "Mean local contrast; not comparable between devices",
-           lambda r: r.measures.mean("local_contrast")),
-    Column("eyelid_area_px", "Eyelid area", "px", "Pixels inside the eyelid", lambda r: r.measures.eyelid_area_px),
-    Column("eyelid_area_mm2", "Eyelid area", "mm²", "Area of the eyelid", lambda r: r.mm(r.measures.eyelid_area_px, 2)),
-    Column("atrophy_area_px", "Atrophy area", "px", "Pixels of atrophy inside the eyelid",
-           lambda r: r.measures.atrophy_area_px),
-    Column("atrophy_area_mm2", "Atrophy area", "mm²", "Area of atrophy", lambda r: r.mm(r.measures.atrophy_area_px, 2)),
-]
-
-LID_COLUMNS: list[Column[LidResult]] = [
-    Column("image", "Image", "", "The file's name", lambda r: r.image),
-    Column("stem", "Stem", "", "The name of its masks", lambda r: r.stem),
-    Column("subject", "Subject", "", "The subject's code", lambda r: r.details.subject),
-    Column("visit_date", "Visit", "", "The day of the visit", lambda r: r.details.visit_day),
-    Column("eye", "Eye", "", "OD is the right eye and OS the left", lambda r: r.details.eye),
-    Column("lid", "Lid", "", "Upper or lower", lambda r: r.details.lid),
-    *LID_MEASURES,
-    Column("clinician_grade", "Clinician's grade", "", "The meiboscore that a person gave by eye",
-           lambda r: r.details.clinician_grade),
-    Column("device", "Device", "", "The camera", lambda r: r.details.device),
-    Column("mm_per_pixel", "Scale", "mm", "The size of a pixel", lambda r: r.details.mm_per_pixel),
-    Column("status", "Status", "", "How far the case has come", lambda r: r.status),
-    Column("approved_layers", "Approved", "", "The layers that the lab lead approved",
-           lambda r: "+".join(layer for layer in r.approved if layer is not Layer.UNREADABLE)),
-    Column("eyelid_origin", "Eyelid by", "", "model, rule, person or import", lambda r: r.origin(Layer.EYELID)),
-    Column("atrophy_origin", "Atrophy by", "", "model, rule, person or import", lambda r: r.origin(Layer.ATROPHY)),
-    Column("glands_origin", "Glands by", "", "model, rule, person or import", lambda r: r.origin(Layer.GLANDS)),
-    Column("ghost_origin", "Ghosts by", "", "model, rule, person or import",
-           _ghost_origin),
-    Column("model", "Model", "", "The model whose outlines these are or began as", lambda r: r.model),
-    Column("certainty", "Certainty", "", "The gland IoU that the model expected of its drawing", lambda r: r.certainty),
-    Column("glands_traced", "Traced", "", "Where glands were traced: whole, central or region",
-           lambda r: _of_glands(r, "extent")),
-    Column("glands_separated", "Separated", "", "0 when the glands are the pieces of a one-class mask",
-           lambda r: _of_glands(r, "separated")),
-    Column("glands_completed", "Completed", "", "Number of glands that were extended to the margin",
-           lambda r: r.measures.gland_count and sum(gland.shape.completed for gland in r.measures.glands)),
-    Column("note", "Note", "", "What to know before using the row", lambda r: "; ".join(r.notes)),
-]
-
-GLAND_MEASURES: list[Column[GlandResult]] = [
-    Column("gland", "No.", "", "The gland's number in the mask", lambda r: r.gland.shape.number),
-    Column("length_px", "Length", "px", "Arc length of the centreline, end to end", lambda r: r.gland.length_px),
-    Column("length_mm", "Length", "mm", "Arc length of the centreline", lambda r: r.lid.mm(r.gland.length_px)),
-    Column("width_px", "Width", "px", "Area over length", lambda r: r.gland.width_px),
-    Column("width_mm", "Width", "mm", "Area over length", lambda r: r.lid.mm(r.gland.width_px)),
-    Column("tortuosity_pct", "Tortuosity", "%", "Convex hull area less gland area, over hull area",
-           lambda r: r.gland.tortuosity_pct),
-    Column("local_contrast", "Contrast", "", "Mean inside less that of a 10 px ring without glands, on a 0-255 scale",
-           lambda r: r.gland.local_contrast),
-    Column("ghost", "Ghost", "", "1 for a gland that is faint but still visible", lambda r: r.gland.shape.ghost),
-    Column("central", "Central", "", "1 when it overlaps the middle half of the eyelid's width",
-           lambda r: r.gland.central),
-    Column("arc_over_chord", "Arc / chord", "", "Length over end-to-end distance", lambda r: r.gland.arc_over_chord),
-    Column("area_px", "Area", "px", "Pixels inside the outline", lambda r: r.gland.area_px),
-    Column("area_mm2", "Area", "mm²", "Area inside the outline", lambda r: r.lid.mm(r.gland.area_px, 2)),
-    Column("completed", "Completed", "", "1 when it was extended to the margin", lambda r: r.gland.shape.completed),
-    Column("certainty", "Certainty", "", "The model's, until a person changes the outline",
-           lambda r: r.gland.shape.certainty),
-    Column("origin", "Outline by", "", "model, person or import", lambda r: r.gland.shape.origin.source),
-    Column("ghost_origin", "Ghost by", "", "model, rule, person or import",
-           lambda r: origins_text([r.gland.shape.ghost_origin])),
-]
-
-GLAND_COLUMNS: list[Column[GlandResult]] = [
-    Column("image", "Image", "", "The file's name", lambda r: r.lid.image),
-    Column("stem", "Stem", "", "The name of its masks", lambda r: r.lid.stem),
-    *GLAND_MEASURES,
-]
-# fmt: on
+LID_MEASURES: Columns[LidResult] = Columns(lambda plugins: _measured(plugins, LidMeasurement))
+LID_COLUMNS: Columns[LidResult] = Columns(lambda _: [*results.LID_NAMES, *LID_MEASURES, *results.LID_FACTS])
+GLAND_MEASURES: Columns[GlandResult] = Columns(
+    lambda plugins: [results.GLAND_NUMBER, *_measured(plugins, GlandMeasurement), *results.GLAND_FACTS]
+)
+GLAND_COLUMNS: Columns[GlandResult] = Columns(lambda _: [*results.GLAND_NAMES, *GLAND_MEASURES])
 
 
 def in_units(columns: Iterable[Column[T]], scaled: bool) -> list[Column[T]]:
@@ -238,5 +84,5 @@ def lid_row(lid: LidResult) -> dict[str, Value]:
 
 
 def gland_rows(lid: LidResult) -> list[dict[str, Value]]:
-    results = (GlandResult(lid, gland) for gland in lid.measures.glands)
-    return [{column.name: column.value(result) for column in GLAND_COLUMNS} for result in results]
+    glands = (GlandResult(lid, gland) for gland in lid.measures.glands)
+    return [{column.name: column.value(gland) for column in GLAND_COLUMNS} for gland in glands]

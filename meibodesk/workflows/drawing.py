@@ -1,21 +1,38 @@
 """The models and rules that pre-draw a lid or label a scan. Importing this imports torch."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from meibodesk.arrays import Array
 from meibodesk.errors import FileError
-from meibodesk.formats.model_files import Task, read_info, shipped_model
-from meibodesk.layers import Layer
+from meibodesk.formats.model_files import INFO, Task, read_info, shipped_model
+from meibodesk.layers import Layer, Origin, Source
 from meibodesk.lids.annotation import Annotation
+from meibodesk.lids.raster import Outline, Size, read_only
 from meibodesk.lids.rules import GHOST_RULE, derive_atrophy, ghost_chances, with_ghosts
 from meibodesk.lids.terms import Lid
 from meibodesk.models.devices import choose_device
 from meibodesk.models.ghost_model import GhostModel
 from meibodesk.models.lid_model import Drawing, LidModel
 from meibodesk.models.teeth_model import TeethModel
+from meibodesk.plugins import Equipment, LidDrawer, PreDrawer, Proposal
+from meibodesk.workflows.proposals import annotation_of, chance
+from meibodesk.workflows.registry import registry
 
 Folders = dict[Task, Path | None]
+
+
+def pre_drawer_named(chosen: Path | None) -> PreDrawer | None:
+    """Where a model's folder can be given, so can a pre-drawer's name."""
+    offers = registry().offers(PreDrawer)
+    if chosen is None or (chosen / INFO).exists():
+        return None
+    found = next((offer for offer in offers if offer.name == str(chosen).casefold()), None)
+    if not found and not chosen.exists():
+        names = ", ".join(offer.name for offer in offers)
+        raise FileError(chosen, f"not a model folder, and not one of the pre-drawers: {names}")
+    return found
 
 
 def _folders(chosen: Path | None, current: Folders | None) -> Folders:
@@ -32,24 +49,79 @@ def load_teeth_model(device_name: str, chosen: Path | None, current: Folders | N
 
 
 @dataclass(frozen=True)
+class _Trained:
+    """A trained model, as pre-drawers know it."""
+
+    model: LidModel
+
+    @property
+    def name(self) -> str:
+        return self.model.info.name
+
+    def draw(self, pixels: Array, eyelid: Outline | None) -> Proposal:
+        drawing = self.model.draw(pixels, eyelid)
+        drawn = drawing.annotation
+        return Proposal(
+            drawn.eyelid,
+            [gland.outline for gland in drawn.glands],
+            drawn.outline(Layer.ATROPHY) if Layer.ATROPHY in drawn.layers else None,
+            drawing.lid,
+            drawing.certainty,
+            [gland.certainty for gland in drawn.glands],
+            drawing.evidence,
+        )
+
+
+@dataclass(frozen=True)
 class Drawer:
+    """A pre-drawer, by default the one that draws with `lids`, and then the rules."""
+
     lids: LidModel
     ghosts: GhostModel | None = None
+    pre_drawer: PreDrawer = field(default_factory=lambda: registry().find(PreDrawer, None))
 
     @classmethod
-    def load(cls, device_name: str, chosen: Path | None, current: Folders | None = None) -> "Drawer":
+    def load(
+        cls, device_name: str, chosen: Path | None, current: Folders | None = None, usual: PreDrawer | None = None
+    ) -> "Drawer":
+        """`chosen` is a model's folder or a pre-drawer's name. Either takes the place of the `usual` pre-drawer."""
+        if named := pre_drawer_named(chosen):
+            usual, chosen = named, None
+        elif chosen and read_info(chosen).task is Task.LIDS:
+            usual = None
         if chosen and not current and read_info(chosen).task is Task.TEETH:
             raise FileError(chosen, "this is a model for teeth, not for lids")
         folders = _folders(chosen, current)
         device = choose_device(device_name)
         lids, ghosts = folders[Task.LIDS], folders[Task.GHOSTS]
         assert lids is not None
-        return cls(LidModel.load(lids, device), GhostModel.load(ghosts, device) if ghosts else None)
+        models = LidModel.load(lids, device), GhostModel.load(ghosts, device) if ghosts else None
+        drawer = cls(*models, usual or registry().find(PreDrawer, None))
+        _ = drawer.origin  # so that one that cannot load fails now, and not for each picture
+        return drawer
+
+    @cached_property
+    def _loaded(self) -> tuple[LidDrawer, Origin]:
+        with registry().calling(self.pre_drawer):
+            loaded = self.pre_drawer.load(Equipment(str(self.lids.device), _Trained(self.lids)))
+            return loaded, Origin(Source.MODEL, str(loaded.name))
+
+    @property
+    def origin(self) -> Origin:
+        return self._loaded[1]
+
+    def _propose(self, pixels: Array, eyelid: Outline) -> Drawing:
+        loaded, origin = self._loaded
+        with registry().calling(self.pre_drawer):
+            proposal = loaded.draw(read_only(pixels), eyelid or None)
+            annotation = annotation_of(proposal, origin, Size(*pixels.shape))
+            lid = None if proposal.lid is None else Lid(proposal.lid)
+            return Drawing(annotation, lid, chance(proposal.certainty), proposal.evidence)
 
     def draw(self, pixels: Array, lid: Lid | None = None, given: Annotation | None = None) -> Drawing:
         """Draws the layers that `given` lacks, to fit the ones that it has. A known `lid` is taken as true."""
         given = given or Annotation()
-        drawing = self.lids.draw(pixels, given.eyelid)
+        drawing = self._propose(pixels, given.eyelid)
         annotation, lid = given.filled_from(drawing.annotation), lid or drawing.lid
         if Layer.GLANDS not in given.layers and annotation.glands:
             chances = (self.ghosts.chances if self.ghosts else ghost_chances)(annotation, pixels)

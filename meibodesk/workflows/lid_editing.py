@@ -1,6 +1,7 @@
 """One person at work on one lid."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection
@@ -21,6 +22,10 @@ from meibodesk.workflows.exporting import case_pixels
 from meibodesk.workflows.outbox import Outbox
 
 
+def evidence_path(study: Study, case_id: int) -> Path:
+    return study.cache_path("evidence", f"{case_id}.png")
+
+
 class LidEditor(CaseEditor[Annotation]):
     def __init__(self, study: Study, case_id: int, person: Person, outbox: Outbox) -> None:
         super().__init__(study, case_id, person, outbox)
@@ -38,7 +43,7 @@ class LidEditor(CaseEditor[Annotation]):
 
     @cached_property
     def evidence(self) -> Evidence | None:
-        return read_evidence(self.study.cache_path("evidence", f"{self.case.id}.png")) if self.predrawing else None
+        return read_evidence(evidence_path(self.study, self.case.id)) if self.predrawing else None
 
     def result(self, measures: LidMeasures) -> LidResult:
         case = self.case

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 
 from sqlalchemy import Connection
@@ -10,6 +11,7 @@ from meibodesk.errors import FileError
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import LID_LAYERS, Annotation
 from meibodesk.lids.measurements import LidMeasures, measure
+from meibodesk.plugins import LidMeasurement
 from meibodesk.progress import Event, Failure, Finished, Progress
 from meibodesk.study import review, schema
 from meibodesk.study.cases import Details, get_case
@@ -17,6 +19,7 @@ from meibodesk.study.database import StorageError, upsert
 from meibodesk.study.folder import Study
 from meibodesk.workflows.columns import LID_MEASURES, LidResult, in_units
 from meibodesk.workflows.exporting import case_pixels
+from meibodesk.workflows.registry import Registry, registry
 
 METHOD = 1  # raise it when a measurement changes
 
@@ -26,7 +29,16 @@ Figures = Mapping[str, float | None]  # by column name, in pixels
 
 
 def basis_of(revisions: Revisions) -> str:
-    return f"{METHOD} {' '.join([revisions.get(layer, '-') for layer in LID_LAYERS])}"
+    return f"{_method(registry())} {' '.join([revisions.get(layer, '-') for layer in LID_LAYERS])}"
+
+
+@lru_cache(1)
+def _method(plugins: Registry) -> str:
+    """Lids are measured again when a plugin that measures them comes, goes or changes its version."""
+    _, *added = dict.fromkeys(
+        (owner.name, owner.version) for owner in map(plugins.owner, plugins.offers(LidMeasurement))
+    )
+    return "+".join([str(METHOD), *map("=".join, added)])
 
 
 def keep_measures(db: Connection, revisions: Revisions, measures: LidMeasures) -> None:

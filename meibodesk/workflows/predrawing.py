@@ -16,9 +16,12 @@ from meibodesk.study import cases, heads, revisions, runs
 from meibodesk.study.cases import Case, Status
 from meibodesk.study.folder import Study
 from meibodesk.study.revisions import Revision, Work
-from meibodesk.workflows.drawing import Drawer, load_teeth_model
+from meibodesk.workflows.drawing import Drawer, load_teeth_model, pre_drawer_named
 from meibodesk.workflows.exporting import case_pixels
+from meibodesk.workflows.lid_editing import evidence_path
 from meibodesk.workflows.measuring import keep_measures
+from meibodesk.workflows.proposals import pre_drawer_of
+from meibodesk.workflows.registry import PluginError
 from meibodesk.workflows.requests import Predraw
 from meibodesk.workflows.scans.stored import case_scan
 from meibodesk.workflows.wording import count_of
@@ -32,8 +35,11 @@ _AFTER_ADDING_A_LAYER = {
 
 
 def predraw(study: Study, request: Predraw) -> Iterator[Event]:
-    models = request.device, request.model, runs.current_models(study)
-    drawer, teeth = Drawer.load(*models), load_teeth_model(*models)
+    current, (usual, lacking) = runs.current_models(study), pre_drawer_of(study)
+    drawer = Drawer.load(request.device, request.model, current, usual)
+    teeth = load_teeth_model(request.device, None if pre_drawer_named(request.model) else request.model, current)
+    if lacking and not request.model:
+        yield Notice(lacking)
     with study.reading() as db:
         again = runs.untouched_cases(db, kind=request.kind) if request.redraw else set()
         waiting = [case.id for case in cases.all_cases(db) if case.undrawn or case.id in again]
@@ -50,6 +56,9 @@ def predraw(study: Study, request: Predraw) -> Iterator[Event]:
             )
         except FileError as error:
             yield Failure(str(error))
+            continue
+        except PluginError as error:
+            yield Failure(f"{before.name}: {error}")
             continue
         if case:
             drawn += 1
@@ -68,10 +77,10 @@ def _predraw_lid(study: Study, drawer: Drawer, case: Case, again: bool) -> Case 
     if drawing.annotation == given:
         return None
     if drawing.evidence:
-        write_whole(study.cache_path("evidence", f"{case.id}.png"), encode_evidence(drawing.evidence))
+        write_whole(evidence_path(study, case.id), encode_evidence(drawing.evidence))
     measures = measure(drawing.annotation, pixels)
     summary = "Add missing layers" if given.layers else "Pre-draw"
-    revision = Revision(case.id, case.current_id, drawer.lids.info.name, Source.MODEL, summary)
+    revision = Revision(case.id, case.current_id, drawer.origin.name, Source.MODEL, summary)
     with study.writing() as db:
         if not _save(
             db, revision, drawing.annotation, again, Status.NO_EYELID if drawing.annotation.no_eyelid else None

@@ -19,17 +19,20 @@ from meibodesk.formats.json_files import read_json, write_json
 from meibodesk.formats.model_files import CARD, INFO, WEIGHTS, checked_weights, read_info
 from meibodesk.models import team
 from meibodesk.models.devices import choose_device
-from meibodesk.models.trainer import train
+from meibodesk.models.trainer import Recipe, Step, train
 from meibodesk.models.weights import save_network
+from meibodesk.plugins import TrainingRecipe
 from meibodesk.progress import Event, Finished, Notice, Progress
 from meibodesk.study import runs, splits
 from meibodesk.study.folder import Study
+from meibodesk.workflows.registry import registry
 from meibodesk.workflows.requests import Train
 from meibodesk.workflows.training.card import model_card
 from meibodesk.workflows.training.comparison import ScoredCase, compare
 from meibodesk.workflows.training.judging import LEARNERS, AnyLearner, model_name, publish, score
 from meibodesk.workflows.training.learner import Judge
 from meibodesk.workflows.training.material import Approved, gather, subjects_in
+from meibodesk.workflows.training.recipes import base_of, find_recipe
 from meibodesk.workflows.training.run_folder import Run, RunConfig, RunState, runs_of
 from meibodesk.workflows.training.tasks import TASKS
 
@@ -64,9 +67,7 @@ def train_model(study: Study, request: Train) -> Iterator[Event]:
 
 
 def _new_run(study: Study, request: Train) -> Run:
-    recipes = TASKS[request.task].recipes
-    if (recipe := request.recipe or next(iter(recipes))) not in recipes:
-        raise MeiboDeskError(f"The task {request.task} has no recipe '{recipe}'; it has: {', '.join(recipes)}.")
+    recipe = find_recipe(request.task, request.recipe)
     with study.writing() as db:
         material, current = gather(db, request.task), runs.current_run(db, request.task)
         if refusal := material.refusal():
@@ -81,11 +82,11 @@ def _new_run(study: Study, request: Train) -> Run:
             write_whole(run.folder / "start" / name, (start / name).read_bytes())
     config = RunConfig(
         request.task,
-        recipe,
+        recipe.name,
         request.minutes,
         request.folds,
         request.seed,
-        start=model_name(start) if start and recipe not in TASKS[request.task].afresh else None,
+        start=model_name(start) if start and base_of(recipe) not in TASKS[request.task].afresh else None,
         current=current,
         training=material.training,
         held_out=material.held_out,
@@ -156,13 +157,15 @@ def _fit(
     torch.manual_seed(config.seed)
     if team.rank():
         team.leaders(0)  # the leader prepares the examples first
-    recipe, info = yield from learner.prepare(cases, config.recipe, start if start.exists() else None, run.name)
+    offer = find_recipe(config.task, config.recipe)
+    prepared, info = yield from learner.prepare(cases, base_of(offer), start if start.exists() else None, run.name)
+    recipe = _built(offer, prepared)
     if not team.rank():
         team.leaders(0)
     checkpoint = run.folder / "work" / f"{fold or 'model'}.safetensors"
     losses: dict[str, list[float]] = defaultdict(list)
     logged, sampled, batch_size = 0.0, -float("inf"), recipe.batch_size
-    with closing(train(recipe, config.minutes, config.seed, checkpoint, learner.device)) as steps:
+    with closing(_blamed(offer, train(recipe, config.minutes, config.seed, checkpoint, learner.device))) as steps:
         for step in steps:
             if team.rank():
                 continue
@@ -185,6 +188,26 @@ def _fit(
     if not fold and not team.rank():
         save_network(run.folder, info, recipe.network)
     return learner.judge(info, recipe.network)
+
+
+def _built(offer: TrainingRecipe, prepared: Recipe) -> Recipe:
+    """The network stays MeiboDesk's own, so that the model opens where the plugin is not installed."""
+    network = prepared.network
+    layout = _layout(network)
+    with registry().calling(offer):
+        recipe = offer.build(prepared)
+        if not isinstance(recipe, Recipe) or recipe.network is not network or _layout(network) != layout:
+            raise ValueError("`build` must return a Recipe for the network that it was given, with the same layers")
+    return recipe
+
+
+def _layout(network: torch.nn.Module) -> dict[str, torch.Size]:
+    return {name: tensor.shape for name, tensor in network.state_dict().items()}
+
+
+def _blamed(offer: TrainingRecipe, steps: Iterator[Step]) -> Generator[Step, None, None]:
+    with registry().calling(offer):
+        yield from steps
 
 
 def _draw_sample(learner: AnyLearner, judge: Judge, approved: Approved, run: Run) -> None:

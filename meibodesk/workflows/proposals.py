@@ -1,0 +1,63 @@
+"""Which pre-drawer a study uses, and how its proposal becomes an annotation."""
+
+import shapely
+
+from meibodesk.layers import Layer, Origin
+from meibodesk.lids.annotation import Annotation, Shape, Tracing
+from meibodesk.lids.raster import Outline, Size, as_outline
+from meibodesk.plugins import PreDrawer, Proposal
+from meibodesk.study.database import put_setting, setting
+from meibodesk.study.folder import Study
+from meibodesk.study.people import Person
+from meibodesk.workflows.registry import registry
+
+_SETTING = "pre-drawer"
+MOST_GLANDS = 1000
+
+
+def choose_pre_drawer(study: Study, name: str, person: Person) -> None:
+    person.must_lead("choose the pre-drawer")
+    with study.writing() as db:
+        put_setting(db, _SETTING, registry().find(PreDrawer, name).name)
+
+
+def pre_drawer_of(study: Study) -> tuple[PreDrawer, str]:
+    """The default stands in for one that this computer lacks, and the text then says so."""
+    with study.reading() as db:
+        name = setting(db, _SETTING)
+    default, *others = registry().offers(PreDrawer)
+    found = next((offer for offer in others if offer.name == name), default)
+    lacking = f"This computer lacks the study's pre-drawer, {name}, so the trained model draws instead."
+    return found, lacking if name not in (None, found.name) else ""
+
+
+def annotation_of(proposal: Proposal, origin: Origin, size: Size) -> Annotation:
+    """Outlines are mended and cut to the picture. Raises an error for what is not a proposal."""
+    if not isinstance(proposal, Proposal):
+        raise TypeError(f"it gave a {type(proposal).__name__}, and not a Proposal")
+    if len(proposal.glands) > MOST_GLANDS:
+        raise ValueError(f"it drew {len(proposal.glands):,} glands, and the limit is {MOST_GLANDS:,}")
+    eyelid = within_picture(proposal.eyelid, size)
+    layers = {Layer.EYELID: Tracing.of(eyelid, origin)}
+    if not eyelid.is_empty:
+        certainties = proposal.gland_certainties if len(proposal.gland_certainties) else [None] * len(proposal.glands)
+        glands = zip((within_picture(gland, size) for gland in proposal.glands), certainties, strict=True)
+        kept = enumerate((gland for gland in glands if not gland[0].is_empty), 1)
+        shapes = (Shape(outline, origin, number, certainty=chance(sure)) for number, (outline, sure) in kept)
+        layers[Layer.GLANDS] = Tracing(origin, tuple(shapes))
+        if proposal.atrophy is not None:
+            layers[Layer.ATROPHY] = Tracing.of(within_picture(proposal.atrophy, size), origin)
+    return Annotation(layers)
+
+
+def within_picture(outline: Outline, size: Size) -> Outline:
+    if not isinstance(outline, shapely.Geometry):
+        raise TypeError(f"an outline is a shapely polygon, and not a {type(outline).__name__}")
+    outline, frame = as_outline(shapely.force_2d(outline)), shapely.box(0, 0, size.width, size.height)
+    return outline if frame.covers(outline) else as_outline(outline.intersection(frame))
+
+
+def chance(value: float | None) -> float | None:
+    if value is not None and not 0 <= value <= 1:
+        raise ValueError(f"a certainty is from 0 to 1, and not {value}")
+    return None if value is None else float(value)
