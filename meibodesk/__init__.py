@@ -1,3 +1,3 @@
-"""MeiboDesk. The supported interface is the command line; every module here is internal."""
+"""MeiboDesk. What is supported is the command line, `meibodesk.api` and `meibodesk.plugins`; the rest is internal."""
 
 __version__ = "0.1.0"

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from meibodesk.arrays import Array
 from meibodesk.formats.model_files import Task
+from meibodesk.formats.outlines.interface import OutlineFormat, Roi, RoiSet
 from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.evidence import Evidence
 from meibodesk.lids.measurements import GlandMeasures, LidMeasures
@@ -28,6 +29,7 @@ __all__ = [
     "Crop",
     "Download",
     "Equipment",
+    "Evidence",
     "GlandMeasurement",
     "GlandMeasures",
     "Lid",
@@ -37,9 +39,12 @@ __all__ = [
     "Number",
     "Offer",
     "Outline",
+    "OutlineFormat",
     "Plugin",
     "PreDrawer",
     "Proposal",
+    "Roi",
+    "RoiSet",
     "Size",
     "Task",
     "TrainingRecipe",
@@ -172,7 +177,7 @@ class TrainingRecipe:
     based_on: str | None = None
 
 
-Offer = PreDrawer | ClickAssistant | GlandMeasurement | LidMeasurement | TrainingRecipe
+Offer = PreDrawer | ClickAssistant | GlandMeasurement | LidMeasurement | OutlineFormat | TrainingRecipe
 
 
 @dataclass(frozen=True)

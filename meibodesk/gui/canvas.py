@@ -35,6 +35,7 @@ class Canvas(PictureView):
         self.desk.edited.connect(self._show_edit)
         self.desk.selection_changed.connect(self.redraw)
         self.desk.hovered_changed.connect(self.update)
+        bench.assistant.changed.connect(self.update)
 
     def set_tool(self, tool: Tool) -> None:
         self.cancel()
@@ -143,6 +144,8 @@ class Canvas(PictureView):
                 paint_outline(painter, shape.outline, pen("white", 1.5))
             if shape.note:
                 paint_tag(painter, shape.note, self.view.map(QPointF(*shape.outline.centroid.coords[0])), centred=True)
+        for point in self.bench.assistant.waiting:
+            paint_tag(painter, "…", self.view.map(QPointF(*point)), centred=True)
         if self._draft:
             self._paint_draft(painter, self._draft)
         if self.tool.has_width and self._pointer and not self._pan_held:

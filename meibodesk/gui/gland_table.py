@@ -21,6 +21,7 @@ class GlandRows(QAbstractTableModel):
         self.glands: list[GlandResult] = []
         self.columns: list[Column[GlandResult]] = []
         self._order = ("gland", False)
+        self._texts: dict[tuple[int, int], str] = {}  # a plugin's measurement must not run at each painting
 
     def show(self, glands: list[GlandResult], scaled: bool) -> None:
         self.beginResetModel()
@@ -28,6 +29,7 @@ class GlandRows(QAbstractTableModel):
         title, descending = self._order
         by = next((column for column in self.columns if column.name == title), self.columns[0])
         self.glands = sorted(glands, key=lambda g: (by.value(g) is not None, by.value(g) or 0), reverse=descending)
+        self._texts = {}
         self.endResetModel()
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
@@ -52,7 +54,11 @@ class GlandRows(QAbstractTableModel):
         return None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        return shown(self.columns[index.column()].value(self.glands[index.row()])) if role == 0 else None
+        if role != Qt.ItemDataRole.DisplayRole:
+            return None
+        if (cell := (index.row(), index.column())) not in self._texts:
+            self._texts[cell] = shown(self.columns[index.column()].value(self.glands[index.row()]))
+        return self._texts[cell]
 
 
 _MIDDLE = int(Qt.AlignmentFlag.AlignVCenter)

@@ -11,8 +11,9 @@ from PySide6.QtCore import QObject, QProcess, QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from meibodesk.gui.widgets import button, label, row
-from meibodesk.progress import Failure, Finished, Progress
+from meibodesk.progress import Failure, Finished, Notice, Progress
 from meibodesk.workflows.messages import from_line, to_line
+from meibodesk.workflows.registry import faults_in
 from meibodesk.workflows.requests import Request
 
 PATIENCE_MS = 8000
@@ -84,6 +85,8 @@ class Jobs(QObject):
         self._deadline.stop()
         job = self._jobs.popleft()
         printed = bytes(self.process.readAllStandardError().data()).decode(errors="replace")
+        for fault in faults_in(printed):
+            self.said.emit(Notice(fault))
         if (code or status is QProcess.ExitStatus.CrashExit) and not job.cancelled and not job.finished:
             logging.getLogger(__name__).error("The worker ended with %s\n%s", code, printed)
             self.said.emit(

@@ -9,6 +9,7 @@ from meibodesk.gui.canvas import Canvas
 from meibodesk.gui.desk import Desk
 from meibodesk.gui.edit_commands import EditCommands
 from meibodesk.gui.measurements_panel import MeasurementsPanel
+from meibodesk.gui.plugin_choices import pass_on_faults
 from meibodesk.gui.tool_bars import ToolBars
 from meibodesk.gui.tools.tool import Bench
 from meibodesk.gui.widgets import column, row
@@ -27,6 +28,8 @@ class LidWorkspace(QWidget):
         self.cancel, self.finish, self.zoom_by = self.canvas.cancel, self.canvas.finish, self.canvas.zoom_by
         self.fit, self.resize_brush = self.canvas.fit_lid, self.bars.resize_brush
         actions.bind(self, fit_image=self.canvas.fit)
+        self.destroyed.connect(self.canvas.bench.assistant.stop)
+        pass_on_faults(desk, self)
 
     def hold(self, pan: bool, hidden: bool, peeking: bool) -> None:
         self.canvas.look.hidden, self.canvas.look.peeking = hidden, peeking

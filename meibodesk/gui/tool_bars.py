@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QSlider, QSpinBox, QToolBar, QToolButton, Q
 from meibodesk.gui.actions import Actions
 from meibodesk.gui.canvas import Canvas
 from meibodesk.gui.display import Display
+from meibodesk.gui.plugin_choices import AssistantChoice, PreDrawerChoice
 from meibodesk.gui.theme import icon
 from meibodesk.gui.tools.add import AddGland
 from meibodesk.gui.tools.atrophy import AtrophyLine
@@ -65,6 +66,8 @@ class ToolBars:
         self._width_chosen = False
         self._layer_part = self.top.addWidget(self.layer)
         self._brush_parts = [self.top.addWidget(self.width), *map(self._add_button, ("keep_off", "keep_inside"))]
+        self.assistant = AssistantChoice(self._bench.assistant)
+        self._assistant_part = self.top.addWidget(self.assistant)
         self.top.addWidget(spacer())
         for name, action in actions.under("show."):
             action.setIconText(name.capitalize())
@@ -76,6 +79,8 @@ class ToolBars:
             slider.setRange(-100, 100)
         self.top.addWidget(self._display_button())
         self.top.addActions([actions["clahe"], actions["fit"]])
+        self.pre_drawer = PreDrawerChoice(canvas.desk)
+        self.top.addWidget(self.pre_drawer).setVisible(self.pre_drawer.is_of_use)
         self._connect()
 
     def _add_button(self, name: str, style: Qt.ToolButtonStyle = Qt.ToolButtonStyle.ToolButtonIconOnly) -> QAction:
@@ -139,6 +144,9 @@ class ToolBars:
             self._layer_part.setVisible(tool.uses_layer and self._bench.desk.person.may_edit)
             for part in self._brush_parts:
                 part.setVisible(tool.has_width)
+            self._assistant_part.setVisible(tool.is_assisted and self.assistant.is_of_use)
+            if tool.is_assisted:
+                self._bench.assistant.prepare()
             self._suit_width()
 
     def _choose_layer(self) -> None:

@@ -1,5 +1,6 @@
 """What MeiboDesk itself offers, declared as any plugin is."""
 
+from meibodesk.formats.outlines import table
 from meibodesk.lids.measurements import LidMeasures
 from meibodesk.lids.new_glands import ridge_at
 from meibodesk.plugins import (
@@ -75,6 +76,7 @@ _offers: list[Offer] = [
     ClickAssistant("bright-ridge", "Bright ridge", lambda: _follow_ridge, instant=True),
     *_OF_LIDS,
     *_OF_GLANDS,
+    *table.BUILT_IN,
     *(
         TrainingRecipe(str(name), title, task, lambda prepared: prepared, based_on=name)
         for task, info in TASKS.items()

@@ -12,7 +12,7 @@ from meibodesk.formats.spreadsheets import Value
 from meibodesk.lids.measurements import LidMeasures
 from meibodesk.plugins import GlandMeasurement, LidMeasurement, Number
 from meibodesk.workflows import results
-from meibodesk.workflows.offers import Measurement, variants_of
+from meibodesk.workflows.offers import Measurement, label_of, variants_of
 from meibodesk.workflows.registry import PluginError, Registry, registry
 from meibodesk.workflows.results import GLANDS_OVERLAP, Column, GlandResult, LidResult, origins_text
 
@@ -54,7 +54,7 @@ def _value(plugins: Registry, offer: Measurement, power: int, result: LidResult 
         with plugins.calling(offer):
             value = _number(offer.value(*gland, lid.measures))  # type: ignore[arg-type, call-arg]
     except PluginError as error:
-        plugins.name_once(offer, f"{error} Those cells are left empty.")
+        plugins.name_once(label_of(offer), f"{error} Those cells are left empty.")
         return None
     return lid.mm(value, power) if power else value
 

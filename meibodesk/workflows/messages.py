@@ -6,9 +6,10 @@ from typing import Any, get_args
 from pydantic import TypeAdapter
 
 from meibodesk.progress import Event
+from meibodesk.workflows.clicks import ClickMessage
 from meibodesk.workflows.requests import Request
 
-_KINDS = {kind.__name__: kind for kind in get_args(Event | Request)}
+_KINDS = {kind.__name__: kind for kind in get_args(Event | Request | ClickMessage)}
 
 
 @cache
@@ -16,7 +17,7 @@ def _adapter(name: str) -> TypeAdapter[Any]:
     return TypeAdapter(_KINDS[name])
 
 
-def to_line(message: Event | Request) -> bytes:
+def to_line(message: Event | Request | ClickMessage) -> bytes:
     name = type(message).__name__
     return name.encode() + b" " + _adapter(name).dump_json(message) + b"\n"
 

@@ -3,7 +3,15 @@
 import re
 from typing import NamedTuple
 
-from meibodesk.plugins import ClickAssistant, GlandMeasurement, LidMeasurement, Offer, PreDrawer, TrainingRecipe
+from meibodesk.plugins import (
+    ClickAssistant,
+    GlandMeasurement,
+    LidMeasurement,
+    Offer,
+    OutlineFormat,
+    PreDrawer,
+    TrainingRecipe,
+)
 from meibodesk.workflows import results
 from meibodesk.workflows.training.tasks import TASKS
 
@@ -13,6 +21,7 @@ KINDS: dict[type, str] = {
     ClickAssistant: "click assistant",
     GlandMeasurement: "gland measurement",
     LidMeasurement: "lid measurement",
+    OutlineFormat: "format",
     TrainingRecipe: "recipe",
 }
 _ADDED_BY_EXPORTS = ("subject", "counted", "excluded", "visit_day", "lids", "meiboscore_sum_od", "meiboscore_sum_os")
@@ -48,11 +57,23 @@ def check(offer: Offer) -> None:
         own_scale = offer.unit.startswith(("px", "mm")) and offer.unit not in ("px", "px²")
         if own_scale or offer.name.endswith(("_px", "_mm", "_mm2")):
             raise ValueError(f"its {label_of(offer)} must give a size in px or px², and leave the unit out of its name")
+    if isinstance(offer, ClickAssistant) and offer.instant and offer.download:
+        raise ValueError(f"its {label_of(offer)} has a download, and so cannot be instant")
+    if isinstance(offer, OutlineFormat):
+        _check_format(offer)
     if isinstance(offer, TrainingRecipe):
         if offer.task not in TASKS:
             raise ValueError(f"its {label_of(offer)} is for '{offer.task}', which is not a task")
         if offer.based_on not in (None, *TASKS[offer.task].recipes):
             raise ValueError(f"its {label_of(offer)} is based on '{offer.based_on}', which {offer.task} does not have")
+
+
+def _check_format(offer: OutlineFormat) -> None:
+    if offer.read and not (offer.suffixes and all(re.fullmatch(r"\.[a-z0-9]+", one) for one in offer.suffixes)):
+        raise ValueError(f"its {label_of(offer)} needs suffixes in small letters, such as ('.txt',)")
+    if offer.write and not offer.file_name:
+        raise ValueError(f"its {label_of(offer)} needs a file name to write to")
+    re.compile(offer.signature)
 
 
 def claims_of(offer: Offer) -> list[str]:
@@ -64,12 +85,13 @@ def claims_of(offer: Offer) -> list[str]:
 
 
 def reserved_claims() -> list[str]:
-    """The tables' columns that are not measurements."""
+    """The tables' columns that are not measurements, and the exports that are not formats of outlines."""
     lids = [*results.LID_NAMES, *results.LID_FACTS]
     glands = [*results.GLAND_NAMES, results.GLAND_NUMBER, *results.GLAND_FACTS]
     return [
         *_claims(KINDS[LidMeasurement], [*_ADDED_BY_EXPORTS, *(c.name for c in lids)], [c.title for c in lids]),
         *_claims(KINDS[GlandMeasurement], ["subject", *(c.name for c in glands)], [c.title for c in glands]),
+        *_claims(KINDS[OutlineFormat], ["masks", "tables", "scans"], []),
     ]
 
 

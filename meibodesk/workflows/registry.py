@@ -1,6 +1,5 @@
 """Finding the plugins, MeiboDesk's own first, and keeping a broken one from stopping anything else."""
 
-import logging
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -18,7 +17,7 @@ from meibodesk.workflows.offers import KINDS, check, claims_of, label_of, reserv
 Kind = TypeVar("Kind", bound=Offer)
 BUILT_IN = EntryPoint("built-in", "meibodesk.workflows.built_ins:plugin", GROUP)
 ONLY = "MEIBODESK_PLUGINS"  # if set, the names of the only ones to load
-FAULT_OPENS = "The plugin "
+_FAULT_OPENS = "The plugin "
 LONGEST_CAUSE = 300
 
 
@@ -34,7 +33,7 @@ class Loaded:
 
 
 class Registry:
-    """Each fault is named once: to the `listeners` and in the log, which a command or a notebook prints."""
+    """Each fault is named once: to the `listeners`, and on stderr for commands and notebooks."""
 
     def __init__(self, points: Iterable[EntryPoint]) -> None:
         self.loaded: list[Loaded] = []
@@ -48,7 +47,7 @@ class Registry:
                 with _without_torch():
                     self._add(point)
             except (Exception, SystemExit) as error:
-                self.name_once(point, f"{FAULT_OPENS}{point.name} was skipped: {_cause(error)}.")
+                self.name_once((point.name, point.value), f"{_FAULT_OPENS}{point.name} was skipped: {_cause(error)}.")
 
     def _add(self, point: EntryPoint) -> None:
         """All of a plugin, or none of it."""
@@ -91,12 +90,14 @@ class Registry:
         except (Exception, SystemExit) as error:
             if (owner := self.owner(offer)).name == BUILT_IN.name:
                 raise
-            raise PluginError(f"{FAULT_OPENS}{owner.name} failed in its {label_of(offer)}: {_cause(error)}.") from error
+            raise PluginError(
+                f"{_FAULT_OPENS}{owner.name} failed in its {label_of(offer)}: {_cause(error)}."
+            ) from error
 
     def name_once(self, culprit: object, message: str) -> None:
-        if (key := culprit if isinstance(culprit, EntryPoint) else id(culprit)) not in self.faults:
-            self.faults[key] = message
-            logging.getLogger(__name__).warning("%s", message)
+        if culprit not in self.faults:
+            self.faults[culprit] = message
+            print(message, file=sys.stderr)
             for listener in self.listeners:
                 listener(message)
 
@@ -114,6 +115,12 @@ def plugin_report() -> tuple[list[str], list[str]]:
     _, *added = registry().loaded
     loaded = [f"{plugin.name} {plugin.version}: {', '.join(map(label_of, plugin.offers))}" for plugin in added]
     return loaded, list(registry().faults.values())
+
+
+def faults_in(printed: str) -> list[str]:
+    """Those that a worker named on its stderr, and that this process has not."""
+    named = (line for line in printed.splitlines() if line.startswith(_FAULT_OPENS))
+    return [line for line in named if line not in registry().faults.values()]
 
 
 def _cause(error: BaseException) -> str:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import shapely
 from PySide6.QtCore import Qt
 
 from meibodesk.arrays import Array
+from meibodesk.gui.assistant import Assistant
 from meibodesk.gui.desk import Desk
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Annotation, Shape
@@ -56,6 +58,10 @@ class Bench:
     brush: Brush = field(default_factory=Brush)
     shown: frozenset[Layer] = frozenset(Layer)
 
+    @cached_property
+    def assistant(self) -> Assistant:
+        return Assistant(self.desk)
+
     @property
     def annotation(self) -> Annotation:
         return self.desk.annotation
@@ -94,6 +100,7 @@ class Tool:
     has_width = False
     uses_layer = False
     picks = False
+    is_assisted = False
 
     def __init__(self, bench: Bench) -> None:
         self.bench = bench
