@@ -19,11 +19,11 @@ from meibodesk.cli.options import (
 )
 from meibodesk.formats.cells import DateOrder
 from meibodesk.formats.outlines.labels import Role
-from meibodesk.formats.outlines.table import outline_formats
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Extent
 from meibodesk.study.people import computer_user
 from meibodesk.study.splits import Split
+from meibodesk.workflows.plugged_formats import outline_formats
 from meibodesk.workflows.requests import Export, ExportScans, ExportTables, Import, Predraw
 
 commands = typer.Typer()

@@ -12,9 +12,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from meibodesk.errors import FileError
 from meibodesk.files import free_stem
-from meibodesk.formats.images import IMAGE_SUFFIXES
-from meibodesk.formats.outlines.table import outline_suffixes
-from meibodesk.formats.scans.files import SCAN_SUFFIXES, Units
+from meibodesk.formats.scans.files import Units
 from meibodesk.gui import preferences
 from meibodesk.gui.background import Background
 from meibodesk.gui.desk import Desk
@@ -37,6 +35,8 @@ from meibodesk.study.folder import MARKER, Study, is_study
 from meibodesk.study.people import Person
 from meibodesk.workflows import requests
 from meibodesk.workflows.outlines.survey import Survey, may_bring_outlines
+from meibodesk.workflows.pictures import SUFFIXES
+from meibodesk.workflows.plugged_formats import outline_suffixes
 
 if TYPE_CHECKING:
     from meibodesk.gui.main_window import MainWindow
@@ -168,7 +168,7 @@ class StudyCommands:
         self._start(requests.Predraw(first=self._desk.case_id))
 
     def _choose_images(self) -> None:
-        kinds = file_kinds("Images, outlines and scans", IMAGE_SUFFIXES | SCAN_SUFFIXES | outline_suffixes())
+        kinds = file_kinds("Images, outlines and scans", outline_suffixes().union(*SUFFIXES.values()))
         self.open_paths(list(map(Path, QFileDialog.getOpenFileNames(self._window, "Open", "", kinds)[0])))
 
     def _choose_folder(self, title: str) -> None:

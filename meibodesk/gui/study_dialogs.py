@@ -11,7 +11,6 @@ from meibodesk.errors import EXPECTED, FileError, MeiboDeskError, describe
 from meibodesk.formats.cells import DateOrder, parse_scale
 from meibodesk.formats.images import IMAGE_SUFFIXES
 from meibodesk.formats.mask_layout import IMAGES
-from meibodesk.formats.outlines.table import outline_formats, outline_suffixes
 from meibodesk.formats.result_folder import LEDGER
 from meibodesk.formats.scans.files import Units
 from meibodesk.gui.widgets import Dialog, button, check_box, choice, choose, chosen, form, label, row
@@ -21,6 +20,7 @@ from meibodesk.study.database import server_url
 from meibodesk.study.people import Person, Role
 from meibodesk.workflows.case_tables import read_case_table
 from meibodesk.workflows.importing import mask_folder_import
+from meibodesk.workflows.plugged_formats import outline_formats, outline_suffixes
 from meibodesk.workflows.requests import Export, ExportScans, Import
 from meibodesk.workflows.wording import count_of
 

@@ -14,7 +14,6 @@ from meibodesk.formats.mask_layout import GLANDS, IMAGES, MASKS, PICTURES, mask_
 from meibodesk.formats.outlines.areas import moved
 from meibodesk.formats.outlines.flags import as_roi_set
 from meibodesk.formats.outlines.interface import RoiSet
-from meibodesk.formats.outlines.table import outline_formats
 from meibodesk.formats.result_folder import ResultFolder
 from meibodesk.lids.measurements import measure
 from meibodesk.lids.raster import Size
@@ -23,6 +22,7 @@ from meibodesk.study import review
 from meibodesk.study.cases import Case, Kind, all_cases
 from meibodesk.study.folder import Study
 from meibodesk.workflows.columns import GLAND_COLUMNS, GLANDS_OVERLAP, LID_COLUMNS, LidResult, gland_rows, lid_row
+from meibodesk.workflows.plugged_formats import outline_formats
 from meibodesk.workflows.requests import Export
 from meibodesk.workflows.wording import count_of
 

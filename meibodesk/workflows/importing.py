@@ -132,6 +132,7 @@ class _Intake:
         self._masks = _MaskFolders(request.masks)
         self._waiting: list[_Arrival] = []
         self._added: Counter[Kind] = Counter()
+        self._names: dict[str, str] = {}  # by fingerprint
         self._outlined = 0
         self._first_changed = ""
         self.imported: list[int] = []
@@ -245,14 +246,15 @@ class _Intake:
         request, target, case_id = self._request, arrival.target, arrival.target.case_id
         if arrival.picture:
             original, fingerprint, size, details = arrival.picture
-            twins = cases.cases_with_picture(db, fingerprint)
+            twin = self._names.get(fingerprint) or next((c.name for c in cases.cases_with_picture(db, fingerprint)), "")
+            self._names[fingerprint] = twin or target.name
             case_id, new = cases.add_case(db, target.name, original, fingerprint, size)
             given = Details(device=request.device, mm_per_pixel=request.mm_per_pixel).known()
             cases.update_case(db, case_id, Source.IMPORT, **(details.known() if new else {}) | given)
             self._added[Kind.IMAGE] += new
             self.imported.append(case_id)
-            if twins and new:
-                yield Notice(f"{target.path}: the same picture as {twins[0].name}, which is already in the study")
+            if twin and new:
+                yield Notice(f"{target.path}: the same picture as {twin}, which is already in the study")
         assert case_id is not None
         self._first_changed = self._first_changed or str(case_id)
         if arrival.layers:

@@ -23,6 +23,11 @@ def outline_formats() -> dict[str, OutlineFormat]:
     }
 
 
+def outline_suffixes() -> frozenset[str]:
+    """Of the files that can be read."""
+    return frozenset(suffix for one in outline_formats().values() if one.read for suffix in one.suffixes)
+
+
 def _read(offer: OutlineFormat, read: Callable[[Path], Sequence[RoiSet]], path: Path) -> Sequence[RoiSet]:
     try:
         with registry().calling(offer):

@@ -54,6 +54,17 @@ def test_every_kind_of_area_measures_as_in_the_real_imagej(data, imagej_measures
     assert [area(roi, size) for roi in imagej.read(tmp_path / "set.zip")[0].rois] == [pixels for _, pixels in measured]
 
 
+def test_rois_of_later_slices_are_listed(tmp_path):
+    for position in (0, 1):
+        roi = ImagejRoi.frompoints([[0, 0], [9, 0], [9, 9 + position]], name=f"on {position + 1}", position=position)
+        roi.tofile(tmp_path / "a.zip")
+    (one,) = imagej.read(tmp_path / "a.zip")
+    assert ([roi.name for roi in one.rois], one.unusable) == (
+        ["on 1"],
+        ("an ROI on a later slice of the stack 'on 2'",),
+    )
+
+
 def test_a_curved_composite_follows_its_curve(tmp_path):
     path = np.array([0, 0, 0, 2, 30, 120, 60, 0, 4], np.float32)  # a parabola, 60 wide and 60 high
     ImagejRoi(roitype=ROI_TYPE.RECT, shape_roi_size=9, multi_coordinates=path).tofile(tmp_path / "a.roi")

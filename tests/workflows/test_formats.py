@@ -11,6 +11,7 @@ from pycocotools.coco import COCO
 from roifile import ROI_TYPE
 
 from meibodesk.formats.images import encode, read_picture, read_samples
+from meibodesk.formats.outlines import imagej
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Annotation, Extent, Shape, Tracing
 from meibodesk.lids.generated import generate_lid
@@ -234,7 +235,7 @@ def test_imagej_rois_turn_with_an_exif_rotated_picture(cli, study, tmp_path, ori
     shown = read_picture(tmp_path / "lid.jpg").pixels > 127
     assert drawn(study)["lid"].glands[0].outline.equals(trace(shown))
     cli("export", study.folder, "--format", "imagej", "--out", tmp_path / "out")
-    (roi,) = survey.outline_formats()["imagej"].read(tmp_path / "out" / "lid_RoiSet.zip")[0].rois
+    (roi,) = imagej.read(tmp_path / "out" / "lid_RoiSet.zip")[0].rois
     assert roi.outline.equals(trace(stored))
 
 
@@ -246,6 +247,15 @@ def test_namesakes_get_their_own_outlines_or_a_failure(cli, study, tmp_path):
     status, _, (said,) = cli("import", study.folder, tmp_path / "in", tmp_path / "elsewhere")
     assert (status, "several images are named lid" in said) == (1, True)
     assert [outlines(one) for one in drawn(study).values()] == [same(STRIPS[:1]), same(STRIPS[1:2])]
+
+
+def test_an_unpacked_roi_set_goes_by_its_folder_and_not_by_its_default_names(cli, study, tmp_path):
+    for name in ("0001.png", "0007.png"):
+        lid(tmp_path / "in", name)
+    (tmp_path / "in" / "0007").mkdir()
+    (tmp_path / "in" / "0007" / "0001-0115-0080.roi").write_bytes(roi_bytes(STRIPS[0]))
+    cli("import", study.folder, tmp_path / "in")
+    assert [outlines(one) for one in drawn(study).values()] == [[], same(STRIPS[:1])]
 
 
 def test_cvat_names_its_pictures_by_folder_and_a_wrong_size_is_refused(cli, study, tmp_path):

@@ -29,21 +29,17 @@ logging.getLogger("roifile").setLevel(logging.CRITICAL)
 
 
 def read(path: Path) -> list[RoiSet]:
-    rois, unusable, flags, stack = [], [], set[str](), _is_stack(path)
-    for file_name, content in _encoded_rois(path):
-        try:
-            roi = ImagejRoi.frombytes(content)
-        except (ValueError, TypeError):
-            raise FileError(path, f"{file_name or 'the ROI'} is cut short or is not an ImageJ ROI") from None
-        # As in the ROI Manager, a file's name counts when the ROI has none.
-        name = roi.name or file_name[: -len(".roi")]
+    decoded = [_decoded(path, file_name, content) for file_name, content in _encoded_rois(path)]
+    first_slice = 1 if _is_stack(path) else min(filter(None, map(_slice, decoded)), default=0)
+    rois, unusable, flags = [], [], set[str]()
+    for roi in decoded:
         flags.update(filter(None, str(roi.properties.get(_FLAGS, "")).split("; ")))
         try:
-            if stack and max(roi.position, roi.z_position, roi.t_position) > 1:
+            if _slice(roi) > first_slice:
                 raise UnusableError("an ROI on a later slice of the stack")
-            rois.append(Roi(_outline(roi), name=name))
+            rois.append(Roi(_outline(roi), name=roi.name))
         except UnusableError as what:
-            unusable.append(f"{what} '{name}'" if name else str(what))
+            unusable.append(f"{what} '{roi.name}'" if roi.name else str(what))
     return [RoiSet("", tuple(rois), None, frozenset(flags), tuple(unusable))] if rois or unusable else []
 
 
@@ -57,6 +53,20 @@ def write(sets: Sequence[RoiSet]) -> bytes:
             encoded.properties = {_FLAGS: "; ".join(sorted(one.flags))}
             archive.writestr(zipfile.ZipInfo(f"{roi.name}.roi"), encoded.tobytes(), zipfile.ZIP_DEFLATED)
     return content.getvalue()
+
+
+def _decoded(path: Path, file_name: str, content: bytes) -> ImagejRoi:
+    try:
+        roi = ImagejRoi.frombytes(content)
+    except (ValueError, TypeError):
+        raise FileError(path, f"{file_name or 'the ROI'} is cut short or is not an ImageJ ROI") from None
+    roi.name = roi.name or file_name[: -len(".roi")]  # as in the ROI Manager
+    return roi
+
+
+def _slice(roi: ImagejRoi) -> int:
+    """0 for every slice."""
+    return max(roi.position, roi.z_position, roi.t_position)
 
 
 def _is_tiff(path: Path) -> bool:

@@ -34,27 +34,29 @@ class Match:
 
 class Targets:
     def __init__(self, targets: Iterable[Target]) -> None:
-        self._by_stem: dict[str, list[Target]] = defaultdict(list)
         self._by_place: dict[tuple[object, str], list[Target]] = defaultdict(list)
         self._in_folder: dict[Path, list[Target]] = defaultdict(list)
         for target in targets:
             folder = _folder_of(target.path)
             self._in_folder[folder].append(target)
             for key in {folded(target.stem), image_key(target.name)}:
-                self._by_stem[key].append(target)
-                self._by_place[folder, key].append(target)
-                self._by_place[folded(folder.name), key].append(target)
+                for place in (folder, folded(folder.name), folder.parent / "*", None):
+                    self._by_place[place, key].append(target)
 
     def by_file_name(self, path: Path, anywhere: bool = False) -> Match | None:
         """By the file's name, or else its folder's. A folder that has pictures speaks only of its own."""
         folder = _folder_of(path)
         anywhere |= folder not in self._in_folder
         role_folder = folder.name if anywhere and folded(folder.name) in _ROLE_FOLDERS else ""
+        by_folder, single = self.by_folder_name(path), path.suffix.lower() == ".roi"
         for stem, rest in stems_in(path.stem):
             if found := self._near(folder, image_key(stem), anywhere):
+                if by_folder and folder not in self._in_folder and (single or _doubt(rest)):
+                    break  # 0007/0001-0123-0456.roi is for 0007.png, and not for 0001.png
                 named = [target for target in found if folded(target.name) == folded(stem)]
-                return Match(named or found, rest if words_of(rest) else role_folder or rest, _doubt(rest))
-        return self.by_folder_name(path)
+                hint = rest if words_of(rest) else role_folder or rest
+                return Match(named or found, hint, "" if single else _doubt(rest))
+        return by_folder
 
     def by_folder_name(self, path: Path) -> Match | None:
         folder = _folder_of(path)
@@ -82,13 +84,9 @@ class Targets:
         return None
 
     def _near(self, folder: Path, key: str, anywhere: bool) -> list[Target]:
-        if not anywhere or len(everywhere := self._by_stem.get(key, [])) > 1:
-            places = (folder, folder.parent, folded(folder.name)) if anywhere else (folder,)
-            if (near := next(filter(None, (self._by_place.get((place, key)) for place in places)), [])) or not anywhere:
-                return near
-            # As `visit1/rois/lid.zip` is for `visit1/images/lid.png`.
-            return [target for target in everywhere if _folder_of(target.path).parent == folder.parent] or everywhere
-        return everywhere
+        """Beside it, above it, in a folder of the same name, or as `a/images/lid.png` is for `a/rois/lid.zip`."""
+        places = (folder, folder.parent, folded(folder.name), folder.parent / "*", None) if anywhere else (folder,)
+        return next(filter(None, (self._by_place.get((place, key)) for place in places)), [])
 
 
 def _folder_of(path: Path) -> Path:

@@ -210,7 +210,7 @@ def _labelled(
         role, strange = chosen or labels.roles[label.key], words_of(label.key) and not meaning_of(words_of(label.key))
         if role is Role.SKIP and not chosen:
             unused((one.path, f"the {'unknown ' if strange else ''}label '{roi.label or roi.name}'"))
-        doubt = one.doubt or ("its name means nothing here" if strange and not chosen else "")
+        doubt = one.doubt or ("its name is no known label" if strange and not chosen else "")
         roi = roi if turn is None else replace(roi, outline=moved(roi.outline, turn))
         yield Placed(
             own_id, one.path, roi, label.key, role, doubt="" if own_id in roles or role is Role.SKIP else doubt

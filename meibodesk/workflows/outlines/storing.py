@@ -72,8 +72,8 @@ def _added_to(old: Tracing, new: Tracing, only_marks: bool) -> Tracing | None:
 
 
 def _says_the_same(old: Tracing, new: Tracing, size: Size) -> bool:
-    marks = {gland.number: gland.ghost for gland in old.shapes}
-    if any(gland.ghost is not None and marks.get(gland.number, gland.ghost) != gland.ghost for gland in new.shapes):
+    ghosts = {gland.number for gland in old.shapes if gland.ghost}
+    if any(gland.ghost not in (None, gland.number in ghosts) for gland in new.shapes):
         return False
     was, now = (rasterise([shape.outline for shape in one.shapes], size) for one in (old, new))
     return np.array_equal(was, now)

@@ -6,7 +6,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path, PureWindowsPath
 from typing import Self
@@ -22,7 +22,6 @@ from meibodesk.formats.outlines import gland_masks
 from meibodesk.formats.outlines.flags import EXPORTED
 from meibodesk.formats.outlines.interface import OutlineFormat, RoiSet
 from meibodesk.formats.outlines.labels import Role
-from meibodesk.formats.outlines.table import outline_formats, outline_suffixes
 from meibodesk.formats.scans.files import is_scan
 from meibodesk.layers import Layer
 from meibodesk.lids.raster import polygons
@@ -32,6 +31,7 @@ from meibodesk.study.folder import Study
 from meibodesk.workflows.outlines.matching import Match, Target, Targets
 from meibodesk.workflows.outlines.placing import Found, Labels, Placement, place
 from meibodesk.workflows.pictures import files_under, find_files, gland_mask_folders, natural_order, walk
+from meibodesk.workflows.plugged_formats import outline_formats, outline_suffixes
 from meibodesk.workflows.requests import Import
 from meibodesk.workflows.wording import count_of
 
@@ -95,7 +95,7 @@ class Survey:
         scans = {path.with_suffix("").absolute() for path in self.files if is_scan(path)}
         self._chosen = {target_of(path) for path in pictures}
         in_folders, beside, masks, neighbours = self._look_around(pictures)
-        self._pictures, self._cases = Targets(self._chosen | neighbours), Targets(self._stored())
+        self._pictures = Targets(self._chosen | neighbours)
 
         jobs: dict[Path, Callable[[], Iterator[Event]]] = {}
         for paths, take in (
@@ -149,10 +149,12 @@ class Survey:
                 )
         return in_folders, beside, masks, neighbours
 
-    def _stored(self) -> Iterator[Target]:
-        if self._study:
-            with self._study.reading() as db:
-                yield from (stored_target(self._study, case) for case in all_cases(db, Kind.IMAGE))
+    @cached_property
+    def _cases(self) -> Targets:
+        if self._study is None:
+            return Targets(())
+        with self._study.reading() as db:
+            return Targets(stored_target(self._study, case) for case in all_cases(db, Kind.IMAGE))
 
     def _recognising(self, path: Path) -> list[OutlineFormat]:
         if not (fitting := [one for one in self._formats if path.suffix.lower() in one.suffixes]) or not path.is_file():
@@ -191,7 +193,7 @@ class Survey:
         if only_by_name and not (fallback and self._chosen.intersection(fallback.targets)):
             return
         formats = self._recognising(path)
-        exact = bool(by_name and folded(path.stem).startswith(folded(by_name.targets[0].stem)))
+        exact = bool(by_name and not by_name.doubt and folded(path.stem).startswith(folded(by_name.targets[0].stem)))
         if named or exact:
             formats += [one for one in self._formats if path.suffix.lower() in one.suffixes and one not in formats]
         for one in formats:
