@@ -12,7 +12,7 @@ from pathlib import Path
 import shapely
 
 from benchmarks.common import report, run_command
-from meibodesk.errors import FileError
+from meibodesk.errors import MeiboDeskError
 from meibodesk.formats.images import encode
 from meibodesk.formats.outlines import containers
 from meibodesk.lids.generated import generate_lid
@@ -78,7 +78,7 @@ def time_refusals(folder: Path) -> None:
         started = time.perf_counter()
         try:
             read(path)
-        except FileError:
+        except MeiboDeskError:
             report(f"refuse {path.name}, s", time.perf_counter() - started, at_most=1)
         else:
             sys.exit(f"{path.name} was not refused")

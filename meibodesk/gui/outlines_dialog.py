@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 import shapely
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPixmap
 from PySide6.QtWidgets import QComboBox, QListWidget, QWidget
 
@@ -38,7 +38,7 @@ ROLES = {
     Role.UNREADABLE: ("Unreadable area", LAYER_COLOURS[Layer.UNREADABLE]),
     Role.TRACED: ("Traced region", "#00b37e"),
     Role.SKIP: ("Leave out", "#777777"),
-    Role.GUESS: ("Guess from its shape", ""),
+    Role.GUESS: ("Guess by shape", ""),
 }
 
 
@@ -67,6 +67,15 @@ class _Remark:
     text: str
     target: Target | None = None
     outline_id: str = ""
+
+
+class _NoWheel(QObject):
+    """Scrolling through the labels must not change what they mean."""
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if wheel := event.type() is QEvent.Type.Wheel:
+            event.ignore()
+        return wheel
 
 
 class _Preview(PictureView):
@@ -134,10 +143,13 @@ class OutlinesDialog(Dialog):
     def _fill_labels(self) -> None:
         labels = self._survey.labels
         commonest = labels.counts.most_common(MOST_LABELS)
-        fill(self.labels, [(key[:24] or "(unnamed)", f"{times:,}") for key, times in commonest])
+        fill(self.labels, [(key or "(unnamed)", f"{times:,}") for key, times in commonest])
+        self.labels.setColumnWidth(0, min(self.labels.columnWidth(0), 160))
+        unscrolled = _NoWheel(self.labels)
         for index, (key, _) in enumerate(commonest):
             self.meanings[key] = box = _role_choice(list(ROLES), partial(self._relabel, key))
             choose(box, labels.choosing(self._labels).choice(key) or labels.roles[key])
+            box.installEventFilter(unscrolled)
             self.labels.setCellWidget(index, 2, box)
             self.labels.setRowHeight(index, box.sizeHint().height() + 2)
             if (item := self.labels.item(index, 0)) and words_of(key) and not meaning_of(words_of(key)):

@@ -201,6 +201,14 @@ def test_an_archive_past_a_limit_is_refused(tmp_path, files, size, cause):
         imagej.read(tmp_path / "a.zip")
 
 
+def test_too_many_outlines_for_one_image_are_refused_before_any_is_made(tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps({"shapes": [{}] * 5001, "annotations": [{"image_id": 1}] * 5001}))
+    (tmp_path / "a.xml").write_text(f"<annotations><image>{'<box/>' * 5001}</image></annotations>")
+    for one, name in ((labelme, "a.json"), (coco, "a.json"), (cvat, "a.xml")):
+        with pytest.raises(MeiboDeskError, match="5,000 outlines"):
+            one.read(tmp_path / name)
+
+
 def test_brackets_in_text_are_not_nesting(tmp_path):
     value = {"counts": '\\"[' * 500_000 + "\\", "more": [["{" * 99]]}
     (tmp_path / "a.json").write_text(json.dumps(value))

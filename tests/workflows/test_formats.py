@@ -1,6 +1,7 @@
 import base64
 import json
 import shutil
+from importlib.metadata import EntryPoint
 
 import numpy as np
 import pytest
@@ -16,9 +17,12 @@ from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Annotation, Extent, Shape, Tracing
 from meibodesk.lids.generated import generate_lid
 from meibodesk.lids.raster import rasterise, trace
+from meibodesk.plugins import GROUP, OutlineFormat, Plugin, Roi, RoiSet
 from meibodesk.study import revisions
 from meibodesk.study.folder import Study
+from meibodesk.workflows import plugged_formats
 from meibodesk.workflows.outlines import survey
+from meibodesk.workflows.registry import Registry
 from meibodesk.workflows.requests import Import
 from tests.lab import (
     CLINICIAN,
@@ -119,6 +123,29 @@ def test_an_export_comes_back_into_its_own_study_and_is_never_written_over_once_
     edited.write_bytes(b"corrected elsewhere")
     cli("export", study.folder, "--format", name, "--out", out)
     assert edited.read_bytes() == b"corrected elsewhere"
+
+
+def read_wkt(path):
+    lines = (line.split(" ", 1) for line in path.read_text().splitlines())
+    return [RoiSet(rois=tuple(Roi(shapely.from_wkt(text), label) for label, text in lines))]
+
+
+def write_wkt(sets):
+    return "\n".join(f"{roi.label} {roi.outline.wkt}" for roi in sets[0].rois).encode()
+
+
+PLUGIN = Plugin(1, [OutlineFormat("wkt", "Well-known text", (".wkt",), b"", read_wkt, write_wkt, "{}.wkt")])
+
+
+def test_a_plugins_format_exports_and_imports(cli, study, tmp_path, monkeypatch):
+    registry = Registry([EntryPoint("wkt", f"{__name__}:PLUGIN", GROUP)])
+    monkeypatch.setattr(plugged_formats, "registry", lambda: registry)
+    add_case(study)
+    assert cli("export", study.folder, "--format", "cvat", "--out", tmp_path / "out")[0] == 2
+    assert cli("export", study.folder, "--format", "wkt", "--out", tmp_path / "out", "--with-images")[0] == 0
+    assert cli("import", tmp_path / "again", tmp_path / "out")[0] == 0
+    with Study.open(tmp_path / "again") as again:
+        assert outlines(drawn(again)["lid1"]) == same(STRIPS)
 
 
 def test_the_real_imagej_measures_our_export_as_we_do(cli, study, tmp_path, imagej_measures):
@@ -298,6 +325,13 @@ def test_a_png_for_each_gland(cli, study, tmp_path, place):
     assert (one.eyelid.area, one.layers[Layer.GLANDS].separated) == (EYELID.area, True)
 
 
+def test_a_mask_of_all_the_glands_is_not_taken_for_one(cli, study, tmp_path):
+    save(tmp_path / "masks" / "lid_glands.png", rasterise(STRIPS[:2], SIZE) * np.uint8(255))
+    assert cli("import", study.folder, lid(tmp_path), "--gland-masks", tmp_path / "masks")[0] == 0
+    one = drawn(study)["lid"]
+    assert (outlines(one), one.layers[Layer.GLANDS].separated) == (same(STRIPS[:2]), False)
+
+
 def test_ghost_marks_by_number_or_name_now_or_later(cli, study, tmp_path):
     save_roi_set(tmp_path / "lid.zip", [EYELID, *STRIPS[:3]])
     (table := tmp_path / "ghosts.csv").write_text("File;ROI;Ghost\nlid.png;0115-0140;yes\nlid;1;normal\nlid;8;1\n")
@@ -319,6 +353,12 @@ def test_a_later_file_adds_glands_but_replaces_none(cli, study, tmp_path):
     editor.apply("Delete", without_gland(editor.annotation))
     assert "a person's work" in cli("import", study.folder, tmp_path / "in")[2][0]
     assert outlines(drawn(study)["lid"]) == same(STRIPS[1:4])
+
+
+def test_outlines_without_any_image_are_a_failure(cli, study, tmp_path):
+    save_roi_set(tmp_path / "in" / "lid.zip", STRIPS)
+    status, _, (said,) = cli("import", study.folder, tmp_path / "in")
+    assert (status, said.endswith("no image has its stem")) == (1, True)
 
 
 def test_a_clinician_imports_the_picture_without_its_outlines(study, tmp_path):
@@ -350,6 +390,24 @@ def test_strays_are_passed_over_and_damaged_outlines_are_named(cli, study, tmp_p
     status, _, said = cli("import", study.folder, tmp_path / "in")
     assert [line.split(": ")[0] for line in said] == [str(tmp_path / "in" / name) for name in damaged]
     assert (status, len(every_case(study)), "shapes.0.points" in said[2]) == (1, 4, True)
+
+
+def test_no_corruption_of_an_export_stops_an_import(cli, study, tmp_path):
+    add_case(study, awkward_lid(), name="a.png")
+    random, whole = np.random.default_rng(0), {"roi": imagej._encoded(HOLED).tobytes()}
+    for name, file in (("labelme", "a.json"), ("coco", "annotations.json")):
+        cli("export", study.folder, "--format", name, "--out", tmp_path / name)
+        whole[f"{name}.json"] = (tmp_path / name / file).read_bytes()
+    for number in range(45):
+        suffix, content = list(whole.items())[number % 3]
+        content = np.frombuffer(content, np.uint8).copy()
+        content[random.integers(len(content), size=2)] = random.choice(content, 2)
+        lid(tmp_path / "in" / str(number), "a.png").with_suffix(f".{suffix[-4:]}").write_bytes(content.tobytes())
+    status, _, said = cli("import", tmp_path / "again", tmp_path / "in")
+    assert (status, all(line.startswith(str(tmp_path / "in")) for line in said)) == (1, True)
+    with Study.open(tmp_path / "again") as again:
+        assert len(lids := drawn(again)) == 45
+    assert all(shape.outline.is_valid for one in lids.values() for _, shape in one.every_shape())
 
 
 def test_dicom_gives_eye_date_and_scale_and_no_export_has_the_patients_name(cli, study, tmp_path):

@@ -14,6 +14,7 @@ from meibodesk.formats.images import MOST_PIXELS
 from meibodesk.formats.outlines.interface import Roi
 from meibodesk.lids.raster import Outline, as_outline, rings, trace
 
+MOST_OUTLINES = 5000
 MOST_VERTICES = 100_000
 MOST_CROSSINGS = 10_000
 FARTHEST = 1e6
@@ -21,6 +22,11 @@ FARTHEST = 1e6
 
 class UnusableError(ValueError):
     """One thing in a file is no area, and the rest can still be used. The message says what it is instead."""
+
+
+def check_count(outlines: int) -> None:
+    if outlines > MOST_OUTLINES:
+        raise MeiboDeskError(f"the file is over the limit of {MOST_OUTLINES:,} outlines for one image")
 
 
 def enclosed(paths: Iterable[ArrayLike]) -> Outline:

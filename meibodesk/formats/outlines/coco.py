@@ -1,7 +1,7 @@
 """COCO instances and results: polygons, and run lengths as a list or as a compressed string."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from meibodesk import __version__
 from meibodesk.errors import FileError
-from meibodesk.formats.outlines.areas import UnusableError, covered, enclosed, from_runs, union
+from meibodesk.formats.outlines.areas import UnusableError, check_count, covered, enclosed, from_runs, union
 from meibodesk.formats.outlines.containers import load_json
 from meibodesk.formats.outlines.interface import OutlineFormat, Roi, RoiSet
 from meibodesk.formats.outlines.labels import DRAWN, with_ghost_mark
@@ -46,7 +46,7 @@ class _Annotation(BaseModel):
 
 
 class _Document(BaseModel):
-    annotations: list[Any]
+    annotations: list[dict[str, Any]]
     images: list[_Image] = []
     categories: list[_Category] = []
 
@@ -62,6 +62,7 @@ def read(path: Path) -> list[RoiSet]:
     images = {str(image.id): image for image in document.images}
     if len(images) < len(document.images):
         raise FileError(path, "two images have the same id")
+    check_count(max(Counter(str(one.get("image_id")) for one in document.annotations).values(), default=0))
     rois, unusable = defaultdict(list), defaultdict(list)
     for annotation in map(_Annotation.model_validate, document.annotations):
         key, category, about = str(annotation.image_id), str(annotation.category_id), annotation.attributes or {}
@@ -69,7 +70,7 @@ def read(path: Path) -> list[RoiSet]:
         label = with_ghost_mark(labels.get(category, f"category {category}"), about)
         number = about["number"] if isinstance(about.get("number"), int) else None
         try:
-            rois[key].append(Roi(_outline(annotation), label, number=number))
+            rois[key].append(Roi(_outline(annotation, images[key]), label, number=number))
         except UnusableError as what:
             unusable[key].append(f"{what} '{label}'")
     return [
@@ -115,11 +116,13 @@ def write(sets: Sequence[RoiSet]) -> bytes:
     return json.dumps(document, separators=(",", ":")).encode()
 
 
-def _outline(annotation: _Annotation) -> Outline:
+def _outline(annotation: _Annotation, image: _Image) -> Outline:
     drawn = annotation.segmentation
     if not drawn:
         raise UnusableError("a box or points without an outline")
     if isinstance(drawn, _Runs):
+        if image.height and image.width and drawn.size != (image.height, image.width):
+            raise UnusableError("a mask of another size than its image")
         counts = _unpacked(drawn.counts) if isinstance(drawn.counts, str) else drawn.counts
         return covered(from_runs(counts, drawn.size[1], drawn.size[0]).T)
     paths: list[Any] = [part for part in drawn if isinstance(part, list)] or [drawn]

@@ -6,7 +6,16 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from meibodesk.arrays import Array
-from meibodesk.formats.outlines.areas import UnusableError, covered, enclosed, from_runs, joined, oval, rectangle
+from meibodesk.formats.outlines.areas import (
+    UnusableError,
+    check_count,
+    covered,
+    enclosed,
+    from_runs,
+    joined,
+    oval,
+    rectangle,
+)
 from meibodesk.formats.outlines.containers import LARGEST_XML, archive_members, parse_xml, read_at_most
 from meibodesk.formats.outlines.interface import OutlineFormat, Roi, RoiSet
 from meibodesk.formats.outlines.labels import with_ghost_mark
@@ -27,6 +36,7 @@ def read(path: Path) -> list[RoiSet]:
 
 
 def _of_image(image: Element) -> RoiSet:
+    check_count(len(image))
     rois, unusable = [], []
     for shape in image:
         attributes = {attribute.get("name", ""): attribute.text for attribute in shape.findall("attribute")}

@@ -8,7 +8,7 @@ from meibodesk.errors import FileError
 from meibodesk.formats.images import read_picture
 from meibodesk.formats.masks import read_inside, read_mask
 from meibodesk.formats.outlines.areas import UnusableError, covered
-from meibodesk.formats.outlines.flags import NOT_SEPARATED
+from meibodesk.formats.outlines.flags import NONE, NOT_SEPARATED
 from meibodesk.formats.outlines.interface import Roi, RoiSet
 from meibodesk.formats.outlines.labels import Role, meaning_of, number_in, words_of
 from meibodesk.layers import Layer
@@ -23,9 +23,10 @@ def read(path: Path, name: str) -> RoiSet:
     size, meaning = Size(*inside.shape), meaning_of(words_of(name))
     if meaning in (None, Role.GLAND) and not any(map(str.isdigit, name)):
         glands = read_mask(path, Layer.GLANDS, size)
-        if len(glands.shapes) > MOST_PIECES_OF_ONE:
+        if words_of(name) in ("", "glands") or len(glands.shapes) > MOST_PIECES_OF_ONE:
             rois = tuple(Roi(gland.outline, Role.GLAND.value, number=gland.number) for gland in glands.shapes)
-            return RoiSet("", rois, size, frozenset(() if glands.separated else [NOT_SEPARATED]))
+            flags = [NONE[Layer.GLANDS]] if not rois else [] if glands.separated else [NOT_SEPARATED]
+            return RoiSet("", rois, size, frozenset(flags))
     try:
         return RoiSet("", (Roi(covered(inside), name if meaning else Role.GLAND.value, name, number_in(name)),), size)
     except UnusableError as what:

@@ -11,8 +11,18 @@ import numpy as np
 from PIL import Image
 from pydantic import BaseModel, Field
 
+from meibodesk.files import folded
 from meibodesk.formats.images import MOST_PIXELS
-from meibodesk.formats.outlines.areas import UnusableError, covered, enclosed, joined, keyhole, oval, rectangle
+from meibodesk.formats.outlines.areas import (
+    UnusableError,
+    check_count,
+    covered,
+    enclosed,
+    joined,
+    keyhole,
+    oval,
+    rectangle,
+)
 from meibodesk.formats.outlines.containers import load_json
 from meibodesk.formats.outlines.interface import OutlineFormat, Roi, RoiSet
 from meibodesk.formats.outlines.labels import with_ghost_mark
@@ -43,6 +53,7 @@ class _Document(BaseModel):
 def read(path: Path) -> list[RoiSet]:
     if not isinstance(content := load_json(path), dict) or "shapes" not in content:
         return []
+    check_count(len(content["shapes"] or ()))
     document, rois, unusable = _Document.model_validate(content), [], []
     for shape in document.shapes:
         label = with_ghost_mark(shape.label or "", (shape.flags or {}) | (shape.attributes or {}))
@@ -78,7 +89,7 @@ def write(sets: Sequence[RoiSet]) -> bytes:
 
 
 def _outline(shape: _Shape) -> Outline:
-    kind, points = shape.shape_type or "polygon", np.array(shape.points)
+    kind, points = folded(shape.shape_type or "polygon"), np.array(shape.points)
     if kind == "rectangle" and len(points) == 2:
         return enclosed([rectangle(*points.ravel())])
     if kind == "circle" and len(points) == 2:

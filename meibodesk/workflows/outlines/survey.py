@@ -17,8 +17,8 @@ from pydantic import ValidationError
 from meibodesk.errors import FileError, MeiboDeskError, describe
 from meibodesk.files import folded, free_stem, readable_name
 from meibodesk.formats.images import IMAGE_SUFFIXES, read_frame
-from meibodesk.formats.masks import MOST_PIECES
 from meibodesk.formats.outlines import gland_masks
+from meibodesk.formats.outlines.areas import check_count
 from meibodesk.formats.outlines.flags import EXPORTED
 from meibodesk.formats.outlines.interface import OutlineFormat, RoiSet
 from meibodesk.formats.outlines.labels import Role
@@ -217,7 +217,7 @@ class Survey:
                 yield Notice(f"{path}: not used: {', '.join(content.unusable)}")
         if orphans:
             whose = f"{', '.join(orphans[:5])}{f' and {len(orphans) - 5:,} more' if len(orphans) > 5 else ''}"
-            report = Failure if named and len(orphans) == len(sets) else Notice
+            report = Failure if (named or not self.files) and len(orphans) == len(sets) else Notice
             cause = f"no image was found for {whose}" if whose else "no image has its stem"
             yield report(f"{path}: {count_of(len(orphans), 'set')} of outlines not imported, as {cause}")
 
@@ -296,6 +296,7 @@ def _opens(picture: Path) -> bool:
 def _read(path: Path, read: Callable[[], Sequence[RoiSet]]) -> Sequence[RoiSet]:
     try:
         sets = read()
+        check_count(max((len(one.rois) for one in sets), default=0))
     except FileError:
         raise
     except MeiboDeskError as error:
@@ -306,8 +307,6 @@ def _read(path: Path, read: Callable[[], Sequence[RoiSet]]) -> Sequence[RoiSet]:
     except Exception as error:  # each parser fails on bad bytes in its own way
         unreadable = isinstance(error, OSError) and error.filename and error.strerror
         raise FileError(path, unreadable or f"the file is damaged ({describe(error)})") from None
-    if any(len(one.rois) > MOST_PIECES for one in sets):
-        raise FileError(path, f"the file is over the limit of {MOST_PIECES:,} outlines for one image")
     return [_as_text(one) for one in sets]
 
 
