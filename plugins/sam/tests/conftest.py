@@ -1,0 +1,2 @@
+def pytest_addoption(parser):
+    parser.addoption("--download", action="store_true", help="fetch SAM's model if it is not here")
