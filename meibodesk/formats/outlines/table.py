@@ -1,10 +1,5 @@
-"""The formats of outlines that import and export know."""
+"""MeiboDesk's own formats of outlines."""
 
-from meibodesk.formats.outlines.interface import OutlineFormat
+from meibodesk.formats.outlines import coco, cvat, imagej, labelme
 
-BUILT_IN: tuple[OutlineFormat, ...] = ()
-
-
-def outline_formats() -> dict[str, OutlineFormat]:
-    """By name."""
-    return {one.name: one for one in BUILT_IN}
+BUILT_IN = (imagej.FORMAT, labelme.FORMAT, coco.FORMAT, cvat.FORMAT)
