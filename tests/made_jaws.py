@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from meibodesk.formats.model_files import Task, shipped_model
 from meibodesk.formats.scans import ply
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.numbering import Jaw, arch_of
@@ -80,3 +81,22 @@ def add_scan(study, name="jaw.ply", scan=None, labels=None):
 
 def scan_editor(study, person, case_id=1):
     return ScanEditor(study, case_id, person, Outbox(study))
+
+
+@cache
+def lifelike_jaw(seed=0):
+    """The shipped model's average jaw, bent out of shape. Gives the scan and its labels."""
+    from meibodesk.jaws.training_views import deformed  # these are slow to import
+    from meibodesk.models.cast_model import CastModel
+
+    usual = CastModel.load(shipped_model(Task.CAST), "cpu").network.usual.get()
+    return deformed(usual.mesh, np.random.default_rng(seed)), np.array([0, *arch_of(Jaw.UPPER)[1:-1]], np.uint8)[
+        usual.places
+    ]
+
+
+@cache
+def jaw_picture(seed=0, sketch=False):
+    from meibodesk.jaws.rendering import render
+
+    return render(lifelike_jaw(seed)[0], sketch)

@@ -21,6 +21,9 @@ def is_labelling(document: Document) -> bool:
 def pack(labelling: Labelling) -> tuple[Document, dict[str, str]]:
     """The document, and the text of each part that it names."""
     parts = [_pack_part(part) for part in labelling.parts.values()]
+    if labelling.sculpting:  # it stands last, and has no number
+        text = json.dumps({"sculpting": b64encode(zlib.compress(labelling.sculpting, 3)).decode()})
+        parts.append((shape_key(text), text))
     layer = {
         "origin": labelling.origin and pack_origin(labelling.origin),
         "numbers": list(labelling.parts),
@@ -33,11 +36,14 @@ def pack(labelling: Labelling) -> tuple[Document, dict[str, str]]:
 
 def unpack(document: Document, shapes: Mapping[str, str]) -> Labelling:
     layer = document["layers"][Layer.TEETH]
+    texts = [shapes[key] for key in layer["shapes"]]
+    sculpting = json.loads(texts.pop())["sculpting"] if len(texts) > len(layer["numbers"]) else None
     return Labelling(
-        {number: _part(shapes[key]) for number, key in zip(layer["numbers"], layer["shapes"], strict=True)},
+        dict(zip(layer["numbers"], map(_part, texts), strict=True)),
         layer["origin"] and unpack_origin(layer["origin"]),
         layer["jaw"] and Jaw(layer["jaw"]),
         layer["pose"] and tuple(map(tuple, layer["pose"])),
+        zlib.decompress(b64decode(sculpting)) if sculpting else b"",
     )
 
 

@@ -25,6 +25,7 @@ class Task(StrEnum):
     GHOSTS = "ghosts"
     TEETH = "teeth"
     CAST = "cast"
+    SKETCH = "sketch"
 
 
 class Graph(StrEnum):

@@ -26,3 +26,8 @@ class Display:
         grey = cv2.LUT(pixels, table) if pixels.dtype == np.uint8 else table[pixels]
         height, width = grey.shape
         return QImage(grey.data, width, height, width, QImage.Format.Format_Grayscale8).copy()
+
+
+def colour_image(rgb: Array) -> QImage:
+    rgb = np.ascontiguousarray(rgb)
+    return QImage(rgb.data, rgb.shape[1], len(rgb), rgb.strides[0], QImage.Format.Format_RGB888).copy()

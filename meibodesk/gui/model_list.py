@@ -121,7 +121,7 @@ class ModelList(QWidget):
         question = (
             f"{name} is now current. Draw the {count_of(untouched, 'case')} that nobody has touched again with it?"
         )
-        if untouched and self.task is not Task.CAST and ask(self, question, "Redraw", cancel="Not now"):
+        if untouched and self.task not in (Task.CAST, Task.SKETCH) and ask(self, question, "Redraw", cancel="Not now"):
             self.desk.jobs.start(self.desk.study.folder, Predraw(redraw=True, kind=TASKS[self.task].kind))
 
     def _resume(self) -> None:

@@ -1,4 +1,4 @@
-"""The front and the occlusal view in which a jaw is reconstructed, and fusing them into one surface.
+"""The front and the occlusal view in which a jaw is reconstructed.
 
 Lengths are in units of which the jaw's outline in the picture is `OUTLINE_WIDTH` across, so about millimetres.
 """
@@ -7,43 +7,80 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import scipy
 
 from meibodesk.arrays import Array, Mask
+from meibodesk.jaws.numbering import Jaw, arch_of, deciduous
 from meibodesk.jaws.photos import grid_of
-from meibodesk.jaws.samples import samples_of
-from meibodesk.jaws.scan import Scan, cells_of, lengths
+from meibodesk.jaws.scan import lengths
 
 COLUMNS, ROWS = 128, 96
-TEETH = 14  # from 17 to 27
+TEETH = 14  # places along the arch, from 17 to 27; the gum's place is 0
 OUTLINE_WIDTH, OUTLINE_COLUMNS = 70, 120
 FRONT_SPACING, OCCLUSAL_SPACING = OUTLINE_WIDTH / OUTLINE_COLUMNS, 0.72
 OCCLUSAL_MIDDLE = np.array([0.0, -3])  # z and x
-CLOUD_SPACING = 0.3
-OVERHANG = 5
+MIRROR = np.array([1, 1, -1], np.float32)
 LONGEST_EDGE = 3.5  # in the front view; a longer one spans a gap between a near part and a far one
-# One stored view for training. Normals and nearness are twice as fine, so that a picture can be shaded from them.
+# One stored view for training. The photo is 0 throughout unless it is a real one.
 VIEW = np.dtype(
     [
-        ("normals", "i1", (2 * ROWS, 2 * COLUMNS, 3)),
-        ("nearness", "f2", (2 * ROWS, 2 * COLUMNS)),
+        ("normals", "i1", (ROWS, COLUMNS, 3)),
+        ("photo", "u1", (ROWS, COLUMNS)),
         ("front", "f2", (ROWS, COLUMNS, 3)),
+        ("places", "u1", (ROWS, COLUMNS)),
         ("heights", "f2", (ROWS, COLUMNS)),
-        ("teeth", "f4", (TEETH, 3)),
     ]
 )
 
 
 @dataclass(frozen=True, eq=False)
-class Fused:
-    """`measured` marks the cloud's points that the picture shows. The others are inferred."""
+class Frame:
+    """Where the front view lies in a picture: its middle, and the size of one of its pixels."""
 
-    cloud: Scan
-    measured: Mask
-    mesh: Scan
+    middle: Array
+    spacing: float
+    fineness: int = 1
 
-    def scaled(self, factor: float) -> "Fused":
-        return Fused(self.cloud.scaled(float(factor)), self.measured, self.mesh.scaled(float(factor)))
+    @classmethod
+    def around(cls, places: Array) -> "Frame":
+        low, high = places.min(axis=0), places.max(axis=0)
+        return cls((low + high) / 2, float(((high - low) / [OUTLINE_COLUMNS, ROWS - 4]).max()))
+
+    @classmethod
+    def of(cls, outline: Mask) -> "Frame":
+        left, top, width, height = cv2.boundingRect(outline.astype(np.uint8))
+        return cls.around(np.array([[left, top], [left + width, top + height]]))
+
+    def places(self) -> Array:
+        return grid_of(self.middle, self.spacing, *self._size)
+
+    def cut(self, picture: Array) -> Array:
+        smooth = cv2.GaussianBlur(picture, (0, 0), max(0.3 * self.spacing, 0.1))
+        flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+        return cv2.warpAffine(smooth, self._matrix, self._size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+    def paste(self, view: Array, shape: tuple[int, ...]) -> Array:
+        """Back into a picture, which is 0 beyond it."""
+        return cv2.warpAffine(view, self._matrix, shape[1::-1])
+
+    @property
+    def _size(self) -> tuple[int, int]:
+        return self.fineness * COLUMNS, self.fineness * ROWS
+
+    @property
+    def _matrix(self) -> Array:
+        return np.column_stack([self.spacing * np.eye(2), self.places()[0, 0] - 0.5])
+
+
+def places_of(labels: Array) -> Array:
+    """From FDI numbers. A wisdom tooth counts as gum."""
+    table = np.zeros(256, np.uint8)
+    for place, number in enumerate(arch_of(Jaw.UPPER)[1:-1], 1):
+        table[[number, deciduous(number) or number]] = place
+    return np.asarray(table[labels])
+
+
+def mirrored_places(places: Array) -> Array:
+    return np.where(places > 0, TEETH + 1 - places, 0).astype(np.uint8)
 
 
 def occlusal_places(fineness: int = 1) -> Array:
@@ -51,56 +88,23 @@ def occlusal_places(fineness: int = 1) -> Array:
     return grid_of(OCCLUSAL_MIDDLE, OCCLUSAL_SPACING / fineness, fineness * COLUMNS, fineness * ROWS)
 
 
-def reprojected(front: Array, seen: Mask) -> Array:
-    """The heights that the front view's points show from above; NaN where it shows none."""
-    between = (front[1:] + front[:-1])[seen[1:] & seen[:-1] & (lengths(front[1:] - front[:-1]) < LONGEST_EDGE)] / 2
-    points = np.concatenate([front[seen], between])
-    cells = _cells_of(points)
-    inside = ((cells >= 0) & (cells < [COLUMNS, ROWS])).all(axis=1)
-    heights = np.full(ROWS * COLUMNS, -np.inf, np.float32)
-    np.maximum.at(heights, cells[inside] @ [1, COLUMNS], points[inside, 1].astype(np.float32))
-    return np.where(np.isfinite(heights), heights, np.nan).reshape(ROWS, COLUMNS)
+def reprojected(front: Array, spread: Array, teeth: Array, seen: Mask) -> Array:
+    """What the front view shows from above: heights (NaN where it shows none), how sure they are, and the teeth."""
+    pixels = np.dstack([front, spread, teeth])
+    joined = seen[1:] & seen[:-1] & (lengths(front[1:] - front[:-1]) < LONGEST_EDGE)
+    points = np.concatenate([pixels[seen], (pixels[1:] + pixels[:-1])[joined] / 2])
+    cells = occlusal_cells(points)
+    inside = ((cells >= 0) & (cells < [ROWS, COLUMNS])).all(axis=1)
+    cells, (_, heights, _, spread, teeth) = cells[inside] @ [COLUMNS, 1], points[inside].T
+    highest = np.full(ROWS * COLUMNS, -99, np.float32)
+    np.maximum.at(highest, cells, heights)
+    weights = np.exp(heights - highest[cells]) / spread**2  # a point under another is hidden from above
+    sure, heights, teeth = (np.bincount(cells, weights * values, ROWS * COLUMNS) for values in (1, heights, teeth))
+    planes = [heights / np.where(sure > 0, sure, np.nan), np.log1p(10 * sure), teeth / sure.clip(1e-9)]
+    return np.array(planes, np.float32).reshape(3, ROWS, COLUMNS)
 
 
-def fuse(front: Array, seen: Mask, heights: Array, covered: Mask) -> Fused:
-    """The occlusal view is the surface. The front view adds what lies under the crowns, and trims it to its outline."""
-    places = occlusal_places()
-    top = _mesh_of(np.stack([places[..., 1], heights, places[..., 0]], axis=-1), covered, np.inf)
-    top = top.part(_within_outline(top.vertices, front, seen))
-    facing = _mesh_of(front, cv2.erode(seen.astype(np.uint8), np.ones((2, 2))) > 0, LONGEST_EDGE)
-    above = Scan(samples_of(top, CLOUD_SPACING).points)
-    # Near the rim only: further in, a front view that differs from the occlusal one is the less sure of the two.
-    rim = scipy.ndimage.distance_transform_edt(covered) * OCCLUSAL_SPACING < OVERHANG
-    under_crowns = rim[tuple(np.clip(_cells_of(facing.vertices), 0, [COLUMNS - 1, ROWS - 1]).T[::-1])]
-    apart = under_crowns & (above.tree.query(facing.vertices)[0] > 2.5 * CLOUD_SPACING)
-    under = Scan(facing.vertices, facing.faces[apart[facing.faces].sum(axis=1) >= 2])
-    mesh = Scan(np.vstack([top.vertices, under.vertices]), np.vstack([top.faces, under.faces + len(top.vertices)]))
-    mesh = mesh.part(np.isin(np.arange(len(mesh.vertices)), mesh.faces))
-    points = samples_of(mesh, CLOUD_SPACING).points
-    points = points[np.sort(cells_of(points, CLOUD_SPACING)[0])]
-    shown = Scan(samples_of(facing, CLOUD_SPACING).points).tree.query(points)[0] < 2.5 * CLOUD_SPACING
-    return Fused(Scan(points), np.asarray(shown), mesh)
-
-
-def _cells_of(points: Array) -> Array:
-    """Columns and rows of the occlusal view."""
-    return np.asarray((points[:, [2, 0]] - OCCLUSAL_MIDDLE) / OCCLUSAL_SPACING + [COLUMNS / 2, ROWS / 2]).astype(int)
-
-
-def _mesh_of(points: Array, kept: Mask, longest: float) -> Scan:
-    grid = np.arange(kept.size).reshape(kept.shape)
-    a, b, c, d = (part.ravel() for part in (grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]))
-    faces, vertices = np.concatenate([np.stack([a, c, b], 1), np.stack([a, d, c], 1)]), points.reshape(-1, 3)
-    short = lengths(vertices[faces] - vertices[np.roll(faces, 1, axis=1)]).max(axis=1) < longest
-    return Scan(vertices.astype(np.float32), faces[short].astype(np.int32)).part(kept.ravel())
-
-
-def _within_outline(points: Array, front: Array, seen: Mask) -> Mask:
-    """By the camera that best explains where the front view's points lie in the picture."""
-
-    def terms(some: Array) -> Array:
-        return np.column_stack([some, some[:, :1] * some / 100, np.ones(len(some))])
-
-    camera = np.linalg.lstsq(terms(front[seen]), np.argwhere(seen))[0]
-    outside = scipy.ndimage.distance_transform_edt(~seen)
-    return np.asarray(scipy.ndimage.map_coordinates(outside, (terms(points) @ camera).T, order=1, cval=9) < 2)
+def occlusal_cells(points: Array) -> Array:
+    """Rows and columns of the occlusal view."""
+    cells = (points[:, [0, 2]] - OCCLUSAL_MIDDLE[::-1]) / OCCLUSAL_SPACING + [ROWS / 2, COLUMNS / 2]
+    return np.asarray(np.floor(cells), int)

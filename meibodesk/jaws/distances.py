@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from meibodesk.arrays import Array
-from meibodesk.jaws.samples import samples_of
+from meibodesk.jaws.samples import samples_of, scattered
 from meibodesk.jaws.scan import Scan, dots, lengths, transform
 
 TOLERANCE = 1 / 150  # of a scan's width: about 0.45 mm on a jaw
@@ -86,8 +86,7 @@ class Errors:
 def surface_errors(found: Scan, true: Scan, count: int = 20_000) -> Errors:
     """Of two jaws in about the same pose, on so many points of each, after a rigid fit."""
     rng = np.random.default_rng(0)
-    spread = (scan.vertices if scan.is_cloud else samples_of(scan, 0.3).points for scan in (found, true))
-    moving, fixed = (Scan(rng.permutation(points)[:count].astype(float)) for points in spread)
+    moving, fixed = (Scan(scattered(scan, count, rng).astype(float)) for scan in (found, true))
     points = moving.vertices - moving.vertices.mean(axis=0) + fixed.vertices.mean(axis=0)
     for _ in range(40):
         some, nearest = points[::8], fixed.vertices[fixed.tree.query(points[::8])[1]]

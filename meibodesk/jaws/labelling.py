@@ -7,6 +7,7 @@ import numpy as np
 
 from meibodesk.arrays import Array
 from meibodesk.jaws.numbering import GUM, Jaw, place_of
+from meibodesk.jaws.scan import Scan
 from meibodesk.layers import Layer, Origin
 
 REMOVED = 255  # the label of what is cropped away; the scan itself is never changed
@@ -33,12 +34,14 @@ class Labelling:
     """A vertex that is in no part is gum. Without an `origin` the teeth are not labelled, though it may be cropped.
 
     `pose` has the rows of the matrix that takes the scan, in millimetres, into the standard pose.
+    `sculpting` has how far each vertex is moved, in millimetres along the scan's own axes, as little-endian floats.
     """
 
     parts: Mapping[int, Part] = field(default_factory=dict)
     origin: Origin | None = None
     jaw: Jaw | None = None
     pose: tuple[tuple[float, ...], ...] | None = None
+    sculpting: bytes = field(default=b"", repr=False)
 
     @classmethod
     def of(cls, labels: Array, origin: Origin, jaw: Jaw | None) -> "Labelling":
@@ -68,6 +71,16 @@ class Labelling:
 
     def posed(self, matrix: Array | None) -> "Labelling":
         return replace(self, pose=None if matrix is None else tuple(map(tuple, matrix.tolist())))
+
+    def shaped(self, scan: Scan, mm_per_unit: float = 1) -> Scan:
+        """The scan as it is sculpted."""
+        if not self.sculpting:
+            return scan
+        return Scan(scan.vertices + np.frombuffer(self.sculpting, "<f4").reshape(-1, 3) / mm_per_unit, scan.faces)
+
+    def sculpted(self, shifts: Array) -> "Labelling":
+        total = self.shaped(Scan(shifts)).vertices
+        return replace(self, sculpting=total.astype("<f4").tobytes() if total.any() else b"")
 
     @property
     def certainty(self) -> float | None:

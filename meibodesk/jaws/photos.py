@@ -8,17 +8,17 @@ import numpy as np
 from meibodesk.arrays import Array, Mask
 from meibodesk.jaws.pose import turned
 from meibodesk.jaws.scan import dots, unit
+from meibodesk.jaws.views import FRONT
 
 WIDTH, HEIGHT, MM_PER_PIXEL = 640, 480, 0.16  # of `render`, at the distance of `LOOKED_AT`
 LOOKED_AT = np.array([0.0, -6, 0])
-_FRONT = np.array([[0.0, 0, -1], [0, 1, 0], [1, 0, 0]])
 
 
 @dataclass(frozen=True)
 class Camera:
     """In front of the jaw and a little above its crowns. Angles are degrees."""
 
-    elevation: float = 20
+    elevation: float = 25
     turn: float = 0
     roll: float = 0
     distance: float = 300
@@ -26,7 +26,7 @@ class Camera:
     @property
     def axes(self) -> Array:
         """The picture's right, its up, and the way to the camera."""
-        return np.asarray((turned(2, self.roll) @ turned(0, self.elevation) @ turned(1, self.turn))[:3, :3] @ _FRONT)
+        return np.asarray((turned(2, self.roll) @ turned(0, self.elevation) @ turned(1, self.turn))[:3, :3] @ FRONT)
 
     def project(self, points: Array) -> Array:
         """Millimetres rightward and downward, on the plane through `LOOKED_AT`."""

@@ -33,7 +33,7 @@ class PosedJaw:
     @classmethod
     def of(cls, scan: Scan, given: Labelling, merit: Callable[[Samples], float] | None = None) -> "PosedJaw | None":
         """Where the cusps allow several poses, `merit` chooses by the samples in each."""
-        kept = given.labels(len(scan.vertices)) != REMOVED
+        scan, kept = given.shaped(scan), given.labels(len(scan.vertices)) != REMOVED
         if kept.sum() < 100 or scan.width > 40 * REACH:
             return None
         # Far from the origin, single precision would be too coarse.

@@ -50,6 +50,15 @@ def samples_of(scan: Scan, spacing: float) -> Samples:
     ).thinned(spacing)
 
 
+def scattered(scan: Scan, count: int, rng: np.random.Generator) -> Array:
+    """So many points, each as likely to be anywhere on a mesh, or any of a cloud's."""
+    if scan.is_cloud:
+        return rng.permutation(scan.vertices)[:count]
+    areas = lengths(scan.face_vectors).astype(float)
+    corners = scan.vertices[scan.faces[rng.choice(len(areas), count, p=areas / areas.sum())]]
+    return np.asarray(np.einsum("nc,nci->ni", rng.dirichlet(np.ones(3), count), corners))
+
+
 def near_teeth(points: Array, teeth: Array, margin: float) -> Mask:
     """`teeth` are some of the `points`. To about a millimetre, by a grid, which is quicker than a search."""
     corner = points.min(axis=0)

@@ -49,6 +49,11 @@ class Scan:
     def tree(self) -> "scipy.spatial.KDTree[Any, Any]":
         return scipy.spatial.KDTree(self.vertices, balanced_tree=False, compact_nodes=False)
 
+    def nearest(self, points: Array) -> tuple[Array, Array]:
+        """For each point, the distance to the nearest vertex, and which that is."""
+        distances, vertices = self.tree.query(points)
+        return np.asarray(distances), np.asarray(vertices)
+
     @cached_property
     def face_vectors(self) -> Array:
         """Along each face's normal, and as long as its area."""
@@ -75,6 +80,22 @@ class Scan:
         one_way = scipy.sparse.coo_array((np.ones(len(one), bool), (one, other)), shape=(count, count)).tocsr()
         return scipy.sparse.csr_array(one_way + one_way.T)
 
+    @cached_property
+    def rim(self) -> Array:
+        """The vertices on a mesh's open edge."""
+        count = len(self.vertices)
+        ends = np.sort(np.stack([self.faces.ravel(), np.roll(self.faces, 1, axis=1).ravel()], axis=1))
+        edges, faces = np.unique(ends @ [count, 1], return_counts=True)
+        return np.unique(np.divmod(edges[faces == 1], count))
+
+    def smoothed(self, values: Array, rounds: int) -> Array:
+        """Each round brings a vertex's row halfway to the mean of its neighbours'."""
+        neighbours = self.neighbours.astype(np.float32)
+        counts = np.maximum(neighbours.sum(axis=1), 1)[:, None]
+        for _ in range(rounds):
+            values = (values + neighbours @ values / counts) / 2
+        return values
+
     def edges_among(self, vertices: Array) -> tuple[Array, Array]:
         """Both ways round, as places in `vertices`."""
         one, other = self.neighbours[vertices][:, vertices].nonzero()
@@ -84,6 +105,12 @@ class Scan:
         """For each of these vertices, the number of the connected piece of them that it is in."""
         among = self.neighbours[vertices][:, vertices]
         return scipy.sparse.csgraph.connected_components(among, directed=False)[1]
+
+
+def jaw_sized(scan: Scan) -> Scan:
+    """Centred, and 70 across the diagonal of its box."""
+    low, high = scan.vertices.min(axis=0), scan.vertices.max(axis=0)
+    return Scan(((scan.vertices - (low + high) / 2) * 70 / lengths(high - low)).astype(np.float32), scan.faces)
 
 
 def transform(matrix: Array, points: Array) -> Array:

@@ -3,18 +3,19 @@
 import cv2
 import numpy as np
 
-from meibodesk.arrays import Array
+from meibodesk.arrays import Array, Mask
 from meibodesk.jaws.labelling import REMOVED
 from meibodesk.jaws.numbering import GUM, is_tooth
 from meibodesk.jaws.samples import samples_of
 from meibodesk.jaws.scan import Scan, rigid, unit
 
-PLASTER, GUM_COLOUR, BACKGROUND = "#ddd6c8", "#cfb9b2", "#111214"
+PLASTER, INFERRED, GUM_COLOUR, BACKGROUND = "#ddd6c8", "#74a9d8", "#cfb9b2", "#111214"
 # From incisor to third molar. Neighbours differ in lightness too, for colour-blind readers.
 _KINDS = ("#56b4e9", "#f0e442", "#d55e00", "#7fd6b8", "#2f6fc4", "#e69f00", "#009e73", "#cc79a7")
 _FAR_INCISOR = "#9a7fe0"
 DISTANCE_COLOURS = ("#2166ac", "#67a9cf", "#f2f2f2", "#ef8a62", "#b2182b")
-# Its rows are the screen's right, its up, and the way to the viewer.
+# Their rows are the screen's right, its up, and the way to the viewer.
+FRONT = np.array([[0.0, 0, -1], [0, 1, 0], [1, 0, 0]])
 OCCLUSAL = np.array([[0.0, 0, 1], [1, 0, 0], [0, 1, 0]])
 
 
@@ -37,6 +38,10 @@ def distance_colours(shares: Array) -> Array:
     ramp = np.stack([np.interp(steps, stops, channel) for channel in np.array(list(map(rgb, DISTANCE_COLOURS))).T], 1)
     places = np.nan_to_num(127 + 127 * shares.clip(-1, 1), nan=255).astype(np.uint8)
     return np.asarray(np.vstack([ramp, rgb("#55585e")]).astype(np.uint8).take(places, axis=0))
+
+
+def inferred_colours(inferred: Mask) -> Array:
+    return np.where(inferred[:, None], rgb(INFERRED), rgb(PLASTER))
 
 
 def flat_pose(scan: Scan) -> Array:

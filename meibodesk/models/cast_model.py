@@ -1,43 +1,33 @@
 """Reconstructing an upper jaw from one photo of its front."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import cv2
 import numpy as np
-import scipy
 import torch
 
 from meibodesk.arrays import Array, Mask
 from meibodesk.formats.model_files import ModelInfo, Task, read_info
-from meibodesk.jaws.depth_views import COLUMNS, FRONT_SPACING, OUTLINE_COLUMNS, ROWS, Fused, fuse, reprojected
-from meibodesk.jaws.usual_jaw import mirrored_teeth
-from meibodesk.models.cast_network import CastNetwork, standardised
-from meibodesk.models.cast_recipe import FINDER_SIZE
+from meibodesk.jaws import fusing
+from meibodesk.jaws.depth_views import COLUMNS, FRONT_SPACING, MIRROR, ROWS, TEETH, Frame, mirrored_places
+from meibodesk.jaws.fusing import Reconstruction, Sight, largest_piece
+from meibodesk.jaws.scan import Scan
+from meibodesk.jaws.usual_jaw import Marked, UsualJaw
+from meibodesk.models.cast_network import CastNetwork, Front, cut_out, standardised
+from meibodesk.models.cast_recipe import partial_views
 from meibodesk.models.weights import load_network
 
-MOST_DOUBT = 2.0
-
-
-@dataclass(frozen=True, eq=False)
-class Reconstruction:
-    """In the units of `depth_views`, of which a pixel of the picture is `units_per_pixel`."""
-
-    fused: Fused
-    units_per_pixel: float
-    front: Array
-    seen: Mask
-    heights: Array
-    covered: Mask
-    doubt: float
-
-    @property
-    def doubtful(self) -> bool:
-        return self.doubt > MOST_DOUBT
+FEWEST_PIXELS = 600
+FEWEST_TEETH, LEAST_CERTAINTY, MOST_MISFIT = 8, 0.75, 1.0
+SURE_SHARE, SURE_OF_TOOTH, TRUST = 0.9, 0.8, 0.3
 
 
 @dataclass(frozen=True)
 class CastModel:
+    """Pictures are given as tones from 0 to 1."""
+
     info: ModelInfo
     network: CastNetwork
     device: torch.device
@@ -48,60 +38,76 @@ class CastModel:
         return cls(info, load_network(folder, info, CastNetwork).to(device), device)
 
     @torch.inference_mode()
-    def reconstruct(self, pixels: Array) -> Reconstruction | None:
+    def outline(self, tones: Array) -> Mask:
         self.network.eval()
-        tones = pixels.astype(np.float32) / np.iinfo(pixels.dtype).max
-        small = standardised(cv2.resize(tones, FINDER_SIZE, interpolation=cv2.INTER_AREA))
-        found = _largest(self.network.finder(self._tensor(small)[None, None])[0, 0].cpu().numpy() > 0)
-        if found.sum() < 50:
+        chances = self._find(cv2.resize(tones, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA))
+        cast = largest_piece(cv2.resize(chances, tones.shape[::-1]) > 0.5)
+        for _ in range(2):  # each look frames the jaw better for the next
+            if cast.any():
+                tight = Frame.of(cast)
+                frame = Frame(tight.middle, 1.06 * tight.spacing)
+                cast = largest_piece(frame.paste(self._find(frame.cut(tones)), tones.shape) > 0.5)
+        return cast
+
+    @torch.inference_mode()
+    def reconstruct(self, tones: Array, outline: Mask) -> Reconstruction | None:
+        """Nothing, if the outline holds too little to make a surface of."""
+        self.network.eval()
+        frame = Frame.of(outline)
+        if outline.sum() < FEWEST_PIXELS or (cast := frame.cut(outline.astype(np.float32)) > 0.5).sum() < FEWEST_PIXELS:
             return None
-        low, high = _bounds(found) * np.array(tones.shape[::-1]) / FINDER_SIZE
-        for _ in range(3):  # each look frames the jaw better for the next
-            spacing, middle = (high - low)[0] / OUTLINE_COLUMNS, (low + high) / 2
-            logits, front, teeth = self._from_front(_framed(tones, middle, spacing))
-            if (seen := _largest(logits > 0)).sum() < 500:
-                return None
-            low, high = middle + spacing * (_bounds(seen) - [COLUMNS / 2, ROWS / 2])
-        usual = self.network.usual.fitted(teeth, partial := reprojected(front, seen))
-        chances, heights = (
-            t.cpu().numpy() for t in self.network.from_above(self._both_ways(partial), self._both_ways(usual))
-        )
-        covered, heights = _largest(chances[0] + chances[1, :, ::-1] > 0), (heights[0] + heights[1, :, ::-1]) / 2
-        if covered.sum() < 500:
+        front = self._from_front(cut_out(frame.cut(tones), cast))
+        partial = partial_views(front, torch.from_numpy(cast[None]).to(self.device))
+        logits, heights = map(_mean_of_both, self.network.from_above(torch.cat([partial, partial.flip(3)])))
+        points, spread = front.points[0].cpu().numpy(), front.spread[0].cpu().numpy()
+        covered, sure = largest_piece(logits > 0), cast & (spread <= np.quantile(spread[cast], SURE_SHARE))
+        if len((cloud := fusing.fuse(points, sure, cast, heights, covered)).vertices) < FEWEST_PIXELS:
             return None
-        doubt = float(np.nanmedian(np.abs(partial - heights)))
+
+        certainty, places = (part[0].cpu().numpy() for part in front.places.softmax(dim=1).max(dim=1))
+        on_teeth = sure[::2, ::2] & (places > 0)
+        known = on_teeth & (certainty > SURE_OF_TOOTH) & np.isin(places, self._usual.places)
+        teeth = Marked(Scan(points[::2, ::2][known]), places[known])
+        mesh, sight = self._usual.bent_to(cloud, teeth if known.any() else None, TRUST), Sight.of(points, sure)
+        mesh = self._usual.spread_over(mesh, cloud)
+        inside = sight.within(cast, mesh.vertices) & fusing.within_from_above(covered, mesh.vertices)
+        mesh = fusing.trimmed(mesh, inside | (self._usual.places > 0))
+        doubts = {
+            "few teeth can be made out": (np.bincount(teeth.places, minlength=1) > 3).sum() < FEWEST_TEETH,
+            "it is unclear which tooth is which": not known.any() or certainty[on_teeth].mean() < LEAST_CERTAINTY,
+            "its depths fit no jaw": np.median(mesh.nearest(points[sure])[0]) > MOST_MISFIT,
+        }
         return Reconstruction(
-            fuse(front, seen, heights, covered), FRONT_SPACING / spacing, front, seen, heights, covered, doubt
+            mesh,
+            sight.hidden(mesh),
+            FRONT_SPACING / frame.spacing,
+            np.where(cast, sight.nearness(points), np.nan),
+            np.where(covered, heights, np.nan),
+            tuple(reason for reason, holds in doubts.items() if holds),
         )
 
-    def _from_front(self, picture: Array) -> tuple[Array, Array, Array]:
-        """The mean of the picture's and of its mirror image's."""
-        logits, points, teeth = (t.cpu().numpy() for t in self.network.from_front(self._both_ways(picture)[:, None]))
-        mirrored = logits[1, :, ::-1], points[1, :, ::-1] * [1, 1, -1], mirrored_teeth(teeth[1])
-        return (logits[0] + mirrored[0]) / 2, (points[0] + mirrored[1]) / 2, (teeth[0] + mirrored[2]) / 2
+    @cached_property
+    def _usual(self) -> UsualJaw:
+        usual = self.network.usual.get()
+        assert usual is not None
+        return usual
+
+    def _find(self, picture: Array) -> Array:
+        return _mean_of_both(self.network.finder(self._both_ways(standardised(picture)[None]))[:, 0].sigmoid())
+
+    def _from_front(self, picture: Array) -> Front:
+        points, spread, places = self.network.from_front(self._both_ways(picture))
+        other_side = mirrored_places(np.arange(1 + TEETH)).tolist()
+        return Front(
+            (points[:1] + points[1:].flip(2) * points.new_tensor(MIRROR)) / 2,
+            (spread[:1] + spread[1:].flip(2)) / 2,
+            (places[:1] + places[1:, other_side].flip(3)) / 2,
+        )
 
     def _both_ways(self, view: Array) -> torch.Tensor:
-        return self._tensor(np.stack([view, view[:, ::-1]]))
-
-    def _tensor(self, array: Array) -> torch.Tensor:
-        return torch.from_numpy(array).to(self.device)
+        """A picture and its mirror image, whose answers are averaged."""
+        return torch.from_numpy(np.stack([view, view[..., ::-1]])).to(self.device)
 
 
-def _framed(tones: Array, middle: Array, spacing: float) -> Array:
-    smooth = cv2.GaussianBlur(tones, (0, 0), max(0.3 * spacing, 0.1))
-    corner = middle - 0.5 - spacing * (np.array([COLUMNS, ROWS]) - 1) / 2
-    flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-    to_picture = np.column_stack([spacing * np.eye(2), corner])
-    return standardised(
-        cv2.warpAffine(smooth, to_picture, (COLUMNS, ROWS), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    )
-
-
-def _largest(mask: Mask) -> Mask:
-    pieces = scipy.ndimage.label(mask)[0]
-    return np.asarray(mask & (pieces == np.bincount(pieces[mask], minlength=1).argmax()))
-
-
-def _bounds(mask: Mask) -> Array:
-    places = np.argwhere(mask)[:, ::-1]
-    return np.array([places.min(axis=0), places.max(axis=0) + 1], float)
+def _mean_of_both(views: torch.Tensor) -> Array:
+    return ((views[0] + views[1].flip(1)) / 2).cpu().numpy()

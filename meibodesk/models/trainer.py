@@ -3,6 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Generator as Steps
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from safetensors.torch import load, save
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
+from meibodesk.arrays import Array
 from meibodesk.errors import MeiboDeskError
 from meibodesk.files import write_whole
 from meibodesk.models import team
@@ -32,6 +34,11 @@ class Recipe(nn.Module, ABC):
     @abstractmethod
     def forward(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
         """Draws one batch, runs the network on it, and names the terms whose sum is minimised."""
+
+
+def batch_of(examples: Sequence[Sequence[Array]], device: torch.device) -> list[Tensor]:
+    """One tensor for each part of the examples."""
+    return [torch.from_numpy(np.stack(part)).to(device) for part in zip(*examples, strict=True)]
 
 
 @dataclass(frozen=True)

@@ -45,11 +45,12 @@ class UNet(nn.Module):
         return levels
 
     def forward(self, picture: Tensor) -> Tensor:
-        return self.decode(self.encode(picture))
+        logits: Tensor = self.head(self.decode(self.encode(picture)))
+        return logits
 
     def decode(self, levels: list[Tensor]) -> Tensor:
+        """Features at half the picture's size."""
         features = levels.pop()
         for narrow, merge in zip(self.narrow[::-1], self.merge[::-1], strict=True):
             features = merge(levels.pop() + functional.interpolate(narrow(features), scale_factor=2, mode="bilinear"))
-        logits: Tensor = self.head(features)
-        return logits
+        return features

@@ -9,23 +9,22 @@ from sqlalchemy import Connection
 from meibodesk.files import digest
 from meibodesk.formats.annotation_json import shape_key, shape_keys
 from meibodesk.progress import Event, Failure, Finished, Progress
-from meibodesk.study.cases import all_cases
 from meibodesk.study.folder import Study
-from meibodesk.study.schema import cases, revisions, shapes
+from meibodesk.study.schema import cases, cast_pictures, revisions, shapes
 
 
 def check_study(study: Study) -> Iterator[Event]:
     with study.reading() as db:
         faults = [*_storage_faults(db), *_revision_faults(db)]
-        every_case = all_cases(db)
+        files = [row for kept in (cases, cast_pictures) for row in db.execute(sql.select(kept.c.name, kept.c.original))]
     yield from (Failure(f"{study.folder}: {fault}") for fault in faults)
     whole = not faults
-    for done, case in enumerate(every_case):
-        yield Progress("Checking", done, len(every_case))
-        path = study.original_path(case.original)
+    for done, (name, original) in enumerate(files):
+        yield Progress("Checking", done, len(files))
+        path = study.original_path(original)
         if not path.is_file() or digest(path) != path.stem:
             whole, fault = False, "has changed" if path.is_file() else "is missing"
-            yield Failure(f"{path}: the stored copy of {case.name} {fault}; import that file again to mend it")
+            yield Failure(f"{path}: the stored copy of {name} {fault}; import that file again to mend it")
     yield Finished("The database and every stored file are whole." if whole else "The study is not whole.")
 
 

@@ -2,10 +2,23 @@
 
 from datetime import UTC, datetime
 
-from sqlalchemy import JSON, Boolean, Column, Date, DateTime, Float, ForeignKey, Integer, MetaData, Table, Text
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Date,
+    DateTime,
+    Float,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
 from sqlalchemy import UniqueConstraint as Unique
 
-SCHEMA_VERSION = "0002"
+SCHEMA_VERSION = "0003"
 
 metadata = MetaData(
     naming_convention={
@@ -97,6 +110,19 @@ cases = Table(
     Column("facts", JSON, nullable=False, default={}),
     Column("added_at", DateTime, nullable=False, default=now),
     Unique("original", "name"),
+)
+
+# `outline` is a PNG, and `inferred` has a byte for each vertex.
+cast_pictures = Table(
+    "cast_pictures",
+    metadata,
+    Column("case_id", ForeignKey("cases.id"), primary_key=True),
+    Column("original", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("sketch", Boolean, nullable=False),
+    Column("outline", LargeBinary, nullable=False),
+    Column("making", JSON(none_as_null=True)),
+    Column("inferred", LargeBinary),
 )
 
 shapes = Table(

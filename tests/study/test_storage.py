@@ -41,10 +41,11 @@ def test_the_migrations_make_the_schema(any_study):
         assert compare_metadata(MigrationContext.configure(db), schema.metadata) == []
 
 
-def test_a_study_of_the_first_format_opens_whole(tmp_path, monkeypatch):
-    with monkeypatch.context() as first_format:
+@pytest.mark.parametrize("version", ["0001", "0002"])
+def test_a_study_of_an_earlier_format_opens_whole(tmp_path, monkeypatch, version):
+    with monkeypatch.context() as earlier:
         for module in (schema, folder):
-            first_format.setattr(module, "SCHEMA_VERSION", "0001")
+            earlier.setattr(module, "SCHEMA_VERSION", version)
         with Study.open_or_create(tmp_path) as old, old.writing() as db:
             names = dict.fromkeys(["name", "stem", "folded_stem", "original", "fingerprint"], "lid")
             db.execute(schema.cases.insert().values(kind="image", width=4, height=3, **names))

@@ -51,16 +51,16 @@ def decode(content: bytes) -> Contents:
     return Contents(scan)
 
 
-def encode(scan: Scan, colours: Array, labels: Array) -> bytes:
-    wide = scan.vertices.itemsize > 4
-    rows = np.empty(len(labels), [("place", "<f8" if wide else "<f4", 3), ("colour", "u1", 3), ("label", "u1")])
-    rows["place"], rows["colour"], rows["label"] = scan.vertices, colours, labels
+def encode(scan: Scan, colours: Array, labels: Array | None = None) -> bytes:
+    wide, marks = scan.vertices.itemsize > 4, colours if labels is None else np.column_stack([colours, labels])
+    rows = np.empty(len(marks), [("place", "<f8" if wide else "<f4", 3), ("marks", "u1", marks.shape[1])])
+    rows["place"], rows["marks"] = scan.vertices, marks
     faces = np.empty(len(scan.faces), [("sides", "u1"), ("corners", "<i4", 3)])
     faces["sides"], faces["corners"] = 3, scan.faces
     header = [
         *("ply", "format binary_little_endian 1.0", f"element vertex {len(rows)}"),
         *(f"property {'double' if wide else 'float'} {axis}" for axis in "xyz"),
-        *(f"property uchar {name}" for name in ("red", "green", "blue", "label")),
+        *(f"property uchar {name}" for name in ("red", "green", "blue", "label")[: marks.shape[1]]),
         *(f"element face {len(faces)}", "property list uchar int vertex_indices", "end_header\n"),
     ]
     return "\n".join(header).encode() + rows.tobytes() + faces.tobytes()

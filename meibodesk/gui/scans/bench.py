@@ -35,6 +35,7 @@ class ScanBench(QObject):
     """`number` is the tooth that is chosen, and that the tools give. `shown` is None while the scan is being read."""
 
     scan_changed = Signal()
+    reshaped = Signal()
     looks_changed = Signal()
     chosen = Signal()
     measured = Signal()
@@ -47,7 +48,7 @@ class ScanBench(QObject):
         self.labelling, self.labels = Labelling(), np.zeros(0, np.uint8)
         self.measures: JawMeasures | None = None
         self.number, self.brush_mm, self.through = GUM, 2.5, False
-        self.hidden = self.peeking = False
+        self.hidden = self.peeking = self.marks_inferred = False
         self.compared: tuple[str, Labelling] | None = None
         self.distances: Distances | None = None
         self.ruler: Array | None = None
@@ -77,11 +78,11 @@ class ScanBench(QObject):
         labelling = editor.annotation if editor else Labelling()
         if labelling != self.labelling or not editor:
             self.distances = None
-        self.labelling = labelling
+        reshaped, self.labelling = labelling.sculpting != self.labelling.sculpting, labelling
         self.labels = labelling.labels(editor.case.scan.vertices if editor and editor.case.scan else 0)
         if self.number != GUM and jaw_of(self.number) is not (labelling.jaw or jaw_of(self.number)):
             self.number = GUM
-        if (wanted := editor and (editor.case.id, labelling.pose)) != self._wanted:
+        if (wanted := editor and (editor.case.id, labelling.pose)) != self._wanted or (reshaped and not self.shown):
             self._wanted, self.shown, self.fault, self.ruler, self.distances = wanted, None, "", None, None
             self._reader.forget()
             if editor:
@@ -89,6 +90,9 @@ class ScanBench(QObject):
             else:
                 self._original = None
             self.scan_changed.emit()
+        elif reshaped and self.shown and self._original:  # only a reconstruction is, and that is small
+            self.shown = ShownScan.of(labelling.shaped(self._original[1]), self.shown.pose)
+            self.reshaped.emit()
         self._measure()
         self.looks_changed.emit()
 
@@ -98,7 +102,7 @@ class ScanBench(QObject):
             self._original = kept = kept if kept and kept[0] == case.id else (case.id, case_scan(self.desk.study, case))
         except FileError as error:
             return str(error)
-        return ShownScan.of(kept[1], labelling.matrix)
+        return ShownScan.of(labelling.shaped(kept[1]), labelling.matrix)
 
     def _take(self, outcome: ShownScan | str) -> None:
         self.shown, self.fault = (None, outcome) if isinstance(outcome, str) else (outcome, "")

@@ -8,17 +8,16 @@ from meibodesk.arrays import Array
 from meibodesk.jaws.numbering import Jaw
 from meibodesk.jaws.pose import turned
 from meibodesk.jaws.scan import rigid
-from meibodesk.jaws.views import OCCLUSAL
+from meibodesk.jaws.views import FRONT, OCCLUSAL
 
 DEGREES_A_PIXEL = 0.4
-_FRONT = np.array([[0.0, 0, -1], [0, 1, 0], [1, 0, 0]])
 
 
 def standard_view(name: str, jaw: Jaw | None) -> Array:
     """From the front and the sides, an upper jaw hangs as it does in the mouth."""
     if name == "occlusal":
         return OCCLUSAL
-    upright = _FRONT @ turned(0, 180 * (jaw is Jaw.UPPER))[:3, :3]
+    upright = FRONT @ turned(0, 180 * (jaw is Jaw.UPPER))[:3, :3]
     return np.asarray(turned(1, {"front": 0, "right": 75, "left": -75, "back": 180}[name])[:3, :3] @ upright)
 
 

@@ -15,7 +15,7 @@ from meibodesk.gui.scans.tools import Pan, ScanTool, Turn
 from meibodesk.gui.tools.tool import Gesture, Pointer
 from meibodesk.gui.widgets import column
 from meibodesk.jaws.labelling import REMOVED
-from meibodesk.jaws.views import PALETTE, PLASTER, distance_colours, rgb
+from meibodesk.jaws.views import PALETTE, PLASTER, distance_colours, inferred_colours, rgb
 
 REACH = 5
 _BUTTONS, _KEYS = Qt.MouseButton, Qt.KeyboardModifier
@@ -34,6 +34,7 @@ class ScanCanvas(ScanView):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.setMinimumSize(200, 120)
         bench.scan_changed.connect(self._show_scan)
+        bench.reshaped.connect(lambda: self.show_scan(bench.shown))
         bench.looks_changed.connect(self._show_colours)
         bench.desk.edited.connect(self.cancel)
 
@@ -52,6 +53,7 @@ class ScanCanvas(ScanView):
     def cancel(self) -> bool:
         """Whether a gesture was under way."""
         if dragging := self.drag.cancel():
+            self.show_scan(self.shown)
             self._show_colours()
         self.overlay.update()
         return dragging
@@ -71,6 +73,8 @@ class ScanCanvas(ScanView):
         labelling = editor.predrawing if bench.peeking and editor else bench.labelling
         if bench.distances and not bench.hidden:
             return distance_colours(bench.distances.values / bench.distances.span)
+        if bench.marks_inferred and editor and editor.source and editor.source.inferred is not None:
+            return inferred_colours(editor.source.inferred)
         if bench.hidden or not labelling or not labelling.origin:
             return np.broadcast_to(rgb(PLASTER), (len(bench.labels), 3))
         colours = PALETTE.take(labelling.labels(len(bench.labels)) if bench.peeking else bench.labels, axis=0)

@@ -13,6 +13,7 @@ from meibodesk.arrays import Array, Mask
 from meibodesk.gui.scans.camera import Camera
 from meibodesk.gui.scans.shown_scan import ShownScan, among
 from meibodesk.gui.scans.surface_item import SurfaceItem
+from meibodesk.jaws.scan import Scan
 from meibodesk.jaws.views import BACKGROUND
 
 SETTLE_MS = 180
@@ -75,6 +76,11 @@ class ScanView(GLViewWidget):  # type: ignore[misc]
         touched = self.shown.touching(vertices)
         self._dabs.append(touched[self.kept[touched].all(axis=1)])
         self.update()
+
+    def preview(self, reshaped: Scan) -> None:
+        """Until the scan is shown again."""
+        self._surface.set_scan(reshaped)
+        self._redraw()
 
     def look(self, camera: Camera) -> None:
         self.camera, self._fitted = camera, False

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from meibodesk.gui.actions import Actions
 from meibodesk.gui.scans.bench import ScanBench
+from meibodesk.gui.scans.source_panel import SourcePanel
 from meibodesk.gui.scans.tooth_chart import ToothChart
 from meibodesk.gui.widgets import action_button, choice, choose, chosen, column, fill, grid, label, row, table
 from meibodesk.jaws.edits import with_jaw
@@ -27,7 +28,8 @@ class TeethPanel(QWidget):
             cells.addWidget(label(f"Arch at the {name}s", "faint"), place, 0)
             cells.addWidget(value, place, 1, Qt.AlignmentFlag.AlignRight)
         self.table = table(["Tooth", "Width\nmm", "Height\nmm", "Labelled by"])
-        parts = self.jaw, self.chart, self._name, deeds, cells, self.table
+        self.source = SourcePanel(bench)
+        parts = self.source, self.jaw, self.chart, self._name, deeds, cells, self.table
         self.setLayout(column(*parts, margin=8, grow=self.table))
         self.table.cellClicked.connect(lambda place, _: bench.choose(self._listed[place]))
         self._listed: list[int] = []

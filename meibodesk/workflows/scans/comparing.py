@@ -49,7 +49,7 @@ def compare_scans(study: Study, request: CompareScans) -> Iterator[Event]:
         with study.reading() as db:
             case = get_case(db, case_id)
             labelling = revisions.labelling_at(db, case.current_id)
-        scan = case_scan(study, case)
+        scan = labelling.shaped(case_scan(study, case))
         kept.append(labelling.labels(len(scan.vertices)) != REMOVED)
         scans.append(_enough(scan.part(kept[-1]), case.name))
     moving, fixed = scans

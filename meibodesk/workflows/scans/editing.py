@@ -5,6 +5,7 @@ from sqlalchemy import Connection
 from meibodesk.jaws.labelling import REMOVED, Labelling
 from meibodesk.layers import Layer, Source
 from meibodesk.study import revisions
+from meibodesk.study.cast_pictures import pictures_of
 from meibodesk.workflows.editing import CaseEditor
 from meibodesk.workflows.scans.stored import standing_labelling
 
@@ -12,6 +13,14 @@ _WHOSE = {Source.PERSON: "Corrected", Source.IMPORT: "Imported"}
 
 
 class ScanEditor(CaseEditor[Labelling]):
+    """`pictures` are real ones of a true scan, or else the one `source` that it was reconstructed from."""
+
+    def _load(self, case_id: int) -> None:
+        super()._load(case_id)
+        with self.study.reading() as db:
+            self.pictures = pictures_of(db, case_id)
+        self.source = next((picture for picture in self.pictures if picture.making), None)
+
     def _read(self, db: Connection, revision_id: str | None) -> Labelling:
         return revisions.labelling_at(db, revision_id)
 
@@ -34,6 +43,7 @@ class ScanEditor(CaseEditor[Labelling]):
             f"teeth {', '.join(str(number) for number in changed if number != REMOVED)}"
             * bool(set(changed) - {REMOVED}),
             "the cropping" * (REMOVED in changed),
+            "the shape" * (now.sculpting != other.sculpting),
             "the pose" * (now.pose != other.pose),
         ]
         return f"changes to {' and '.join(filter(None, changes))}" if any(changes) else "no change"

@@ -18,25 +18,27 @@ from meibodesk.jaws.views import PALETTE
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
 from meibodesk.study import review
 from meibodesk.study.cases import Kind, all_cases
+from meibodesk.study.cast_pictures import reconstructed_from
 from meibodesk.study.folder import Study
 from meibodesk.workflows.columns import origins_text
 from meibodesk.workflows.requests import ExportScans
+from meibodesk.workflows.scans.reconstructions import describe_making
 from meibodesk.workflows.scans.stored import original_scan, standing_labelling
 from meibodesk.workflows.wording import count_of
 
 SCANS, TEETH = "scans.csv", "teeth.csv"
 _ARCH_COLUMNS = {name: f"{name.replace(' ', '_')}_width_mm" for name in ARCH_WIDTHS.values()}
 _COLUMNS = {
-    SCANS: ["scan", "stem", "subject", "visit", "status", "origin", "jaw", "teeth", *_ARCH_COLUMNS.values()],
+    SCANS: ["scan", "stem", "subject", "visit", "status", "origin", "jaw", "teeth", *_ARCH_COLUMNS.values(), "note"],
     TEETH: ["scan", "stem", "tooth", "name", "width_mm", "height_mm", "origin", "certainty"],
 }
-_LABELLED, _LABELS, _CROPPED = "{}.ply", "{}.json", "cropped/{}.ply"
+_LABELLED, _LABELS, _CROPPED, _RECONSTRUCTED = "{}.ply", "{}.json", "cropped/{}.ply", "reconstructed/{}.stl"
 _TOOTH = "teeth/{{}}/{number}.{suffix}"
 
 
 def open_scan_folder(folder: Path) -> ResultFolder:
     teeth = [_TOOTH.format(number=number, suffix=suffix) for number in TOOTH_NUMBERS for suffix in ("stl", "ply")]
-    return ResultFolder(folder, _COLUMNS, [_LABELLED, _LABELS, _CROPPED, *teeth])
+    return ResultFolder(folder, _COLUMNS, [_LABELLED, _LABELS, _CROPPED, _RECONSTRUCTED, *teeth])
 
 
 def scan_files(scan: Scan, labelling: Labelling, mm_per_unit: float, with_teeth: bool) -> dict[str, bytes]:
@@ -90,19 +92,23 @@ def export_scans(study: Study, request: ExportScans) -> Iterator[Event]:
             yield Progress("Exporting", done, len(chosen))
             with study.reading() as db:
                 labelling = standing_labelling(db, case, approved.get(case.id, {}))
+                source = reconstructed_from(db, case.id)
             if labelling.origin is None:
                 yield Notice(f"{case.name}: left out, as it is not labelled yet")
                 continue
             try:
-                scan = original_scan(study, case)
+                scan = labelling.shaped(original_scan(study, case), case.scan.mm_per_unit)
             except FileError as error:
                 yield Failure(str(error))
                 continue
             files = scan_files(scan, labelling, case.scan.mm_per_unit, with_teeth=True)
+            if source and not scan.is_cloud:
+                files[_RECONSTRUCTED] = stl.encode(scan.part(labelling.labels(len(scan.vertices)) != REMOVED))
             stem = folder.write(case.stem, f"{Path(case.original).stem} {case.name}", files)
             status = "approved" if case.id in approved else case.status
             about: dict[str, Value] = {"scan": case.name, "stem": stem, "status": status}
             about |= {"subject": case.details.subject, "visit": case.details.visit_day}
+            about |= {"note": describe_making(source) if source else None}
             add_rows(folder, about, scan.scaled(case.scan.mm_per_unit), labelling)
             written += 1
     yield Finished(f"Exported {count_of(written, 'scan')} to {request.out}.")

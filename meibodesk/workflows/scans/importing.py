@@ -31,11 +31,15 @@ def unclear_units(path: Path, scan: Scan) -> UnitsUnclear | None:
     )
 
 
+def fingerprint_of(scan: Scan) -> str:
+    return hashlib.sha256(scan.vertices.astype("<f4").tobytes()).hexdigest()
+
+
 def import_scan(study: Study, path: Path, request: Import) -> Generator[Event, None, tuple[Case, bool] | None]:
     """Returns its case and whether that is new, or nothing if its units must be asked about first."""
     contents = read_scan(path)
     scan, name = contents.scan, readable_name(path)
-    fingerprint = hashlib.sha256(scan.vertices.astype("<f4").tobytes()).hexdigest()
+    fingerprint = fingerprint_of(scan)
     with study.reading() as db:
         known = [case.scan for case in cases.cases_with_picture(db, fingerprint) if case.name == name and case.scan]
     if not request.units and not known and (question := unclear_units(path, scan)):

@@ -3,6 +3,7 @@
 from datetime import date
 
 from meibodesk.formats.model_files import ModelInfo, Task
+from meibodesk.workflows.scans.reconstructions import CAUTION
 from meibodesk.workflows.training.comparison import Comparison
 from meibodesk.workflows.training.material import tally
 from meibodesk.workflows.training.run_folder import RunConfig
@@ -13,9 +14,10 @@ from meibodesk.workflows.wording import RESEARCH_ONLY
 def model_card(info: ModelInfo, config: RunConfig, result: Comparison) -> str:
     began = f"It began as `{config.start}`, whose card gives the data, credit and terms that carry over."
     atrophy = "It draws atrophy itself." if info.draws_atrophy else "A rule derives atrophy from its glands."
+    remark = {Task.LIDS: atrophy, Task.CAST: CAUTION, Task.SKETCH: CAUTION}.get(info.task, "")
     lines = [
         f"# {info.name}",
-        f"{TASKS[info.task].title}. {atrophy if info.task is Task.LIDS else ''} {RESEARCH_ONLY}",
+        f"{TASKS[info.task].title}. {remark} {RESEARCH_ONLY}",
         "## Training",
         f"Trained on {date.today()} by MeiboDesk {config.release} on one lab's approved work: "
         f"{tally(config.training)}. It follows that lab's way of tracing. "

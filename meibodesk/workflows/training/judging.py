@@ -17,7 +17,7 @@ from meibodesk.progress import Event, Finished, Progress
 from meibodesk.study import revisions, runs, splits
 from meibodesk.study.folder import Study
 from meibodesk.workflows.requests import Compare
-from meibodesk.workflows.training.cast_learner import CastLearner
+from meibodesk.workflows.training.cast_learners import CastLearner, SketchLearner
 from meibodesk.workflows.training.comparison import Comparison, ScoredCase, compare
 from meibodesk.workflows.training.learner import Judge, Learner
 from meibodesk.workflows.training.lid_learners import GhostLearner, LidLearner
@@ -31,6 +31,7 @@ LEARNERS: dict[Task, type[AnyLearner]] = {
     Task.GHOSTS: GhostLearner,
     Task.TEETH: TeethLearner,
     Task.CAST: CastLearner,
+    Task.SKETCH: SketchLearner,
 }
 
 

@@ -74,6 +74,12 @@ def _specificity(scores: Scores) -> float:
     return mean_of(scores["chance"][scores["ghost"] == 0] <= 0.5)
 
 
+_SURFACE_FIGURES = (
+    Figure("chamfer_mm", "Distance, from renders (mm)", _mean("chamfer_mm"), 0.01, lower_is_better=True),
+    Figure("f_score", "Within 0.5 mm, from renders (F-score)", _mean("f_score"), 0.01),
+    Figure("paired_mm", "Distance, from paired pictures (mm)", _mean("paired_mm"), 0.03, lower_is_better=True),
+)
+
 TASKS = {
     Task.LIDS: TaskInfo(
         "Eyelid, glands and atrophy",
@@ -134,13 +140,29 @@ TASKS = {
         kind=Kind.SCAN,
     ),
     Task.CAST: TaskInfo(
-        "Upper jaw from a photo (judged on renders only)",
+        "Upper jaw from a photo",
         (Layer.TEETH,),
-        {"adapt": "Adapt the starting model", "scratch": "Start afresh (needs 50 jaws and half an hour)"},
-        (
-            Figure("chamfer_mm", "Distance from the scan (mm)", _mean("chamfer_mm"), 0.01, lower_is_better=True),
-            Figure("f_score", "Surface within 0.5 mm (F-score)", _mean("f_score"), 0.01, floor=0.25),
-        ),
+        {
+            "adapt": "Adapt the starting model",
+            "contextual": "Adapt, with adversarial and contextual losses",
+            "chamfer": "Adapt, with adversarial and Chamfer losses",
+            "adversarial": "Adapt, with the adversarial loss",
+            "scratch": "Start afresh (needs 50 jaws and an hour)",
+        },
+        _SURFACE_FIGURES,
+        kind=Kind.SCAN,
+        ranked_by="f_score",
+    ),
+    Task.SKETCH: TaskInfo(
+        "Upper jaw from a sketch",
+        (Layer.TEETH,),
+        {
+            "adapt": "Adapt the starting model",
+            "scratch": "Start afresh (needs 50 jaws and half an hour)",
+            "shapes": "Start afresh, on meshes of any kind",
+        },
+        _SURFACE_FIGURES,
+        afresh=("scratch", "shapes"),
         kind=Kind.SCAN,
         ranked_by="f_score",
     ),
