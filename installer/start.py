@@ -48,6 +48,9 @@ def install_python_packages(testing: bool) -> None:
     subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT], check=True)
     for packages in (["torch"], ["--editable", ".[dev]" if testing else "."]):
         subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", "-c", CONSTRAINTS, *packages], check=True, cwd=ROOT)
+    if os.name == "nt":
+        # pip's own torch for Windows uses no graphics card. If this fails, it says so, and the processor does the work.
+        subprocess.run([PYTHON, "-m", "meibodesk", "install-cuda"])
     subprocess.run([PYTHON, "-m", "compileall", "-q", ROOT / "meibodesk"], check=True)
     stamp.write_text(wanted)
 

@@ -7,6 +7,8 @@ import typer
 
 from meibodesk import __version__
 from meibodesk.cli import pictures, results, scans, studies, training
+from meibodesk.cli.console import follow
+from meibodesk.models import nvidia
 from meibodesk.workflows.wording import RESEARCH_ONLY
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, epilog=RESEARCH_ONLY)
@@ -35,6 +37,12 @@ def demo() -> None:
     from meibodesk.gui.application import run_window
 
     raise typer.Exit(run_window([], demo=True))
+
+
+@app.command("install-cuda")
+def install_cuda() -> None:
+    """Download the build of torch that suits this computer's NVIDIA card, if it has one."""
+    follow(nvidia.install_cuda())
 
 
 def run_command(arguments: list[str]) -> None:

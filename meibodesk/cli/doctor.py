@@ -7,11 +7,14 @@ import sys
 from collections.abc import Iterator
 from importlib import metadata
 
+import torch
 from packaging.requirements import Requirement
 
 from meibodesk import __version__
+from meibodesk.error_log import log_path
 from meibodesk.errors import EXPECTED, describe
 from meibodesk.gui import has_display
+from meibodesk.models import nvidia
 from meibodesk.models.devices import available_devices
 from meibodesk.progress import Event, Failure
 from meibodesk.workflows.drawing import Drawer, load_teeth_model
@@ -23,7 +26,7 @@ from PySide6.QtGui import QGuiApplication, QOpenGLContext
 app, context = QGuiApplication([]), QOpenGLContext()
 print(app.platformName(), "with OpenGL %d.%d" % context.format().version() if context.create() else "without OpenGL")
 """
-_SET_UP = "run `python3 installer/start.py`, which installs or names what is missing"
+_SET_UP = "see Installing in the manual or, in a checkout, run `python3 installer/start.py`"
 
 
 def examine() -> Iterator[Event]:
@@ -37,13 +40,15 @@ def examine() -> Iterator[Event]:
             except metadata.PackageNotFoundError:
                 yield Failure(f"{name} is missing: {_SET_UP}")
     devices = available_devices()
-    advice = "" if len(devices) > 1 else " (for an NVIDIA card, install its driver and a CUDA build of torch)"
-    _line("Devices", f"{', '.join(devices)}, {os.cpu_count()} cores{advice}")
+    _line("Devices", f"{', '.join(devices)}, {os.cpu_count()} cores")
+    if graphics := nvidia.verdict(torch.version.cuda, "cuda" in devices):
+        _line("Graphics card", graphics)
     try:
         _line("Models", f"{Drawer.load('cpu', None).lids.info.name}, {load_teeth_model('cpu', None).info.name}")
     except EXPECTED as error:
         yield Failure(f"{describe(error)}; install MeiboDesk again")
     yield from _examine_display()
+    _line("Error log", str(log_path()))
 
 
 def _examine_display() -> Iterator[Event]:

@@ -4,6 +4,7 @@ import gc
 import sys
 from pathlib import Path
 
+from meibodesk import error_log
 from meibodesk.cli import say
 from meibodesk.errors import EXPECTED, describe
 
@@ -11,7 +12,9 @@ RARE_COLLECTIONS = 50_000  # frequent ones slow the imports, and stall a drag fo
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:  # the process is ours; a program that calls this gets the exception instead
+        arguments = sys.argv[1:]
+        error_log.watch(lambda error: say(describe(error) if isinstance(error, EXPECTED) else error_log.record(error)))
     gc.set_threshold(RARE_COLLECTIONS)
     try:
         # The window opens sooner without the commands. Only a plain word can name one.

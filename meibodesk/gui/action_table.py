@@ -204,6 +204,8 @@ MENUS: dict[str, list[list[Entry]]] = {
     ],
     "Help": [
         [
+            Entry("manual", "Manual", "Shift+F1", "help-circle-outline"),
+            Entry("tour", "Take the tour", "", "map-marker-path"),
             Entry("guide", "Tracing guide", "F1", "book-open-outline"),
             Entry("shortcuts", "Shortcuts…", "F2; ?", "keyboard-outline"),
             Entry("palette", "Find a command…", "Ctrl+K; Ctrl+Shift+P", "console-line"),

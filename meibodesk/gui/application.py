@@ -1,19 +1,18 @@
 """Starting the window."""
 
-import logging
 import signal
-import sys
 from collections.abc import Sequence
-from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
+from meibodesk import error_log
 from meibodesk.errors import MeiboDeskError
-from meibodesk.gui import has_display, preferences
+from meibodesk.gui import has_display
+from meibodesk.gui.error_dialog import ErrorDialog
 from meibodesk.gui.main_window import MainWindow
-from meibodesk.gui.theme import icon
+from meibodesk.gui.theme import application_icon
 
 
 def run_window(paths: Sequence[Path], demo: bool = False) -> int:
@@ -21,21 +20,25 @@ def run_window(paths: Sequence[Path], demo: bool = False) -> int:
         raise MeiboDeskError(
             "There is no display for the window. `meibodesk --help` lists the commands that need none."
         )
-    preferences.log_path().parent.mkdir(parents=True, exist_ok=True)
-    logging.basicConfig(
-        handlers=[RotatingFileHandler(preferences.log_path(), maxBytes=10**6, backupCount=1, encoding="utf-8")]
-    )
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    window = make_window()
-    sys.excepthook = lambda _kind, error, _trace: window.show_error(error)
+    try:
+        window = make_window()
+    except Exception as error:  # started from the menu, it has no terminal to say so in
+        dialog = ErrorDialog(None)
+        dialog.tell(error_log.record(error))
+        dialog.exec()
+        return 1
+    error_log.watch(window.failed.emit)
     window.show()
     QTimer.singleShot(0, window.studies.open_demo if demo else lambda: window.studies.open_paths(paths))
+    if not paths:
+        QTimer.singleShot(0, window.tour.offer_once)
     return QApplication.exec()
 
 
 def make_window() -> MainWindow:
     app = QApplication(["MeiboDesk"])
     app.setStyle("Fusion")
-    window = MainWindow()
-    app.setWindowIcon(icon("eye-outline", "#2a7fc9"))
-    return window
+    app.setDesktopFileName("meibodesk")  # by which a Linux desktop finds the menu entry of a window
+    app.setWindowIcon(application_icon())
+    return MainWindow()

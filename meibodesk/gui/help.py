@@ -1,4 +1,4 @@
-"""The Help menu: the command palette, and the shortcut sheet where keys are changed."""
+"""The Help menu: the manual, the command palette, and the shortcut sheet where keys are changed."""
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
@@ -18,11 +18,22 @@ def bind_help(window: QWidget, actions: Actions) -> None:
     about = f"MeiboDesk {__version__}\n\n{RESEARCH_ONLY}\nNo image or record leaves the lab."
     actions.bind(
         window,
+        manual=lambda: show_manual(window),
         guide=lambda: show_guide(window, actions),
         shortcuts=lambda: ShortcutSheet(window, actions).confirmed(),
         palette=lambda: Palette(window, actions).run(),
         about=lambda: ask(window, about, cancel="Close"),
     )
+
+
+def show_manual(window: QWidget) -> None:
+    from meibodesk.gui.manual_window import ManualWindow  # the window opens sooner without it
+
+    manual = window.findChild(ManualWindow) or ManualWindow(window)
+    manual.setWindowState(manual.windowState() & ~Qt.WindowState.WindowMinimized)
+    manual.show()
+    manual.raise_()
+    manual.activateWindow()
 
 
 class CommandList(QWidget):

@@ -1,12 +1,12 @@
 """The window: its pages, its status line, and what is allowed at the moment."""
 
-import logging
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit, QMainWindow, QStackedWidget, QToolBar, QWidget
 
+from meibodesk import error_log
 from meibodesk.errors import EXPECTED, describe
 from meibodesk.gui import preferences
 from meibodesk.gui.action_table import Needs
@@ -14,11 +14,13 @@ from meibodesk.gui.actions import Actions
 from meibodesk.gui.annotate_page import AnnotatePage
 from meibodesk.gui.banner import Banner
 from meibodesk.gui.desk import Desk
+from meibodesk.gui.error_dialog import ErrorDialog
 from meibodesk.gui.help import bind_help
 from meibodesk.gui.jobs import JobBar, Jobs
 from meibodesk.gui.record_commands import bind_record_commands
 from meibodesk.gui.study_commands import StudyCommands
 from meibodesk.gui.theme import apply_theme
+from meibodesk.gui.tour import Tour
 from meibodesk.gui.welcome import Welcome
 from meibodesk.gui.widgets import ask, column, label, literal, panel, show_text, spacer
 from meibodesk.progress import Failure, Finished, Notice, UnitsUnclear
@@ -50,6 +52,8 @@ def _make_page(name: str, desk: Desk, actions: Actions) -> QWidget:
 
 
 class MainWindow(QMainWindow):
+    failed = Signal(object)  # an error, from any thread
+
     def __init__(self) -> None:
         super().__init__()
         light = preferences.recall("theme") == "light"
@@ -61,13 +65,17 @@ class MainWindow(QMainWindow):
         self.unsaved, self._saved = label(look="warning"), label(look="faint")
         self._stack = QStackedWidget()
         self.setCentralWidget(panel(column(self.unsaved, self.banner, self._stack, spacing=0, grow=self._stack)))
-        self._bar = self._page_bar()
+        self.page_bar: QToolBar = self._page_bar()
+        self.tour, self.error_dialog = Tour(self), ErrorDialog(self)
+        self._faults: set[str] = set()
+        self.failed.connect(self.show_error, Qt.ConnectionType.QueuedConnection)
         self.statusBar().addPermanentWidget(JobBar(self.jobs))
         self.statusBar().addPermanentWidget(self._saved)
         self.jobs.said.connect(self._heard)
         self.commands["light_theme"].setChecked(light)
         self.commands.bind(self, quit=self.close, close_study=self.close_study, light_theme=self._switch_theme)
         self.commands.bind(self, **{f"page.{name}": self._turn_page for name, _ in self.commands.under("page.")})
+        self.commands.bind(self, tour=self.tour.start)
         bind_help(self, self.commands)
         bind_record_commands(self)
         self.setAcceptDrops(True)
@@ -94,6 +102,7 @@ class MainWindow(QMainWindow):
         self._follow_desk()
 
     def _clear_pages(self) -> None:
+        self.tour.end()
         self.pages = {}
         self._stack.hide()  # or each page would be shown as the one before it goes
         while page := self._stack.widget(0):
@@ -179,7 +188,7 @@ class MainWindow(QMainWindow):
             }
             have = Needs.STUDY | Needs(sum(need.value for need, met in facts.items() if met))
         self.commands.allow(have)
-        self._bar.setVisible(desk is not None)
+        self.page_bar.setVisible(desk is not None)
         names = [desk.editor.case.name if desk.editor else "", desk.study.name] if desk else []
         self.setWindowTitle(" – ".join(filter(None, [*names, "MeiboDesk"])))
         self._saved.setText(
@@ -202,17 +211,19 @@ class MainWindow(QMainWindow):
             self._tell(event.message)
         elif isinstance(event, UnitsUnclear):
             self.studies.unclear.append(event)
+        elif isinstance(event, Failure) and event.message.startswith(error_log.APOLOGY):
+            self.error_dialog.tell(event.message)
         elif isinstance(event, Failure | Notice):
             self.banner.add(event.message)
 
     def show_error(self, error: BaseException) -> None:
         if isinstance(error, EXPECTED):
             self.banner.add(describe(error))
+        elif (fault := error_log.outline(error)) in self._faults:  # one in painting recurs as its dialog closes
+            self.banner.add(error_log.APOLOGY)
         else:
-            logging.getLogger(__name__).error("Unexpected error", exc_info=error)
-            self.banner.add(
-                f"Something went wrong, and that step was not carried out. Details are in {preferences.log_path()}."
-            )
+            self._faults.add(fault)
+            self.error_dialog.tell(error_log.record(error))
 
     def event(self, event: QEvent) -> bool:
         if event.type() is QEvent.Type.WindowDeactivate:

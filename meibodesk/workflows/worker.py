@@ -9,9 +9,9 @@ import sys
 import threading
 from pathlib import Path
 
+from meibodesk import error_log
 from meibodesk.errors import EXPECTED, describe
 from meibodesk.progress import Event, Failure
-from meibodesk.workflows.jobs import run_job
 from meibodesk.workflows.messages import from_line, to_line
 
 
@@ -23,11 +23,16 @@ def main(folder: Path) -> None:
     def send(event: Event) -> None:
         events.write(to_line(event))
 
+    def fail(error: BaseException) -> None:
+        send(Failure(describe(error) if isinstance(error, EXPECTED) else error_log.record(error)))
+
+    error_log.watch(fail)
     request = from_line(sys.stdin.buffer.readline())
-    job = run_job(folder, request)
     waiting = threading.Thread(target=os.read, args=(sys.stdin.fileno(), 1), daemon=True)
     try:
-        for event in job:
+        from meibodesk.workflows.jobs import run_job  # here, so that a broken library is reported too
+
+        for event in run_job(folder, request):
             send(event)
             if waiting.ident is None:
                 waiting.start()  # not sooner: on Windows, a read of the input blocks the loading of libraries
@@ -35,8 +40,8 @@ def main(folder: Path) -> None:
                 break
     except BrokenPipeError:
         pass
-    except EXPECTED as error:
-        send(Failure(describe(error)))
+    except Exception as error:
+        fail(error)
 
 
 if __name__ == "__main__":
