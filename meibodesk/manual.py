@@ -28,8 +28,7 @@ class Page:
         address = urlsplit(link)
         if address.scheme:
             return None
-        path = (self.path.parent / unquote(address.path)).resolve() if address.path else self.path
-        return path / "README.md" if path.is_dir() else path
+        return (self.path.parent / unquote(address.path)).resolve() if address.path else self.path
 
 
 def front_page() -> Path:

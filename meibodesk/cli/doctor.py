@@ -55,7 +55,7 @@ def _examine_display() -> Iterator[Event]:
     if not has_display():
         _line("Display", "none, so OpenGL is unknown; the commands work, and the window needs a desktop")
         return
-    probe = subprocess.run([sys.executable, "-c", _QT_PROBE], capture_output=True, text=True, errors="replace")
+    probe = subprocess.run([sys.executable, "-P", "-c", _QT_PROBE], capture_output=True, text=True, errors="replace")
     if probe.returncode:
         yield Failure(f"Qt cannot open a window ({' '.join(probe.stderr.split())[:300]}): {_SET_UP}")
     else:

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QTextBrowser, QTextEdit, Q
 
 from meibodesk.gui.theme import current_theme
 from meibodesk.gui.widgets import button, column, label, panel, row, show_text
-from meibodesk.manual import pages, read_page
+from meibodesk.manual import front_page, pages, read_page
 
 PICTURE_WIDTH = 680
 
@@ -20,6 +20,7 @@ PICTURE_WIDTH = 680
 class PageView(QTextBrowser):
     def __init__(self) -> None:
         super().__init__(openLinks=False)
+        self.page = read_page(front_page())  # `source()` still names the page before, while one is loading
         self.setMinimumWidth(PICTURE_WIDTH + 70)
         self.document().setDocumentMargin(20)
         self.take_theme()
@@ -36,10 +37,11 @@ class PageView(QTextBrowser):
         self.setSource(address, QTextDocument.ResourceType.HtmlResource)
 
     def loadResource(self, kind: int, name: QUrl | str) -> Any:
-        path = Path(self.source().resolved(name).toLocalFile())
+        address = QUrl.fromLocalFile(self.page.path).resolved(name)
         if kind != QTextDocument.ResourceType.ImageResource.value:
-            return read_page(path).html
-        picture, density = QImage(path), self.devicePixelRatioF()
+            self.page = read_page(Path(address.toLocalFile()))
+            return self.page.html
+        picture, density = QImage(address.toLocalFile()), self.devicePixelRatioF()
         if picture.width() > PICTURE_WIDTH:  # Qt's own scaling would make its text unreadable
             picture = picture.scaledToWidth(round(PICTURE_WIDTH * density), Qt.TransformationMode.SmoothTransformation)
             picture.setDevicePixelRatio(density)
@@ -77,12 +79,8 @@ class ManualWindow(QWidget):
         self.contents.currentRowChanged.connect(self._turn)
         self.search.textChanged.connect(self._narrow)
         self.search.returnPressed.connect(self._find_next)
-        self.contents.setCurrentRow(0)
+        self.view.open(self._pages[0].path)
         self.search.setFocus()
-
-    @property
-    def _path(self) -> Path:
-        return Path(self.view.source().toLocalFile())
 
     @property
     def _sought(self) -> str:
@@ -93,24 +91,25 @@ class ManualWindow(QWidget):
             self.view.take_theme()
 
     def _turn(self, place: int) -> None:
-        if place >= 0 and self._pages[place].path != self._path:
+        if place >= 0 and self._pages[place].path != self.view.page.path:
             self.view.open(self._pages[place].path)
             self._find_next()
 
     def _arrive(self) -> None:
         places = {page.path: place for place, page in enumerate(self._pages)}
-        self.contents.setCurrentRow(places.get(self._path, -1))
+        self.contents.setCurrentRow(places.get(self.view.page.path, -1))
         self.view.mark(self._sought)
         self.note.hide()
 
     def _follow(self, address: QUrl) -> None:
-        target = read_page(self._path).target(address.toString())
-        if target is None:
+        address = QUrl.fromLocalFile(self.view.page.path).resolved(address)
+        path = Path(address.toLocalFile())
+        if not address.isLocalFile():
             QDesktopServices.openUrl(address)
-        elif target.suffix == ".md" and target.exists():
-            self.view.open(target, address.fragment())
+        elif (page := path if path.suffix == ".md" else path / "README.md").exists():
+            self.view.open(page, address.fragment())
         else:
-            show_text(self.note, f"{address.path().lstrip('./')} is in MeiboDesk's source code, not in the manual.")
+            show_text(self.note, f"{path.name} is in MeiboDesk's source code, not in the manual.")
 
     def _narrow(self) -> None:
         holding = [place for place, page in enumerate(self._pages) if self._sought in page.words]

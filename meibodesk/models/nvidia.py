@@ -1,4 +1,4 @@
-"""NVIDIA cards, and the build of torch that each needs. Not imported here: torch, which Windows cannot replace in use."""
+"""NVIDIA cards, and the build of torch that each needs. It imports no torch: Windows replaces no library in use."""
 
 import shutil
 import subprocess
@@ -99,7 +99,7 @@ def install_cuda() -> Iterator[Event]:
     yield Notice(f"Downloading {wanted} for the {card.name}. It is a few gigabytes.")
     if subprocess.call([sys.executable, "-m", "pip", "install", wanted, "--index-url", f"{TORCH_INDEX}/{build.tag}"]):
         raise MeiboDeskError(
-            "torch could not be replaced. Close MeiboDesk, check the connection, and run `meibodesk install-cuda` again."
+            "torch could not be replaced. Close MeiboDesk, check the network, and run `meibodesk install-cuda` again."
         )
     yield Finished(f"Models now run on the {card.name}.")
 

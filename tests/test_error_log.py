@@ -1,0 +1,131 @@
+"""Faults are planted in real processes, and each carries a patient's data in some way."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from meibodesk import error_log
+from meibodesk.study.folder import Study
+
+PATIENT = "Zq_Müller_1957"
+PLANTED = f"""
+import logging, os, sys, warnings
+from meibodesk.study import check
+
+def fail(*_):
+    comment = "{PATIENT} has rosacea"
+    print(comment, file=sys.stderr if "worker" in sys.orig_argv[-2] else open(os.devnull, "w"))
+    logging.getLogger("library").warning(f"cannot read {{comment}}")
+    try:
+        try:
+            open("/nowhere/{PATIENT}.png")
+        except OSError as error:
+            error.add_note(comment)
+            raise ExceptionGroup(comment, [KeyError("{PATIENT}"), SyntaxError(comment, (comment, 1, 1, comment))])
+    except Exception as group:
+        logging.getLogger("library").exception("in %s", comment)
+        if "CRASH" in os.environ:
+            os.abort()
+        raise LookupError(comment) from group
+
+check.check_study = fail
+"""
+AT_THE_WINDOW = """
+import json, sys, threading
+from PySide6.QtCore import QThreadPool, QTimer
+from PySide6.QtWidgets import QApplication
+from meibodesk.cli.main import main
+from meibodesk.gui.background import Background
+from meibodesk.gui.main_window import MainWindow
+from sitecustomize import fail
+
+def in_slot(): fail()
+def in_thread(): fail()
+def in_pool(): fail()
+def in_background(): fail()
+
+def provoke(window):
+    yield QTimer.singleShot(0, in_slot)
+    yield threading.Thread(target=in_thread, name=sys.argv[1]).start()
+    yield QThreadPool.globalInstance().start(in_pool)
+    yield Background(window).run(in_background, print)
+    yield window.commands["check"].trigger()
+
+def look():
+    global steps
+    (window,) = (one for one in QApplication.topLevelWidgets() if isinstance(one, MainWindow))
+    if window.error_dialog.isVisible():
+        print(json.dumps(window.error_dialog.details.text()))
+        window.error_dialog.reject()
+        if next(steps, "done"):
+            return window.close()
+    elif window.desk and not steps:
+        next(steps := provoke(window))
+    QTimer.singleShot(20, look)
+
+steps, run = None, QApplication.exec
+QApplication.exec = lambda *_: QTimer.singleShot(0, look) or run()
+main()
+"""
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="the log is redirected as on Linux")
+
+
+@pytest.fixture
+def faulty(tmp_path):
+    """Runs Python with the fault planted, on a study that bears the patient's name. Gives the process and the log."""
+    (tmp_path / "sitecustomize.py").write_text(PLANTED, "utf-8")
+    Study.open_or_create(tmp_path / PATIENT).close()
+
+    def run(*arguments, **more):
+        places = dict.fromkeys(("PYTHONPATH", "XDG_STATE_HOME", "XDG_CONFIG_HOME"), str(tmp_path))
+        command = [sys.executable, *arguments, tmp_path / PATIENT]
+        ran = subprocess.run(command, env=os.environ | places | more, capture_output=True, text=True, timeout=120)
+        (log,) = (path.read_text("utf-8") for path in (tmp_path / "MeiboDesk" / "log").iterdir())
+        assert not [word for word in ("Zq_", "_1957", "rosacea", "nowhere") if word in log]
+        return ran, log
+
+    return run
+
+
+@on_linux
+def test_a_command_says_one_line_and_logs_where_but_not_whom(faulty, tmp_path):
+    ran, log = faulty("-m", "meibodesk", "check")
+    (line,) = ran.stderr.splitlines()
+    assert ran.returncode == 1
+    assert line.startswith("Something went wrong") and line.endswith(str(tmp_path / "MeiboDesk/log/errors.log"))
+    assert all(kind in log for kind in ("LookupError", "KeyError", "SyntaxError", "FileNotFoundError", "Warning from"))
+    assert "meibodesk.workflows.jobs, line" in log
+
+
+@on_linux
+def test_a_crash_below_python_is_logged_too(faulty):
+    ran, log = faulty("-m", "meibodesk", "check", CRASH="1")
+    assert ran.returncode < 0
+    assert "Aborted" in log and "in run_job" in log
+
+
+@on_linux
+def test_the_window_shows_a_dialog_for_a_fault_in_a_slot_a_thread_or_the_worker(faulty):
+    ran, log = faulty("-c", AT_THE_WINDOW)
+    said = list(map(json.loads, ran.stdout.splitlines()))
+    assert ran.returncode == 0
+    assert len(said) == 5 and all(line.endswith("errors.log") for line in said)
+    assert all(f"in {place}\n" in log for place in ("in_slot", "in_thread", "in_pool", "in_background", "run_job"))
+
+
+def test_the_log_keeps_its_newest_part():
+    error_log.record(KeyError())
+    error_log.log_path().write_bytes(b"old\n" * error_log.MOST_BYTES + b"recent")
+    error_log.record(ModuleNotFoundError(name="open3d"))
+    log = error_log.log_path().read_text()
+    assert len(log) < error_log.MOST_BYTES
+    assert "recent" in log and log.endswith("ModuleNotFoundError of open3d\n")
+
+
+def test_a_log_that_cannot_be_written_is_no_second_error(own_home):
+    (own_home / "log").write_text("in the way")
+    assert "could not be written" in error_log.record(KeyError())
