@@ -70,6 +70,21 @@ steps, run = None, QApplication.exec
 QApplication.exec = lambda *_: QTimer.singleShot(0, look) or run()
 main()
 """
+FAILED_START = """
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+from meibodesk.cli.main import main
+from meibodesk.gui import application
+from sitecustomize import fail
+
+def look():
+    dialog = QApplication.activeModalWidget() or QApplication.topLevelWidgets()[0]
+    print(dialog.isVisible() and dialog.details.text().endswith("errors.log"))
+    dialog.reject()
+
+application.MainWindow = lambda: QTimer.singleShot(0, look) or fail()
+main()
+"""
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="the log is redirected as on Linux")
 
@@ -115,6 +130,13 @@ def test_the_window_shows_a_dialog_for_a_fault_in_a_slot_a_thread_or_the_worker(
     assert ran.returncode == 0
     assert len(said) == 5 and all(line.endswith("errors.log") for line in said)
     assert all(f"in {place}\n" in log for place in ("in_slot", "in_thread", "in_pool", "in_background", "run_job"))
+
+
+@on_linux
+def test_a_window_that_cannot_start_says_so_in_a_dialog(faulty):
+    ran, log = faulty("-c", FAILED_START)
+    assert (ran.returncode, ran.stdout) == (1, "True\n")
+    assert "in make_window" in log
 
 
 def test_the_log_keeps_its_newest_part():

@@ -126,3 +126,5 @@ class ManualWindow(QWidget):
         if found := self.view.mark(self._sought):
             here = self.view.textCursor().position()
             self.view.setTextCursor(next((cursor for cursor in found if cursor.position() > here), found[0]))
+            bar = self.view.verticalScrollBar()  # what follows the words matters more than what precedes them
+            bar.setValue(bar.value() + self.view.cursorRect().top() - self.view.height() // 4)
