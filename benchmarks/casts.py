@@ -62,7 +62,7 @@ def measure(folder: Path, jaws: list[Scan]) -> None:
     report("Worse when swapped (mm)", swapped - usual, at_least=0.1 if sketch else 0.2)
     if not sketch:
         summarise(
-            "No picture: the model's usual jaw", [surface_errors(model.network.usual.get().mesh, j) for j in jaws]
+            "No picture: the model's usual jaw", [surface_errors(model.network.usual.value.mesh, j) for j in jaws]
         )
     for tilt in (-10, 10):
         others = (render(jaw, sketch, Camera(Camera.elevation + tilt), FROM_BELOW, STRIPES) for jaw in jaws)

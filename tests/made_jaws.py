@@ -89,7 +89,7 @@ def lifelike_jaw(seed=0):
     from meibodesk.jaws.training_views import deformed  # these are slow to import
     from meibodesk.models.cast_model import CastModel
 
-    usual = CastModel.load(shipped_model(Task.CAST), "cpu").network.usual.get()
+    usual = CastModel.load(shipped_model(Task.CAST), "cpu").network.usual.value
     return deformed(usual.mesh, np.random.default_rng(seed)), np.array([0, *arch_of(Jaw.UPPER)[1:-1]], np.uint8)[
         usual.places
     ]

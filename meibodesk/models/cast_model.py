@@ -1,7 +1,6 @@
 """Reconstructing an upper jaw from one photo of its front."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -14,7 +13,7 @@ from meibodesk.jaws import fusing
 from meibodesk.jaws.depth_views import COLUMNS, FRONT_SPACING, MIRROR, ROWS, TEETH, Frame, mirrored_places
 from meibodesk.jaws.fusing import Reconstruction, Sight, largest_piece
 from meibodesk.jaws.scan import Scan
-from meibodesk.jaws.usual_jaw import Marked, UsualJaw
+from meibodesk.jaws.usual_jaw import Marked
 from meibodesk.models.cast_network import CastNetwork, Front, cut_out, standardised
 from meibodesk.models.cast_recipe import partial_views
 from meibodesk.models.weights import load_network
@@ -53,7 +52,8 @@ class CastModel:
     def reconstruct(self, tones: Array, outline: Mask) -> Reconstruction | None:
         """Nothing, if the outline holds too little to make a surface of."""
         self.network.eval()
-        frame = Frame.of(outline)
+        frame, usual = Frame.of(outline), self.network.usual.value
+        assert usual is not None
         if outline.sum() < FEWEST_PIXELS or (cast := frame.cut(outline.astype(np.float32)) > 0.5).sum() < FEWEST_PIXELS:
             return None
         front = self._from_front(cut_out(frame.cut(tones), cast))
@@ -66,12 +66,12 @@ class CastModel:
 
         certainty, places = (part[0].cpu().numpy() for part in front.places.softmax(dim=1).max(dim=1))
         on_teeth = sure[::2, ::2] & (places > 0)
-        known = on_teeth & (certainty > SURE_OF_TOOTH) & np.isin(places, self._usual.places)
+        known = on_teeth & (certainty > SURE_OF_TOOTH) & np.isin(places, usual.places)
         teeth = Marked(Scan(points[::2, ::2][known]), places[known])
-        mesh, sight = self._usual.bent_to(cloud, teeth if known.any() else None, TRUST), Sight.of(points, sure)
-        mesh = self._usual.spread_over(mesh, cloud)
+        mesh, sight = usual.bent_to(cloud, teeth if known.any() else None, TRUST), Sight.of(points, sure)
+        mesh = usual.spread_over(mesh, cloud)
         inside = sight.within(cast, mesh.vertices) & fusing.within_from_above(covered, mesh.vertices)
-        mesh = fusing.trimmed(mesh, inside | (self._usual.places > 0))
+        mesh = fusing.trimmed(mesh, inside | (usual.places > 0))
         doubts = {
             "few teeth can be made out": (np.bincount(teeth.places, minlength=1) > 3).sum() < FEWEST_TEETH,
             "it is unclear which tooth is which": not known.any() or certainty[on_teeth].mean() < LEAST_CERTAINTY,
@@ -85,12 +85,6 @@ class CastModel:
             np.where(covered, heights, np.nan),
             tuple(reason for reason, holds in doubts.items() if holds),
         )
-
-    @cached_property
-    def _usual(self) -> UsualJaw:
-        usual = self.network.usual.get()
-        assert usual is not None
-        return usual
 
     def _find(self, picture: Array) -> Array:
         return _mean_of_both(self.network.finder(self._both_ways(standardised(picture)[None]))[:, 0].sigmoid())

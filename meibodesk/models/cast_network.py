@@ -11,8 +11,9 @@ from torch.nn import functional
 from meibodesk.arrays import Array, Mask
 from meibodesk.jaws.depth_views import COLUMNS, FRONT_SPACING, ROWS, TEETH
 from meibodesk.jaws.photos import LOOKED_AT, Camera, grid_of
+from meibodesk.jaws.usual_jaw import UsualJaw
 from meibodesk.models.depth_losses import Critic
-from meibodesk.models.stored_jaw import StoredJaw
+from meibodesk.models.stored import Stored
 from meibodesk.models.unet import UNet
 
 CAST_WIDTHS: dict[str, tuple[int, ...]] = {
@@ -43,7 +44,7 @@ class CastNetwork(nn.Module):
     def __init__(self, finder: Sequence[int], front: Sequence[int], occlusal: Sequence[int]) -> None:
         super().__init__()
         self.finder, self.front, self.occlusal = UNet(finder, 1), UNet(front, 4, inputs=4), UNet(occlusal, 2, inputs=5)
-        self.placer, self.critic, self.usual = nn.Conv2d(front[0], 1 + TEETH, 1), Critic(), StoredJaw()
+        self.placer, self.critic, self.usual = nn.Conv2d(front[0], 1 + TEETH, 1), Critic(), Stored(UsualJaw)
         pixels = torch.from_numpy(grid_of(np.zeros(2), FRONT_SPACING, COLUMNS, ROWS)).float()
         self.register_buffer("pixels", pixels, persistent=False)
         self.register_buffer("axes", torch.from_numpy(Camera().axes).float(), persistent=False)

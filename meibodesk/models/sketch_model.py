@@ -15,7 +15,6 @@ from meibodesk.jaws import sketches
 from meibodesk.jaws.depth_views import FRONT_SPACING, MIRROR
 from meibodesk.jaws.fusing import Reconstruction, Sight, occlusal_map
 from meibodesk.jaws.scan import Scan
-from meibodesk.jaws.usual_jaw import UsualJaw
 from meibodesk.models.sketch_network import SketchNetwork
 from meibodesk.models.sketch_recipe import starting_points
 from meibodesk.models.weights import load_network
@@ -47,11 +46,11 @@ class SketchModel:
         if outline.sum() < FEWEST_PIXELS:
             return None
         lines, frame = sketches.framed_lines(outline)
-        cloud, axes = self._predict(lines)
-        if self._usual:  # a jaw's mirror image is a jaw, with the same starting points about
+        (cloud, axes), usual = self._predict(lines), self.network.usual.value
+        if usual:  # a jaw's mirror image is a jaw, with the same starting points about
             cloud = np.vstack([cloud, self._predict(lines[:, ::-1].copy())[0] * MIRROR])
-        scan = self._usual.bent_to(Scan(cloud), trust=TRUST) if self._usual else Scan(cloud)
-        scan = self._usual.spread_over(scan, Scan(cloud)) if self._usual else scan
+        scan = usual.bent_to(Scan(cloud), trust=TRUST) if usual else Scan(cloud)
+        scan = usual.spread_over(scan, Scan(cloud)) if usual else scan
         sight = Sight.along(axes, scan.vertices)
         front = sight.depth_map(scan)
         drawn, made = (_filled(mask) for mask in (lines > 0, np.isfinite(front)))
@@ -65,10 +64,6 @@ class SketchModel:
         return Reconstruction(
             scan, sight.hidden(scan), FRONT_SPACING / frame.spacing, front, occlusal_map(scan), reasons
         )
-
-    @cached_property
-    def _usual(self) -> UsualJaw | None:
-        return self.network.usual.get()
 
     @cached_property
     def _start(self) -> torch.Tensor:

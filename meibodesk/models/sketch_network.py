@@ -8,7 +8,8 @@ from torch.nn import functional
 
 from meibodesk.jaws.depth_views import COLUMNS, FRONT_SPACING, ROWS
 from meibodesk.jaws.photos import Camera
-from meibodesk.models.stored_jaw import StoredJaw
+from meibodesk.jaws.usual_jaw import UsualJaw
+from meibodesk.models.stored import Stored
 from meibodesk.models.unet import UNet
 
 SKETCH_WIDTHS: dict[str, tuple[int, ...]] = {"hourglass": (16, 32, 48, 64, 96), "restorer": (12, 16, 24)}
@@ -26,7 +27,7 @@ class SketchNetwork(nn.Module):
     def __init__(self, hourglass: Sequence[int], restorer: Sequence[int] = ()) -> None:
         super().__init__()
         self.restorer = UNet(restorer, 1) if restorer else None
-        self.hourglass, self.usual = UNet(hourglass, 1), StoredJaw()
+        self.hourglass, self.usual = UNet(hourglass, 1), Stored(UsualJaw)
         self.hourglass.head = nn.Sequential()
         coarsest = hourglass[-1] * (ROWS * COLUMNS >> 2 * len(hourglass))
         self.coder = nn.Sequential(nn.Flatten(), nn.Linear(coarsest, CODE), nn.LayerNorm(CODE), nn.SiLU())

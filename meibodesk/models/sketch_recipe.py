@@ -33,7 +33,7 @@ class SketchRecipe(Recipe):
         super().__init__()
         self.network, self._drawings = network, [np.load(path, mmap_mode="r") for path in examples]
         self._start = starting_points(network)
-        self._shake = SHAKE_OF_JAWS if network.usual.get() else SHAKE_OF_SHAPES
+        self._shake = SHAKE_OF_JAWS if network.usual.value else SHAKE_OF_SHAPES
 
     def forward(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
         shapes = (self._drawings[index] for index in rng.integers(len(self._drawings), size=batch_size))
@@ -69,6 +69,6 @@ class AdaptingSketchRecipe(SketchRecipe):
 
 
 def starting_points(network: SketchNetwork) -> Array:
-    if usual := network.usual.get():
+    if usual := network.usual.value:
         return samples_of(usual.mesh, 0.9).points
     return (BALL * unit(np.random.default_rng(0).normal(size=(8192, 3)))).astype(np.float32)

@@ -184,7 +184,7 @@ class SketchLearner(_ReconstructionLearner):
         from meibodesk.jaws.training_views import drawings_of_jaw, drawings_of_shape
 
         model = SketchModel.load(start, self.device) if start and recipe == "adapt" else None
-        of_jaws = model.network.usual.get() is not None if model else recipe != "shapes"
+        of_jaws = model.network.usual.value is not None if model else recipe != "shapes"
         draw = drawings_of_jaw if of_jaws else drawings_of_shape
         examples = yield from self._examples(cases, of_jaws, lambda mesh, rng: draw(mesh.scan, DRAWINGS, rng))
         if model:
