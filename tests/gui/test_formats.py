@@ -4,7 +4,7 @@ from PySide6.QtTest import QTest
 from meibodesk.formats.outlines import labelme
 from tests.lab import EYELID, LEAD, STRIPS, picture_of, save
 from tests.other_programs import save_roi_set
-from tests.workflows.test_formats import ATROPHY, LINE
+from tests.outlined_lids import ATROPHY, LINE
 
 
 def test_fiji_outlines_are_checked_corrected_imported_and_exported(start, study, tmp_path, qtbot):
