@@ -1,4 +1,4 @@
-"""Commands that work on scan files, with no study."""
+"""Commands that work on scans, and on pictures of jaws."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,11 +6,19 @@ from typing import Annotated
 import typer
 
 from meibodesk.cli.console import follow
-from meibodesk.cli.options import Device, DeviceOption, ModelOption, OutOption, UnitsOption
+from meibodesk.cli.options import Device, DeviceOption, ModelOption, OutOption, StudyArgument, UnitsOption
 from meibodesk.jaws.numbering import Jaw
-from meibodesk.workflows.requests import Method
+from meibodesk.study.folder import Study
+from meibodesk.study.people import computer_user
+from meibodesk.workflows.requests import Method, Reconstruct
+from meibodesk.workflows.scans.reconstructing import pair_file, reconstruct_file, render_file
+from meibodesk.workflows.scans.reconstructions import NARROWEST, WIDEST
 
 commands = typer.Typer()
+SketchOption = Annotated[bool, typer.Option("--sketch", help="The picture is a line drawing.")]
+OutlineOption = Annotated[
+    Path | None, typer.Option(metavar="MASK.png", help="White on the cast, in place of the model's outline.")
+]
 
 
 @commands.command()
@@ -46,12 +54,10 @@ def register(
 def render(
     scan: Annotated[Path, typer.Argument(metavar="SCAN")],
     out: Annotated[Path, typer.Option(metavar="PHOTO.png")],
-    sketch: Annotated[bool, typer.Option("--sketch", help="A line drawing.")] = False,
+    sketch: SketchOption = False,
     units: UnitsOption = None,
 ) -> None:
     """Picture a jaw from the front, by a fixed camera."""
-    from meibodesk.workflows.scans.reconstructing import render_file
-
     follow(render_file(scan, out, sketch, units))
 
 
@@ -59,12 +65,30 @@ def render(
 def reconstruct(
     picture: Annotated[Path, typer.Argument(metavar="PICTURE")],
     out: Annotated[Path, typer.Option(metavar="CLOUD.ply")],
-    mesh: Annotated[Path | None, typer.Option(metavar="MESH.stl", help="Write a mesh too.")] = None,
-    width_mm: Annotated[float | None, typer.Option(metavar="X", min=20, max=150, help="Of the whole cast.")] = None,
+    sketch: SketchOption = False,
+    width_mm: Annotated[
+        float | None, typer.Option(metavar="X", help="The jaw's width from side to side, gum included.")
+    ] = None,
+    mesh: Annotated[Path | None, typer.Option(metavar="MESH.stl", help="Write the mesh too.")] = None,
+    outline: OutlineOption = None,
     device: DeviceOption = Device.AUTO,
     model: ModelOption = None,
 ) -> None:
-    """Estimate an upper jaw in 3D from one photo. Measured on renders only; not fit for making appliances."""
-    from meibodesk.workflows.scans.reconstructing import reconstruct_file
+    """Estimate an upper jaw in 3D from one picture. Measured on renders only; not fit for making appliances."""
+    if width_mm is not None and not NARROWEST <= width_mm <= WIDEST:
+        raise typer.BadParameter(f"--width-mm must be from {NARROWEST} to {WIDEST}")
+    follow(reconstruct_file(Reconstruct(picture, sketch, outline, device, model), out, mesh, width_mm))
 
-    follow(reconstruct_file(picture, out, mesh, model, device, width_mm))
+
+@commands.command()
+def pair(
+    study: StudyArgument,
+    scan: Annotated[str, typer.Argument(metavar="SCAN", help="The name of a scan in the study.")],
+    picture: Annotated[Path, typer.Argument(metavar="PICTURE")],
+    sketch: SketchOption = False,
+    outline: OutlineOption = None,
+    device: DeviceOption = Device.AUTO,
+) -> None:
+    """Keep a real photo or sketch with the scan of the same jaw, for training."""
+    with Study.open(study) as opened:
+        follow(pair_file(opened, scan, Reconstruct(picture, sketch, outline, device), computer_user()))

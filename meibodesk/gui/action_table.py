@@ -43,8 +43,9 @@ MENUS: dict[str, list[list[Entry]]] = {
         [
             Entry("open_images", "Open images or scans…", "Ctrl+O", "image-plus-outline"),
             Entry("open_folder", "Open a folder…", "Ctrl+Shift+O", "folder-image"),
-            Entry("import", "Import masks and tables…", "Ctrl+I", "import", _STUDY),
-            Entry("export", "Export masks, scans and tables…", "Ctrl+E", "export", _STUDY),
+            Entry("reconstruct", "Reconstruct a jaw from a photo or a sketch…", "", "cube-scan", _STUDY),
+            Entry("import", "Import images, outlines and tables…", "Ctrl+I", "import", _STUDY),
+            Entry("export", "Export outlines, masks and scans…", "Ctrl+E", "export", _STUDY),
             Entry("export_tables", "Export tables for analysis…", "Ctrl+Shift+E", "table-arrow-right", _STUDY),
             Entry("snapshot", "Freeze a snapshot for publishing…", "", "snowflake", _STUDY),
         ],
@@ -132,6 +133,15 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("scan_tool.split", "Split a tooth", "C; K", "content-cut", _LABEL, group="scan_tool"),
             Entry("scan_tool.merge", "Merge teeth", "F", "link-variant", _LABEL, group="scan_tool"),
             Entry("scan_tool.crop", "Crop the scan", "X", "crop", _LABEL, group="scan_tool"),
+            Entry(
+                "scan_tool.sculpt",
+                "Push or pull a reconstruction",
+                "P",
+                "arrow-expand-vertical",
+                _LABEL,
+                group="scan_tool",
+            ),
+            Entry("scan_tool.smooth", "Smooth a reconstruction", "Shift+S", "blur", _LABEL, group="scan_tool"),
             Entry("scan_tool.measure", "Measure a distance", "M", "ruler", _SCAN, group="scan_tool"),
             Entry(
                 "scan_tool.comment", "Pin a comment on the scan", "N", "comment-plus-outline", _LABEL, group="scan_tool"

@@ -203,9 +203,11 @@ class Desk(Pointing):
         if not self.outbox.waiting:
             self.act(CaseEditor.reload)
         else:
-            if self._retrying is None or self._retrying.done():
-                self._retrying = self._saver.submit(self.outbox.retry)
             self._retry_timer.start(RETRY_MS)
+            if (last := self._retrying) is None or last.done():
+                self._retrying = self._saver.submit(self.outbox.retry)
+                if last:
+                    last.result()  # raises what went wrong in it
         self.saving_changed.emit()
 
 

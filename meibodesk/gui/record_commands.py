@@ -32,7 +32,13 @@ PATTERNS = ["{subject}_{date}_{eye}_{lid}*", "{subject}_{eye}_{lid}*", "*_{eye}_
 
 
 def bind_record_commands(window: "MainWindow") -> None:
-    deeds = {"name_pattern": _fill_from_names, "scales": _set_scales, "export_tables": _export, "snapshot": _freeze}
+    deeds = {
+        "name_pattern": _fill_from_names,
+        "scales": _set_scales,
+        "export_tables": _export,
+        "snapshot": _freeze,
+        "reconstruct": _reconstruct,
+    }
 
     def at_the_desk(deed: Callable[[QWidget, Desk], None]) -> None:
         if window.desk:
@@ -190,3 +196,9 @@ def _freeze(parent: QWidget, desk: Desk) -> None:
             parent, "Frozen", label("A methods paragraph to start from", "heading"), methods, confirm=None
         ).confirmed()
         desk.refresh()
+
+
+def _reconstruct(parent: QWidget, desk: Desk) -> None:
+    from meibodesk.gui.casts.dialog import ReconstructDialog  # imports OpenGL and pyqtgraph
+
+    ReconstructDialog(parent, desk).confirmed()

@@ -49,7 +49,7 @@ def finder_example(view: View, rng: Generator) -> tuple[Array, Array]:
     if view.real:
         return _shot(cv2.warpAffine(view.tones, moved, (COLUMNS, ROWS), borderMode=cv2.BORDER_REPLICATE), rng), jaw
     behind = _background(rng)
-    if rng.random() < 0.25:
+    if rng.random() < 0.15:
         behind = _with_base(behind, jaw, float(view.tones[view.jaw > 0].mean()), rng)
     return _shot(cv2.warpAffine(view.tones, moved, (COLUMNS, ROWS)) + (1 - jaw) * behind, rng), jaw
 
@@ -76,7 +76,7 @@ def _lit(normals: Array, front: Array, rng: Generator) -> Array:
 def _background(rng: Generator) -> Array:
     behind = np.full((ROWS, COLUMNS), rng.uniform(0, 0.35) if rng.random() < 0.65 else rng.random(), np.float32)
     if rng.random() < 0.8:
-        for cells in (3, rng.integers(4, 60)):
+        for cells in (3, int(4 * 15 ** rng.random())):
             blotches = cv2.resize(rng.normal(0, 1, (cells, cells)).astype(np.float32), (COLUMNS, ROWS))
             behind += rng.uniform(0, 0.12) * (np.sign(blotches) if rng.random() < 0.3 else blotches)
         if rng.random() < 0.3:  # the edge of a table

@@ -46,7 +46,7 @@ class CastModel:
                 tight = Frame.of(cast)
                 frame = Frame(tight.middle, 1.06 * tight.spacing)
                 cast = largest_piece(frame.paste(self._find(frame.cut(tones)), tones.shape) > 0.5)
-        return cast
+        return _snapped(cast, tones) if cast.any() else cast
 
     @torch.inference_mode()
     def reconstruct(self, tones: Array, outline: Mask) -> Reconstruction | None:
@@ -105,3 +105,15 @@ class CastModel:
 
 def _mean_of_both(views: torch.Tensor) -> Array:
     return ((views[0] + views[1].flip(1)) / 2).cpu().numpy()
+
+
+def _snapped(cast: Mask, tones: Array) -> Mask:
+    """The finder sees the picture small. Near its outline, a tone that only one side has settles a pixel."""
+    reach, levels = 4 * Frame.of(cast).spacing, (31.99 * tones).astype(int)
+    beyond, within = (cv2.distanceTransform(side.astype(np.uint8), cv2.DIST_L2, 3) for side in (~cast, cast))
+    inner, outer = (
+        np.bincount(levels[side], minlength=32)[levels] / max(side.sum(), 1)
+        for side in (within > reach / 2, (beyond > reach) & (beyond < 3 * reach))
+    )
+    added, taken = (beyond < 2 * reach) & (outer < inner / 20), (within < reach) & (inner < outer / 200)
+    return largest_piece((cast | added) & ~taken)

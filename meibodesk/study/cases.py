@@ -95,15 +95,16 @@ def add_case(db: Connection, name: str, original: str, fingerprint: str, size: S
     if known := db.scalar(sql.select(cases.c.id).where(cases.c.original == original, cases.c.name == name)):
         return known, False
 
-    def taken(stem: str) -> bool:
-        return db.scalar(sql.select(cases.c.id).where(cases.c.folded_stem == folded(stem))) is not None
-
-    stem = free_stem(PurePath(name).stem, taken)
+    wanted = free_stem(PurePath(name).stem, lambda _: False)
+    alike = cases.c.folded_stem == folded(wanted)
+    if db.scalar(sql.select(cases.c.id).where(alike)):  # a device may give every picture one name
+        alike |= cases.c.folded_stem.startswith(f"{folded(wanted)}-", autoescape=True)
+    taken = set(db.scalars(sql.select(cases.c.folded_stem).where(alike)))
+    stem = free_stem(wanted, lambda stem: folded(stem) in taken)
     names = {"name": name, "stem": stem, "folded_stem": folded(stem), "original": original, "fingerprint": fingerprint}
     kind = Kind.SCAN if isinstance(size, ScanSize) else Kind.IMAGE
-    case_id: int = db.execute(cases.insert().values(kind=kind, **names, **size._asdict()).returning(cases.c.id)).one()[
-        0
-    ]
+    insert = cases.insert().values(kind=kind, **names, **size._asdict())
+    case_id: int = db.execute(insert.returning(cases.c.id)).scalar_one()
     db.execute(progress.insert().values(case_id=case_id, status=Status.NEW, undrawn=True))
     return case_id, True
 

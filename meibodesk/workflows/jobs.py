@@ -9,6 +9,7 @@ from meibodesk.study.folder import Study
 from meibodesk.workflows import demo, exporting, importing, measuring, requests
 from meibodesk.workflows.cohorts import tables
 from meibodesk.workflows.scans.exporting import export_scans
+from meibodesk.workflows.scans.reconstructing import reconstruct_for
 
 
 def run_job(folder: Path, request: requests.Request) -> Iterator[Event]:
@@ -28,6 +29,8 @@ def run_job(folder: Path, request: requests.Request) -> Iterator[Event]:
                 from meibodesk.workflows.scans import comparing  # imports Open3D
 
                 yield from comparing.compare_scans(study, request)
+            case requests.Reconstruct():
+                yield from reconstruct_for(study, request)
             case requests.Check():
                 yield from check.check_study(study)
             case requests.BackUp():

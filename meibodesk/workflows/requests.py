@@ -73,6 +73,21 @@ class CompareScans:
 
 
 @dataclass(frozen=True)
+class Reconstruct:
+    """`outline` is a picture that is white on the cast. Without it, the model finds the cast itself."""
+
+    picture: Path
+    sketch: bool = False
+    outline: Path | None = None
+    device: str = "auto"
+    model: Path | None = None
+
+    @property
+    def task(self) -> Task:
+        return Task.SKETCH if self.sketch else Task.CAST
+
+
+@dataclass(frozen=True)
 class Predraw:
     """`first` is the case to start with. `redraw` also draws again the untouched cases, or those of one `kind`."""
 
@@ -181,6 +196,7 @@ Request = (
     | Export
     | ExportScans
     | CompareScans
+    | Reconstruct
     | Predraw
     | Train
     | Compare

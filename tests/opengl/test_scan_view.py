@@ -1,5 +1,7 @@
 """These need a display with OpenGL. `tests/gui/test_scans.py` runs them under Xvfb."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -10,9 +12,11 @@ from meibodesk.jaws.labelling import REMOVED
 from meibodesk.jaws.numbering import GUM
 from meibodesk.jaws.scan import Scan, lengths
 from meibodesk.jaws.views import PALETTE
+from meibodesk.workflows.requests import Reconstruct
+from meibodesk.workflows.scans.reconstructions import Draft, add_reconstruction
 from tests.gui.user import ALT, LEFT, SHIFT
-from tests.lab import CLINICIAN, LEAD
-from tests.made_jaws import add_scan, crown_of, made_jaw, scan_editor
+from tests.lab import CLINICIAN, LEAD, finish, save
+from tests.made_jaws import add_scan, crown_of, jaw_picture, made_jaw, scan_editor
 from tests.other_scans import random_pose
 
 SCAN, LABELS = made_jaw()
@@ -193,3 +197,27 @@ def test_two_visits_are_compared_in_colour(start, study):
     assert sum(scans.distances.histogram.chart.series[0].y) == pytest.approx(100)
     scans.bench.edit("Shift", edits.shift(scans.bench.labelling, 27, 1))
     assert scans.teeth.isVisible()
+
+
+def test_a_reconstruction_is_pulled_and_smoothed_and_a_scan_is_not(user, study, tmp_path):
+    user.presses("P")
+    user.clicks(crown_of(16))
+    assert "Only a reconstruction" in user.told
+    path = save(tmp_path / "cast.png", jaw_picture())
+    draft = Draft.read(Path(finish(study, Reconstruct(path)).result))
+    user.desk.open_case(add_reconstruction(study, path, draft, None, LEAD))
+    user.waits()
+    bench, camera = user.page.scans.bench, user.page.scans.canvas.camera
+    first = bench.shown.scan.vertices
+    palate = int(lengths(first * [1, 0, 1]).argmin())
+    user.page.scans.brush.setValue(6)
+    for _ in range(3):
+        user.clicks(first[palate])
+    pulled = bench.shown.scan.vertices[palate, 1]
+    assert pulled - first[palate, 1] > 0.7
+    user.presses("Shift+S")
+    user.clicks(first[palate])
+    assert bench.shown.scan.vertices[palate, 1] < pulled
+    user.presses(*["Ctrl+Z"] * 4)
+    assert np.array_equal(bench.shown.scan.vertices, first)
+    assert user.page.scans.canvas.camera.zoom == pytest.approx(camera.zoom, rel=0.1)

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from meibodesk.arrays import Array
 from meibodesk.gui.scans.bench import ScanBench
 from meibodesk.gui.tools.tool import Draft, Drag, Pointer, is_click, stroke_from
-from meibodesk.jaws import edits
+from meibodesk.jaws import edits, sculpting
 from meibodesk.jaws.labelling import REMOVED
 from meibodesk.jaws.numbering import GUM
 from meibodesk.jaws.regions import tooth_around, under_brush
@@ -156,6 +156,41 @@ class Crop(ScanTool):
             self.bench.edit("Crop", edits.assign(self.bench.labelling, vertices, REMOVED), "Nothing is there.")
 
 
+class Sculpt(ScanTool):
+    hint = "Rub the surface to pull it out; with Alt, to push it in."
+    has_width = True
+    summary = "Push or pull"
+
+    def dab(self, scan: Scan, vertex: int, press: Pointer) -> Scan:
+        return sculpting.pulled(scan, vertex, self.bench.brush_mm / 2, outward=not press.alt)
+
+    def drag(self, press: Pointer) -> Drag:
+        bench, editor, shown = self.bench, self.bench.desk.scan, self.bench.shown
+        if not (editor and editor.source and shown):
+            bench.desk.told.emit("Only a reconstruction can be reshaped. A scan is a measurement, and stays as it is.")
+            return
+        scan, spacing = shown.scan, 0.2 * bench.brush_mm * self.view.camera.zoom
+        pointer: Pointer | None = press
+        last = None
+        while pointer:
+            if last is None or np.hypot(*(pointer.at - last)) >= spacing:
+                spots = [pointer.at] if last is None else _steps(np.stack([last, pointer.at]), 1.5 * spacing)[1:]
+                for vertex in [vertex for at in spots if (vertex := self.view.vertex_at(at)) is not None]:
+                    scan = self.dab(scan, vertex, press)
+                self.view.preview(scan)
+                last = pointer.at
+            pointer = yield Draft()
+        bench.edit(self.summary, bench.labelling.sculpted((scan.vertices - shown.scan.vertices) @ shown.pose[:3, :3]))
+
+
+class Smooth(Sculpt):
+    hint = "Rub the surface to smooth it."
+    summary = "Smooth"
+
+    def dab(self, scan: Scan, vertex: int, press: Pointer) -> Scan:
+        return sculpting.smoothed(scan, vertex, self.bench.brush_mm / 2)
+
+
 class Measure(ScanTool):
     hint = "Drag from one point of the surface to another for the straight distance between them."
 
@@ -193,6 +228,8 @@ TOOLS: dict[str, type[ScanTool]] = {
     "split": Split,
     "merge": Merge,
     "crop": Crop,
+    "sculpt": Sculpt,
+    "smooth": Smooth,
     "measure": Measure,
     "comment": Comment,
 }

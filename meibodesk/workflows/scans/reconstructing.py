@@ -2,24 +2,28 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-
-import numpy as np
+from uuid import uuid4
 
 from meibodesk.errors import FileError
-from meibodesk.files import write_whole
-from meibodesk.formats.images import IMAGE_SUFFIXES, encode, read_picture
-from meibodesk.formats.model_files import Task, shipped_model
-from meibodesk.formats.scans import ply, stl
+from meibodesk.files import folded, write_whole
+from meibodesk.formats.images import IMAGE_SUFFIXES, encode
+from meibodesk.formats.model_files import shipped_model
+from meibodesk.formats.scans import stl
 from meibodesk.formats.scans.files import Units, read_scan
 from meibodesk.jaws.labelling import Labelling
-from meibodesk.jaws.photos import MM_PER_PIXEL, WIDTH
 from meibodesk.jaws.pose import PosedJaw
-from meibodesk.jaws.views import PLASTER, rgb
-from meibodesk.progress import Event, Finished, Notice
+from meibodesk.jaws.samples import samples_of
+from meibodesk.jaws.scan import Scan
+from meibodesk.progress import Event, Failure, Finished, Notice, Progress
+from meibodesk.study import runs
+from meibodesk.study.cases import Kind, all_cases
+from meibodesk.study.folder import Study
+from meibodesk.study.people import Person
+from meibodesk.workflows.requests import Reconstruct
 from meibodesk.workflows.scans.importing import unclear_units
+from meibodesk.workflows.scans.reconstructions import CAUTION, Draft, encode_ply, pair_picture, read_tones
 
-INFERRED = "#56b4e9"
-CAUTION = "Its accuracy is known from renders only, and it is not fit for making appliances."
+CLOUD_SPACING = 0.25
 
 
 def render_file(path: Path, out: Path, sketch: bool, units: Units | None) -> Iterator[Event]:
@@ -38,30 +42,67 @@ def render_file(path: Path, out: Path, sketch: bool, units: Units | None) -> Ite
         raise FileError(path, "no arch of cusps was found, so it has no front")
 
 
-def reconstruct_file(
-    path: Path, out: Path, mesh: Path | None, folder: Path | None, device: str, width: float | None
-) -> Iterator[Event]:
-    from meibodesk.models.cast_model import CastModel  # imports torch
-    from meibodesk.models.devices import choose_device
-
+def reconstruct_file(request: Reconstruct, out: Path, mesh: Path | None, width: float | None) -> Iterator[Event]:
     _must_be_new(out, {".ply"})
     if mesh:
         _must_be_new(mesh, {".stl"})
-    pixels = read_picture(path).pixels
-    folder = folder or shipped_model(Task.CAST)
-    assert folder is not None
-    found = CastModel.load(folder, choose_device(device)).reconstruct(pixels)
-    if not found or found.doubtful:
-        raise FileError(path, "it does not look like an upper jaw seen from the front, so nothing was reconstructed")
-    assumed = MM_PER_PIXEL * WIDTH / pixels.shape[1] / found.units_per_pixel
-    fused = found.fused.scaled(width / np.ptp(found.fused.cloud.vertices[:, 2]) if width else assumed)
-    colours = np.where(fused.measured[:, None], rgb(PLASTER), rgb(INFERRED))
-    write_whole(out, ply.encode(fused.cloud, colours, np.zeros(len(colours), np.uint8)))
+    draft = make_draft(request, shipped_model(request.task))
+    if not draft.found:
+        raise FileError(request.picture, f"nothing was written, as {draft.warning}")
+    cloud = scan = draft.in_millimetres(width)
+    inferred = draft.found.inferred
+    if not scan.is_cloud:
+        samples = samples_of(scan, CLOUD_SPACING)
+        cloud, inferred = Scan(samples.points), inferred[samples.vertex]
+    elif mesh:
+        raise FileError(mesh, f"{draft.model} did not learn from jaws, so it gives a cloud and no mesh")
+    write_whole(out, encode_ply(cloud, inferred))
     if mesh:
-        write_whole(mesh, stl.encode(fused.mesh))
+        write_whole(mesh, stl.encode(scan))
+    if draft.warning:
+        yield Failure(f"{request.picture}: warning: do not trust {out.name}, as {draft.warning}")
     if not width:
-        yield Notice(f"{path}: the scale is assumed to be that of `render`; give --width-mm for a photo")
-    yield Finished(f"Wrote {out}. The {1 - fused.measured.mean():.0%} in blue is inferred, not seen. {CAUTION}")
+        yield Notice(f"{request.picture}: the scale is assumed to be that of `render`; --width-mm gives the true one")
+    yield Finished(f"Wrote {out}. The {inferred.mean():.0%} in blue is inferred, not seen. {CAUTION}")
+
+
+def reconstruct_for(study: Study, request: Reconstruct) -> Iterator[Event]:
+    """With the study's current model. The draft is left in the cache."""
+    yield Progress("Reconstructing")
+    draft = make_draft(request, runs.current_models(study)[request.task])
+    draft.write(path := study.cache_path("drafts", f"{uuid4().hex}.npz"))
+    yield Finished("Reconstructed.", str(path))
+
+
+def pair_file(study: Study, name: str, request: Reconstruct, person: Person) -> Iterator[Event]:
+    with study.reading() as db:
+        scans = all_cases(db, Kind.SCAN)
+    named = [case for case in scans if folded(name) == folded(case.stem)]
+    if len(named := named or [case for case in scans if folded(name) == folded(case.name)]) != 1:
+        stems = ", ".join(case.stem for case in named)
+        raise FileError(study.folder, f"say which {name}: {stems}" if named else f"it has no scan named {name}")
+    draft = make_draft(request, runs.current_models(study)[request.task])
+    pair_picture(study, request.picture, draft, named[0], person)
+    if draft.warning:
+        yield Notice(f"{request.picture}: check its outline in the window, as {draft.warning}")
+    yield Finished(f"Paired {request.picture} with {named[0].name}.")
+
+
+def make_draft(request: Reconstruct, current: Path | None) -> Draft:
+    tones = read_tones(request.picture)
+    outline = read_tones(request.outline) > 0.5 if request.outline else None
+    from meibodesk.models.cast_model import CastModel  # these import torch
+    from meibodesk.models.devices import choose_device
+    from meibodesk.models.sketch_model import SketchModel
+
+    folder = request.model or current
+    assert folder is not None
+    model = (SketchModel if request.sketch else CastModel).load(folder, choose_device(request.device))
+    if outline is None:
+        outline = model.outline(tones)
+    elif outline.shape != tones.shape:
+        raise FileError(request.picture, "its outline is of another size")
+    return Draft(model.info.name, request.sketch, outline, model.reconstruct(tones, outline))
 
 
 def _must_be_new(path: Path, suffixes: frozenset[str] | set[str]) -> None:

@@ -1,0 +1,1 @@
+"""Reconstructing a jaw from a picture."""
