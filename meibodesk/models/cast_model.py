@@ -19,7 +19,7 @@ from meibodesk.models.cast_recipe import partial_views
 from meibodesk.models.weights import load_network
 
 FEWEST_PIXELS = 600
-FEWEST_TEETH, LEAST_CERTAINTY, MOST_MISFIT = 8, 0.75, 1.0
+FEWEST_TEETH, LEAST_CERTAINTY, TALLEST = 8, 0.72, 0.75
 SURE_SHARE, SURE_OF_TOOTH, TRUST = 0.9, 0.8, 0.3
 
 
@@ -75,7 +75,7 @@ class CastModel:
         doubts = {
             "few teeth can be made out": (np.bincount(teeth.places, minlength=1) > 3).sum() < FEWEST_TEETH,
             "it is unclear which tooth is which": not known.any() or certainty[on_teeth].mean() < LEAST_CERTAINTY,
-            "its depths fit no jaw": np.median(mesh.nearest(points[sure])[0]) > MOST_MISFIT,
+            "its outline is too tall for a jaw seen from the front": cast.any(axis=1).sum() > TALLEST * cast.any(axis=0).sum(),
         }
         return Reconstruction(
             mesh,

@@ -17,7 +17,7 @@ from meibodesk.models.stored import Stored
 from meibodesk.models.unet import UNet
 
 CAST_WIDTHS: dict[str, tuple[int, ...]] = {
-    "finder": (8, 16, 24, 32, 32),
+    "finder": (12, 24, 40, 48, 48),
     "front": (32, 48, 64, 96, 128),
     "occlusal": (16, 32, 48, 64, 96),
 }

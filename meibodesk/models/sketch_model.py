@@ -20,7 +20,7 @@ from meibodesk.models.sketch_recipe import starting_points
 from meibodesk.models.weights import load_network
 
 FEWEST_PIXELS = 100
-PLAINEST_PAPER, LEAST_OVERLAP = 0.1, 0.75
+PLAINEST_PAPER, LEAST_OVERLAP = 0.1, 0.77
 TRUST = 0.05
 
 
