@@ -16,19 +16,18 @@ import numpy as np
 from meibodesk.arrays import Array
 from meibodesk.errors import FileError, MeiboDeskError
 from meibodesk.files import readable_name
-from meibodesk.formats.cells import eye_and_lid_in_name
-from meibodesk.formats.images import read_picture
+from meibodesk.formats.images import Picture, read_picture
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import ANATOMY
-from meibodesk.lids.measurements import measure
 from meibodesk.lids.raster import Outline, Size, rasterise, rasterise_numbered
 from meibodesk.lids.terms import Lid
 from meibodesk.progress import Failure
-from meibodesk.study.cases import Details, Kind, Status, all_cases
+from meibodesk.study.cases import Kind, all_cases
 from meibodesk.study.folder import Study
 from meibodesk.workflows.cohorts.tables import export_tables
 from meibodesk.workflows.columns import LidResult, gland_rows, lid_row
 from meibodesk.workflows.exporting import case_pixels, case_result
+from meibodesk.workflows.loose_lids import analyse_picture
 from meibodesk.workflows.requests import ExportTables
 
 if TYPE_CHECKING:
@@ -68,17 +67,14 @@ def analyze(
     if lid is not None and lid.casefold() not in list(Lid):
         raise MeiboDeskError(f"The lid is upper or lower, and not '{lid}'.")
     if isinstance(image, np.ndarray):
-        name, pixels = "", _checked(image)
+        name, picture = "", Picture(_checked(image), None)
     else:
         name, picture = readable_name(Path(image)), read_picture(Path(image))
-        pixels, mm_per_pixel = picture.pixels, mm_per_pixel or picture.mm_per_pixel
-    eye, named_lid = eye_and_lid_in_name(stem := Path(name).stem)
+    for note in picture.notes:
+        warnings.warn(f"{name}: {note}", stacklevel=2)
     drawer = _drawer(device, None if model is None else Path(model), Path.cwd())
-    drawing = drawer.draw(pixels, Lid(lid.casefold()) if lid else named_lid)
-    drawn, details = drawing.annotation, Details(eye=eye, lid=drawing.lid, mm_per_pixel=mm_per_pixel)
-    status = Status.NO_EYELID if drawn.no_eyelid else Status.PREDRAWN
-    result = LidResult(name, stem, details, drawn, measure(drawn, pixels), status, certainty=drawing.certainty)
-    return _analysis(result, pixels)
+    result = analyse_picture(picture, name, drawer, mm_per_pixel, Lid(lid.casefold()) if lid else None)
+    return _analysis(result, picture.pixels)
 
 
 def open_study(folder: str | os.PathLike[str]) -> "OpenStudy":

@@ -9,12 +9,13 @@ import pytest
 import shapely
 from safetensors.numpy import load_file
 
+from meibodesk.api import analyze, open_study
 from meibodesk.errors import FileError, MeiboDeskError
 from meibodesk.formats.model_files import CARD, WEIGHTS, Task, shipped_model
 from meibodesk.layers import Layer, Origin, Source
 from meibodesk.lids.generated import generate_lid
 from meibodesk.lids.raster import Size
-from meibodesk.plugins import Annotation, Click, ClickAssistant, PreDrawer, Proposal, Roi, RoiSet
+from meibodesk.plugins import Annotation, Click, ClickAssistant, PreDrawer, Proposal
 from meibodesk.progress import Notice
 from meibodesk.study.folder import Study
 from meibodesk.workflows.clicks import LoadedAssistant
@@ -25,7 +26,7 @@ from meibodesk.workflows.measuring import figures_of
 from meibodesk.workflows.plugged_formats import outline_formats
 from meibodesk.workflows.proposals import annotation_of, choose_pre_drawer
 from meibodesk.workflows.registry import ONLY, PluginError, plugin_report, registry
-from meibodesk.workflows.requests import Export, Import, Predraw
+from meibodesk.workflows.requests import Import, Predraw
 from tests.lab import FIRST, LEAD, STRIPS, add_case, editor_of, every_case, failures, finish, picture_of, rows_of, save
 from tests.plugged import BOXES, HEIGHTS, installing
 
@@ -166,12 +167,12 @@ def test_lids_are_measured_again_for_a_plugin_that_is_new_or_has_changed(install
 @pytest.mark.parametrize(
     ("fault", "cause"), [("1 / 0", "ZeroDivisionError"), ("'tall'", "not a str"), ("lid.pixels.fill(0)", "read-only")]
 )
-def test_a_measurement_that_fails_leaves_its_cell_empty(install, study, tmp_path, capsys, fault, cause):
+def test_a_measurement_that_fails_leaves_its_cell_empty(install, study, capsys, fault, cause):
     value = f"lambda gland, lid: {fault} if gland.shape.number in (2, 3) else 7"
     install("faulty", f"plugin = Plugin(1, [GlandMeasurement('odd', 'Odd', '', '', {value})])")
     add_case(study)
-    finish(study, Export(tmp_path / "out"))
-    assert [row["odd"] for row in rows_of(tmp_path / "out/glands.csv")] == ["7", "", "", "7", "7"]
+    with open_study(study.folder) as opened:
+        assert [gland["odd"] for gland in opened.lid("lid1").glands] == [7, None, None, 7, 7]
     (said,) = capsys.readouterr().err.splitlines()
     assert said.startswith("The plugin faulty failed in its gland measurement odd")
     assert cause in said
@@ -191,23 +192,26 @@ def manuals_plugin(install):
     install("lab", "\n".join(re.findall(r"```python\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)), header="")
 
 
-def test_the_manuals_plugin_offers_one_of_each_kind_and_they_work(manuals_plugin, cli, tmp_path):
+def test_the_manuals_plugin_offers_one_of_each_kind_and_they_work(manuals_plugin):
     assert plugin_report()[1] == []
-    made = generate_lid(9003)
-    picture = save(tmp_path / "lid.png", made.pixels)
-    for model in ("trained", "sure-glands"):
-        assert cli("analyze", picture, "--out", tmp_path / model, "--model", model)[0] == 0
-    every, kept = (rows_of(tmp_path / model / "glands.csv") for model in ("trained", "sure-glands"))
-    assert [g["area_px"] for g in kept] == [g["area_px"] for g in every if float(g["certainty"]) >= 0.9]
+    every, kept = (analyze(generate_lid(9003).pixels, model=model).glands for model in (None, "sure-glands"))
+    assert [g["area_px"] for g in kept] == [g["area_px"] for g in every if g["certainty"] >= 0.9]
     assert 0 < len(kept) < len(every)
-    assert all(0 < float(gland["height_px"]) <= float(gland["length_px"]) + 20 for gland in kept)
+    assert all(0 < gland["height_px"] <= gland["length_px"] + 20 for gland in kept)
 
     assistant = LoadedAssistant(registry().find(ClickAssistant, "flood"))
     assert assistant.outline(Click(picture_of(), np.array([200.0, 100.0]), Annotation())).equals(STRIPS[2])
 
-    wkt, rois = outline_formats()["wkt"], (Roi(STRIPS[0], "gland"), Roi(STRIPS[1], "ghost"))
-    (tmp_path / "lid.wkt").write_bytes(wkt.write([RoiSet("lid.png", rois)]))
-    assert wkt.read(tmp_path / "lid.wkt")[0].rois == rois
+
+def test_the_manuals_format_goes_out_and_comes_back(manuals_plugin, cli, study, tmp_path):
+    add_case(study)
+    out = ["export", study.folder, "--format", "wkt", "--out", tmp_path / "out", "--with-images"]
+    subprocess.run([sys.executable, "-m", "meibodesk", *out], check=True)
+    assert cli("import", tmp_path / "other", tmp_path / "out")[0] == 0
+    with open_study(tmp_path / "other") as opened:
+        lid = opened.lid("lid1")
+    assert all(shapely.equals(list(lid.outlines.values()), STRIPS))
+    assert lid.lid["eyelid_area_px"] == 360 * 200
 
 
 @pytest.fixture(scope="module")

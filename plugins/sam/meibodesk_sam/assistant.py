@@ -66,6 +66,6 @@ def _part_around(click: Click) -> Crop:
 
 def _flattened(view: Array) -> Array:
     stripes = cv2.GaussianBlur(view, (0, 0), 1.2, sigmaY=3) - cv2.GaussianBlur(view, (0, 0), 12)
-    stripes = cv2.resize(stripes, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
-    low, high = np.percentile(stripes, [1, 99])
-    return np.asarray(np.clip((stripes - low) / max(high - low, 1e-6), 0, 1), np.float32)
+    large = cv2.resize(stripes, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
+    low, high = np.percentile(large, [1, 99])
+    return np.asarray(np.clip((large - low) / max(high - low, 1e-6), 0, 1), np.float32)
