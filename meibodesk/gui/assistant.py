@@ -56,7 +56,7 @@ class Assistant(QObject):
         if self.offer.instant or self._process:
             return
         self._process, self._starting = QProcess(self), "Loading"
-        self._process.setStandardErrorFile(QProcess.nullDevice())
+        self._process.setProcessChannelMode(QProcess.ProcessChannelMode.ForwardedErrorChannel)
         self._process.readyReadStandardOutput.connect(self._read)
         self._process.finished.connect(self._ended)
         arguments = [str(self.desk.study.folder), self.offer.name, *["download"] * may_download]

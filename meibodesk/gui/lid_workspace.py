@@ -22,7 +22,8 @@ class LidWorkspace(QWidget):
         self.canvas, self.panel = Canvas(Bench(desk, ask_text)), MeasurementsPanel(desk)
         self.canvas.message = "Drop images or scans here, or choose File › Open images or scans."
         self.bars, self._commands = ToolBars(self.canvas, actions), EditCommands(self.canvas, actions)
-        middle = column(self.bars.top, self.canvas, row(self.bars.hint, margin=6), spacing=0, grow=self.canvas)
+        below = row(self.bars.hint, self.bars.assistant, margin=6, grow=self.bars.hint)
+        middle = column(self.bars.top, self.canvas, below, spacing=0, grow=self.canvas)
         self.setLayout(row(self.bars.side, middle, spacing=0))
         self.setFocusProxy(self.canvas)
         self.cancel, self.finish, self.zoom_by = self.canvas.cancel, self.canvas.finish, self.canvas.zoom_by

@@ -35,7 +35,7 @@ class AssistantChoice(QWidget):
         self.box.setToolTip("What outlines the gland that you click")
         self.box.setMinimumContentsLength(11)
         self.doing = label(look="faint")
-        self.setLayout(row(self.box, self.doing))
+        self.setLayout(row(self.doing, self.box))
         assistant.changed.connect(self._follow)
         assistant.download_needed.connect(self._ask_to_download)
         self._follow()

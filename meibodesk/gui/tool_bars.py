@@ -49,6 +49,7 @@ class ToolBars:
     def __init__(self, canvas: Canvas, actions: Actions) -> None:
         self._canvas, self._actions, self._bench = canvas, actions, canvas.bench
         self.hint = label(look="faint", wrap=True)
+        self.assistant = AssistantChoice(self._bench.assistant)
         self.side = QToolBar(orientation=Qt.Orientation.Vertical, iconSize=QSize(22, 22))
         self.side.addActions([actions[f"tool.{name}"] for name in TOOLS if name != "extent"])
         self.side.addSeparator()
@@ -66,8 +67,6 @@ class ToolBars:
         self._width_chosen = False
         self._layer_part = self.top.addWidget(self.layer)
         self._brush_parts = [self.top.addWidget(self.width), *map(self._add_button, ("keep_off", "keep_inside"))]
-        self.assistant = AssistantChoice(self._bench.assistant)
-        self._assistant_part = self.top.addWidget(self.assistant)
         self.top.addWidget(spacer())
         for name, action in actions.under("show."):
             action.setIconText(name.capitalize())
@@ -144,7 +143,7 @@ class ToolBars:
             self._layer_part.setVisible(tool.uses_layer and self._bench.desk.person.may_edit)
             for part in self._brush_parts:
                 part.setVisible(tool.has_width)
-            self._assistant_part.setVisible(tool.is_assisted and self.assistant.is_of_use)
+            self.assistant.setVisible(tool.is_assisted and self.assistant.is_of_use)
             if tool.is_assisted:
                 self._bench.assistant.prepare()
             self._suit_width()

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from meibodesk import error_log
 from meibodesk.arrays import Array
 from meibodesk.errors import EXPECTED, describe
 from meibodesk.formats.annotation_json import unpack
@@ -61,8 +62,8 @@ def main(folder: str, name: str, download: str = "") -> None:
         try:
             for message in serve(Path(folder), name, bool(download), map(from_line, sys.stdin.buffer)):
                 answers.write(to_line(message))
-        except EXPECTED as error:
-            answers.write(to_line(Failure(describe(error))))
+        except Exception as error:
+            answers.write(to_line(Failure(describe(error) if isinstance(error, EXPECTED) else error_log.record(error))))
 
 
 if __name__ == "__main__":

@@ -37,6 +37,8 @@ def annotation_of(proposal: Proposal, origin: Origin, size: Size) -> Annotation:
         raise TypeError(f"it gave a {type(proposal).__name__}, and not a Proposal")
     if len(proposal.glands) > MOST_GLANDS:
         raise ValueError(f"it drew {len(proposal.glands):,} glands, and the limit is {MOST_GLANDS:,}")
+    if (seen := proposal.evidence) and not seen.glands.shape == seen.centres.shape == seen.crop.size:
+        raise ValueError("the maps of its evidence are not of their crop's size")
     eyelid = within_picture(proposal.eyelid, size)
     layers = {Layer.EYELID: Tracing.of(eyelid, origin)}
     if not eyelid.is_empty:

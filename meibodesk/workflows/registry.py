@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -124,6 +125,9 @@ def faults_in(printed: str) -> list[str]:
 
 
 def _cause(error: BaseException) -> str:
+    """In one line. For a plugin's author, Python's development mode also prints the traceback."""
+    if sys.flags.dev_mode:
+        traceback.print_exception(error)
     plain = isinstance(error, EXPECTED) or (type(error) is ValueError and error.args)
     text = describe(error) if plain and isinstance(error, Exception) else f"{type(error).__name__}: {error}"
     return " ".join(text.split())[:LONGEST_CAUSE].rstrip(".: ")
