@@ -75,7 +75,10 @@ def test_sam_itself_outlines_a_generated_gland(request):
     if not offer.download.is_present():
         if not request.config.getoption("--download"):
             pytest.skip("the model is not here; --download fetches it")
-        offer.download.fetch()
+        try:
+            offer.download.fetch()
+        except OSError as error:
+            pytest.skip(f"the model cannot be fetched here: {error}")
     made = generate_lid(9003, loss=0.1)
     gland = made.annotation.glands[len(made.annotation.glands) // 2].outline
     point = shapely.get_coordinates(gland.point_on_surface())[0]
