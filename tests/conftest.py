@@ -16,6 +16,7 @@ from meibodesk.study.folder import Study
 from meibodesk.workflows.requests import Move
 from tests.lab import finish
 
+os.environ["MEIBODESK_PLUGINS"] = "none"  # whatever is installed
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

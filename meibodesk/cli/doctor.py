@@ -18,6 +18,7 @@ from meibodesk.models import nvidia
 from meibodesk.models.devices import available_devices
 from meibodesk.progress import Event, Failure
 from meibodesk.workflows.drawing import Drawer, load_teeth_model
+from meibodesk.workflows.registry import plugin_report
 from meibodesk.workflows.wording import RESEARCH_ONLY
 
 # Qt aborts when it cannot start, so it is tried in a process of its own.
@@ -47,6 +48,9 @@ def examine() -> Iterator[Event]:
         _line("Models", f"{Drawer.load('cpu', None).lids.info.name}, {load_teeth_model('cpu', None).info.name}")
     except EXPECTED as error:
         yield Failure(f"{describe(error)}; install MeiboDesk again")
+    loaded, skipped = plugin_report()
+    for line in [*loaded, *skipped] or ["none"]:
+        _line("Plugins", line)
     yield from _examine_display()
     _line("Error log", str(log_path()))
 

@@ -28,7 +28,9 @@ def _scale(text: str) -> float:
 StudyArgument = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
 OutOption = Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")]
 DeviceOption = Annotated[Device, typer.Option(help="Where the model runs.")]
-ModelOption = Annotated[Path | None, typer.Option(metavar="RUN_FOLDER", help="A model other than the current one.")]
+ModelOption = Annotated[
+    Path | None, typer.Option(metavar="RUN_FOLDER", help="Another model, or a plugin's pre-drawer.")
+]
 ScaleOption = Annotated[float | None, typer.Option(parser=_scale, metavar="X", help="The size of a pixel.")]
 TaskOption = Annotated[Task, typer.Option(help="What the model does.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")]

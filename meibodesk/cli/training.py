@@ -14,7 +14,7 @@ from meibodesk.formats.model_files import Task
 from meibodesk.study import runs, splits
 from meibodesk.study.folder import Study
 from meibodesk.study.people import computer_user
-from meibodesk.workflows.importing import mask_folder_import
+from meibodesk.workflows.importing import mask_folder_import, mesh_folder_import
 from meibodesk.workflows.requests import Compare, Train
 from meibodesk.workflows.training.recipes import recipes_for
 from meibodesk.workflows.training.run_folder import Run, export_model, find_run, import_model, runs_of
@@ -41,6 +41,7 @@ def train(
         Path | None, typer.Option(metavar="DIR", help="First import and approve this mask folder.")
     ] = None,
     images: Annotated[Path | None, typer.Option(metavar="DIR", help="The images of --masks, if elsewhere.")] = None,
+    meshes: Annotated[Path | None, typer.Option(metavar="DIR", help="First import and approve these shapes.")] = None,
     as_json: JsonOption = False,
     device: DeviceOption = Device.AUTO,
     model: ModelOption = None,
@@ -52,6 +53,11 @@ def train(
         raise typer.BadParameter(f"the recipes for {task} are: {', '.join(names)}")
     if masks:
         run(study, replace(mask_folder_import(masks, images, computer_user()), approve=True))
+    if meshes:
+        if task is not Task.SKETCH:
+            raise typer.BadParameter("--meshes is for --task sketch")
+        run(study, mesh_folder_import(meshes, computer_user()))
+        recipe = recipe or "shapes"
     # Under torchrun, only the first process has a result.
     if folder := run(study, Train(task, minutes, recipe, model, folds, seed, device, "" if resume else None)):
         _print_figures(Run(Path(folder)), as_json)

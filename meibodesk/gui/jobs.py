@@ -88,7 +88,7 @@ class Jobs(QObject):
         for fault in faults_in(printed):
             self.said.emit(Notice(fault))
         if (code or status is QProcess.ExitStatus.CrashExit) and not job.cancelled and not job.finished:
-            logging.getLogger(__name__).error("The worker ended with %s\n%s", code, printed)
+            logging.getLogger(__name__).error("The worker ended with %s", code)
             self.said.emit(
                 Failure(
                     "The background work stopped unexpectedly. What it had finished is saved; start it again to go on."

@@ -5,6 +5,7 @@ from pathlib import Path
 import platformdirs
 from PySide6.QtCore import QSettings
 
+from meibodesk.error_log import log_path as log_path
 from meibodesk.study.people import Person, Role
 
 MOST_RECENT = 8
@@ -13,10 +14,6 @@ MOST_RECENT = 8
 def _settings() -> QSettings:
     path = platformdirs.user_config_path("MeiboDesk", appauthor=False) / "settings.ini"
     return QSettings(str(path), QSettings.Format.IniFormat)
-
-
-def log_path() -> Path:
-    return platformdirs.user_log_path("MeiboDesk", appauthor=False) / "window.log"
 
 
 def recall(name: str, default: str = "") -> str:

@@ -48,6 +48,10 @@ def home_folder() -> Path:
     return platformdirs.user_documents_path() / "MeiboDesk"
 
 
+def demo_folder() -> Path:
+    return platformdirs.user_data_path("MeiboDesk", appauthor=False) / "Demo"
+
+
 class StudyCommands:
     def __init__(self, window: "MainWindow") -> None:
         self._window = window
@@ -84,8 +88,7 @@ class StudyCommands:
             self._bring(requests.Import(pictures, self._desk.person))
 
     def open_demo(self) -> None:
-        folder = platformdirs.user_data_path("MeiboDesk", appauthor=False) / "Demo"
-        if self.open_study(folder, create=True) and not self._desk.cases:
+        if self.open_study(demo_folder(), create=True) and not self._desk.cases:
             self._add(requests.Demo(self._desk.person))
 
     def open_study(self, folder: Path, create: bool = False, ask_who: bool = False) -> bool:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeGuard
 
-import platformdirs
 from PySide6.QtCore import QEvent, QObject, QPoint, QRect, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from meibodesk.gui import preferences
 from meibodesk.gui.action_table import ENTRIES
 from meibodesk.gui.desk import Desk
+from meibodesk.gui.study_commands import demo_folder
 from meibodesk.gui.widgets import button, column, label, row
 from meibodesk.study.cases import Status
 
@@ -74,8 +74,7 @@ STOPS = [
 
 
 def _is_demo(desk: Desk | None) -> TypeGuard[Desk]:
-    demo = platformdirs.user_data_path("MeiboDesk", appauthor=False) / "Demo"
-    return desk is not None and desk.study.folder.resolve() == demo.resolve()
+    return desk is not None and desk.study.folder.resolve() == demo_folder().resolve()
 
 
 class Tour(QFrame):

@@ -75,7 +75,8 @@ class CastModel:
         doubts = {
             "few teeth can be made out": (np.bincount(teeth.places, minlength=1) > 3).sum() < FEWEST_TEETH,
             "it is unclear which tooth is which": not known.any() or certainty[on_teeth].mean() < LEAST_CERTAINTY,
-            "its outline is too tall for a jaw seen from the front": cast.any(axis=1).sum() > TALLEST * cast.any(axis=0).sum(),
+            "its outline is too tall for a jaw seen from the front": cast.any(axis=1).sum()
+            > TALLEST * cast.any(axis=0).sum(),
         }
         return Reconstruction(
             mesh,

@@ -5,16 +5,15 @@ from pathlib import Path
 
 from meibodesk.errors import FileError
 from meibodesk.files import digest, readable_name
-from meibodesk.formats.cells import eye_and_lid_in_name
 from meibodesk.formats.images import read_picture
-from meibodesk.lids.measurements import measure
 from meibodesk.lids.raster import Size
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
-from meibodesk.study.cases import Details, Kind, Status
-from meibodesk.workflows.columns import LidResult
+from meibodesk.study.cases import Kind
 from meibodesk.workflows.drawing import Drawer
 from meibodesk.workflows.exporting import open_mask_folder, write_result
+from meibodesk.workflows.loose_lids import analyse_picture
 from meibodesk.workflows.pictures import find_files
+from meibodesk.workflows.registry import PluginError
 from meibodesk.workflows.wording import count_of
 
 
@@ -26,23 +25,16 @@ def analyse(paths: Sequence[Path], out: Path, drawer: Drawer, mm_per_pixel: floa
             yield Progress("Analysing", done, len(pictures))
             try:
                 picture = read_picture(path)
+                result = analyse_picture(picture, readable_name(path), drawer, mm_per_pixel)
             except FileError as error:
                 yield Failure(str(error))
                 continue
-            name = readable_name(path)
-            eye, lid = eye_and_lid_in_name(path.stem)
-            drawing = drawer.draw(picture.pixels, lid)
-            annotation = drawing.annotation
-            scale = mm_per_pixel or picture.mm_per_pixel
-            details = Details(visit_day=picture.day, eye=picture.eye or eye, lid=drawing.lid, mm_per_pixel=scale)
-            status = Status.NO_EYELID if annotation.no_eyelid else Status.PREDRAWN
-            measures = measure(annotation, picture.pixels)
-            result = LidResult(
-                name, Path(name).stem, details, annotation, measures, status, certainty=drawing.certainty
-            )
+            except PluginError as error:
+                yield Failure(f"{path}: {error}")
+                continue
             write_result(folder, result, digest(path), Size(*picture.pixels.shape))
             written += 1
             yield from (Notice(f"{path}: {note}") for note in picture.notes)
-            if annotation.no_eyelid:
+            if result.annotation.no_eyelid:
                 yield Notice(f"{path}: no eyelid found")
     yield Finished(f"Wrote the results for {count_of(written, 'image')} to {out}.")

@@ -38,7 +38,6 @@ HEADINGS = {
     "separated": ("glands_separated",),
     "traced": ("glands_traced",),
 }
-_EXPORTED = {column.name for column in LID_COLUMNS}
 
 
 class DateOrderNeededError(FileError):
@@ -84,7 +83,7 @@ def read_case_table(path: Path, dates: DateOrder | None = None, of_mgd1k: bool =
 
 
 def _rows(table: Table, columns: dict[str, str], dates: DateOrder | None) -> Iterator[TableRow]:
-    exported = _EXPORTED if "glands_separated" in table.headings else set()
+    exported = {column.name for column in LID_COLUMNS} if "glands_separated" in table.headings else set()
     further = [name for name in table.headings if name not in columns.values() and name not in exported]
 
     def value(row: Row, part: str, parse: Callable[[str], Any] = str) -> Any:

@@ -26,11 +26,13 @@ from meibodesk.workflows.plugged_formats import outline_formats
 from meibodesk.workflows.requests import Export
 from meibodesk.workflows.wording import count_of
 
-_TABLES = {IMAGES: [column.name for column in LID_COLUMNS], GLANDS: [column.name for column in GLAND_COLUMNS]}
+
+def _tables() -> dict[str, list[str]]:
+    return {IMAGES: [column.name for column in LID_COLUMNS], GLANDS: [column.name for column in GLAND_COLUMNS]}
 
 
 def open_mask_folder(folder: Path) -> ResultFolder:
-    return ResultFolder(folder, _TABLES, list(MASKS.values()))
+    return ResultFolder(folder, _tables(), list(MASKS.values()))
 
 
 def write_result(folder: ResultFolder, result: LidResult, original: str, size: Size) -> str:
@@ -94,7 +96,7 @@ class _Outlines:
 
     def open(self, folder: Path) -> ResultFolder:
         name = [self._format.file_name]
-        return ResultFolder(folder, _TABLES, name if self._each else [], [] if self._each else name)
+        return ResultFolder(folder, _tables(), name if self._each else [], [] if self._each else name)
 
     def add(self, folder: ResultFolder, result: LidResult, original: Path) -> str:
         source, frame = f"{original.stem} {result.image}", read_frame(original)

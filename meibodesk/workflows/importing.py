@@ -19,7 +19,7 @@ from meibodesk.formats.cells import eye_and_lid_in_name
 from meibodesk.formats.images import read_picture
 from meibodesk.formats.mask_layout import GLANDS, IMAGES, PICTURES
 from meibodesk.formats.masks import read_mask
-from meibodesk.formats.scans.files import is_scan
+from meibodesk.formats.scans.files import Units, is_scan
 from meibodesk.layers import Layer, Source
 from meibodesk.lids.annotation import ANATOMY, Extent, Tracing
 from meibodesk.lids.raster import Size
@@ -52,6 +52,13 @@ def mask_folder_import(folder: Path, images: Path | None, person: Person) -> Imp
         raise FileError(images, "the masks' images are not there; export with the images, or name their folder")
     table, gland_table = (path if (path := folder / name).is_file() else None for name in (IMAGES, GLANDS))
     return Import([images], person, masks, table, gland_table)
+
+
+def mesh_folder_import(folder: Path, person: Person) -> Import:
+    """For training on shapes of any kind and size."""
+    if not (meshes := list(files_under(folder, [Kind.SCAN]))):
+        raise FileError(folder, "there is no such folder, or it has no meshes")
+    return Import(meshes, person, approve=True, units=Units.MILLIMETRES, as_shapes=True)
 
 
 def import_files(study: Study, request: Import) -> Iterator[Event]:

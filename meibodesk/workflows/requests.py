@@ -21,7 +21,8 @@ from meibodesk.study.splits import Split
 class Import:
     """`table` describes images or subjects, and `gland_table` marks ghosts. `device` is the camera.
 
-    `pattern` reads subject, date, eye and lid from the file names. `units` are the scans'.
+    `pattern` reads subject, date, eye and lid from the file names. `units` are the scans'. With
+    `as_shapes`, a scan that has no labels is taken for a shape that stands upright and has no teeth.
     `labels` say what outlines with a label are, and `roles` what single outlines are, where the guess is not wanted.
     """
 
@@ -40,6 +41,7 @@ class Import:
     units: Units | None = None
     labels: dict[str, Role] = field(default_factory=dict)
     roles: dict[str, Role] = field(default_factory=dict)
+    as_shapes: bool = False
 
 
 @dataclass(frozen=True)

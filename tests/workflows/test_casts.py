@@ -3,12 +3,14 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import open3d
 import pytest
 
 from meibodesk.errors import MeiboDeskError
 from meibodesk.formats.model_files import Task, shipped_model
 from meibodesk.formats.scans.files import read_scan
 from meibodesk.jaws.distances import surface_errors
+from meibodesk.jaws.scan import Scan
 from meibodesk.lids.generated import generate_lid
 from meibodesk.progress import Notice
 from meibodesk.study import runs
@@ -159,3 +161,16 @@ def test_only_a_reconstruction_whose_shape_was_corrected_is_learned_from(study, 
         learner.load_judge(shipped_model(Task.CAST))(editor.case, learner.original(editor.case), editor.annotation)[1]
         == []
     )
+
+
+def test_a_sketch_model_learns_from_any_folder_of_meshes_and_gives_a_cloud(cli, tmp_path, few_views):
+    for seed in range(10):
+        box = open3d.geometry.TriangleMesh.create_box(*np.random.default_rng(seed).uniform(0.3, 1, 3))
+        save_scan(tmp_path / f"boxes/{seed}.ply", Scan(np.array(box.vertices), np.array(box.triangles)))
+    options = "--task", "sketch", "--minutes", 0.03, "--json"
+    status, printed, _ = cli("train", tmp_path / "study", "--meshes", tmp_path / "boxes", *options)
+    result = json.loads(printed)
+    assert (status, list(result["candidate"])) == (0, ["chamfer_mm", "f_score"])
+    page = save(tmp_path / "page.png", jaw_picture(sketch=True))
+    cli("reconstruct", page, "--sketch", "--model", result["run"], "--out", tmp_path / "cloud.ply")
+    assert read_scan(tmp_path / "cloud.ply").scan.is_cloud

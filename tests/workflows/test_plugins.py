@@ -246,3 +246,19 @@ def test_a_recipe_that_fails_is_named_and_leaves_no_run(install, approved, cli, 
     assert (status, set(approved.glob("runs/*"))) == (1, runs)
     assert said[-1].startswith("The plugin faulty failed in its recipe odd")
     assert cause in said[-1]
+
+
+def test_analysing_goes_on_after_a_pre_drawer_fails_and_doctor_lists_the_plugins(install, cli, tmp_path):
+    install("boxes", BOXES)
+    install("old", "plugin = Plugin(0, [])")
+    pictures = save(tmp_path / "a.png", np.full((240, 400), 13, np.uint8)), save(tmp_path / "b.png", picture_of())
+    status, _, said = cli("analyze", *pictures, "--out", tmp_path / "out", "--model", "boxes")
+    assert (status, [row["image"] for row in rows_of(tmp_path / "out/images.csv")]) == (1, ["b.png"])
+    assert said[-1].startswith(f"{pictures[0]}: The plugin boxes failed")
+    listed = [line.split(maxsplit=1)[1] for line in cli("doctor")[1].splitlines() if line.startswith("Plugins")]
+    assert listed == ["boxes 1.0: pre-drawer boxes", said[0]]
+
+
+def test_importing_loads_no_plugin():
+    script = "import meibodesk.api, meibodesk.gui.application, meibodesk.workflows.jobs, sys; print(*sys.modules)"
+    assert "built_ins" not in subprocess.check_output([sys.executable, "-c", script], text=True)

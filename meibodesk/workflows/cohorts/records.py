@@ -19,6 +19,7 @@ from meibodesk.study.review import Approval
 from meibodesk.workflows.clinic.visits import SITES, visits_of
 from meibodesk.workflows.cohorts.methods import drawn_by, methods_paragraph
 from meibodesk.workflows.measuring import Version
+from meibodesk.workflows.registry import registry
 
 MEASURING_LIBRARIES = ("numpy", "opencv-python-headless", "scikit-image", "scipy", "shapely", "torch")
 
@@ -110,6 +111,7 @@ def freeze(study: Study, name: str, person: Person) -> Snapshot:
         raise FileError(path, "a snapshot never changes; give the new one another name")
     records = _current_records(study)
     software = {"MeiboDesk": __version__} | {library: metadata.version(library) for library in MEASURING_LIBRARIES}
+    software |= {f"plugin {plugin.name}": plugin.version for plugin in registry().loaded[1:]}
     models = drawn_by(study, {record.case_id for record in records if record.counts})
     counted = [(record.details, record.status) for record in records if record.counts]
     methods = methods_paragraph(counted, [r.excluded for r in records if r.excluded], list(models))

@@ -17,14 +17,22 @@ from meibodesk.study.cases import Case, get_case
 from meibodesk.study.folder import Study
 from meibodesk.workflows.cohorts.de_identifying import Disguise
 from meibodesk.workflows.cohorts.records import Record, read_snapshot, records_of
-from meibodesk.workflows.columns import GLAND_COLUMNS, LID_COLUMNS, LID_MEASURES, LidResult, gland_rows, lid_row
+from meibodesk.workflows.columns import (
+    GLAND_COLUMNS,
+    LID_COLUMNS,
+    LID_MEASURES,
+    Columns,
+    LidResult,
+    gland_rows,
+    lid_row,
+)
 from meibodesk.workflows.exporting import case_pixels
 from meibodesk.workflows.requests import ExportTables
 from meibodesk.workflows.wording import count_of
 
 Row = dict[str, Value]
-AVERAGED = [column for column in LID_MEASURES if not column.name.endswith(("grade", "meiboscore"))]
-MEANINGS = {column.name: (column.unit, column.meaning) for column in LID_COLUMNS} | {
+AVERAGED = Columns(lambda _: (column for column in LID_MEASURES if not column.name.endswith(("grade", "meiboscore"))))
+_FURTHER_MEANINGS = {
     "counted": ("", "0 for an excluded lid and for a spare retake, which cohorts and the subjects table leave out"),
     "excluded": ("", "Why the lid is excluded"),
     "visit_day": ("days", "Days since the subject's first visit"),
@@ -52,7 +60,7 @@ def export_tables(study: Study, request: ExportTables) -> Iterator[Event]:
     disguise = Disguise(records) if request.de_identify else None
     facts = disguise.facts if disguise else sorted({name for record in records for name in record.details.facts})
     numeric = {name for name in facts if _are_numbers([record.details.facts.get(name, "") for record in records])}
-    own = {f"lab_{name}" if name in MEANINGS else name: name for name in facts}
+    own = {f"lab_{name}" if name in _meanings() else name: name for name in facts}
     lids: list[Row] = []
     glands: list[Row] = []
     for done, record in enumerate(disguise.shuffled if disguise else records):
@@ -117,11 +125,15 @@ def _known(rows: Sequence[Row], name: str) -> list[float]:
     return [value for row in rows if isinstance(value := row[name], int | float)]
 
 
+def _meanings() -> dict[str, tuple[str, str]]:
+    return {column.name: (column.unit, column.meaning) for column in LID_COLUMNS} | _FURTHER_MEANINGS
+
+
 def _dictionary(tables: dict[str, list[Row]]) -> Iterator[list[Value]]:
     averaged = {column.name for column in AVERAGED}
     for table, rows in tables.items():
         for name in rows[0] if rows else ():
-            unit, meaning = MEANINGS.get(name, ("", "From the lab's own table"))
+            unit, meaning = _meanings().get(name, ("", "From the lab's own table"))
             if table == "glands":
                 unit, meaning = next(((c.unit, c.meaning) for c in GLAND_COLUMNS if c.name == name), (unit, meaning))
             yield [

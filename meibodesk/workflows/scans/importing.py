@@ -12,7 +12,7 @@ from meibodesk.formats.scans.files import Units, likely_units, read_labels, read
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.pose import PosedJaw
 from meibodesk.jaws.scan import Scan
-from meibodesk.layers import Source
+from meibodesk.layers import Origin, Source
 from meibodesk.progress import CaseChanged, Event, Failure, UnitsUnclear
 from meibodesk.study import cases, heads, review, revisions
 from meibodesk.study.cases import Case, Details, ScanSize, Status
@@ -60,6 +60,8 @@ def import_scan(study: Study, path: Path, request: Import) -> Generator[Event, N
             jaw = PosedJaw.of(scan.scaled(case.scan.mm_per_unit), labelling)
             _take_labels(study, case_id, labelling.posed(jaw.pose if jaw else None), path, request)
             yield CaseChanged(case_id)
+        elif request.as_shapes:
+            _take_labels(study, case_id, Labelling(origin=Origin(Source.IMPORT, name)).posed(np.eye(4)), path, request)
     except FileError as error:
         yield Failure(str(error))
     return case, new
