@@ -19,7 +19,7 @@ from meibodesk.jaws.scan import Scan, lengths
 from meibodesk.models.cast_model import CastModel
 from meibodesk.models.sketch_model import SketchModel
 
-# Training has no light from this far below, no stripes, and no camera over 8 degrees from `render`'s.
+# Training has no light from this far below, no stripes, and no camera over 9 degrees from `render`'s.
 FROM_BELOW = Light((0.5, -0.3, 0.8), ambient=0.35)
 STRIPES = 0.2 + 0.1 * np.sign(np.sin(np.add.outer(np.arange(HEIGHT), np.arange(WIDTH)) / 12))
 

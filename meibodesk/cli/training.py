@@ -41,10 +41,10 @@ def train(
         Path | None, typer.Option(metavar="DIR", help="First import and approve this mask folder.")
     ] = None,
     images: Annotated[Path | None, typer.Option(metavar="DIR", help="The images of --masks, if elsewhere.")] = None,
-    meshes: Annotated[Path | None, typer.Option(metavar="DIR", help="First import and approve these shapes.")] = None,
     as_json: JsonOption = False,
     device: DeviceOption = Device.AUTO,
     model: ModelOption = None,
+    meshes: Annotated[Path | None, typer.Option(metavar="DIR", help="First import and approve these shapes.")] = None,
 ) -> None:
     """Train a model on the approved cases and compare it with the current one. Nothing is promoted."""
     if not 0 < minutes <= MOST_MINUTES:

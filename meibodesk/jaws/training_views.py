@@ -15,7 +15,7 @@ from meibodesk.jaws.scan import Scan, jaw_sized, lengths
 from meibodesk.jaws.sketches import DRAWING, POINTS, framed_lines
 from meibodesk.jaws.usual_jaw import Marked
 
-TILT = 8  # degrees, either way from `render`'s camera
+TILT = 9  # degrees, either way from `render`'s camera
 
 
 def training_views(posed: Scan, places: Array, count: int, rng: Generator) -> Array:

@@ -58,13 +58,14 @@ def close_example(view: View, rng: Generator) -> tuple[Array, ...]:
     """Cut out along an outline that is a little wrong, as the finder's or a person's is."""
     photo = view.tones if view.real else view.tones + (1 - view.jaw) * np.float32(rng.random() ** 2)
     astray = cv2.resize(rng.normal(0, 0.12, (12, 16)).astype(np.float32), (COLUMNS, ROWS)).clip(-0.45, 0.45)
-    cast = cv2.GaussianBlur(view.jaw, (0, 0), 1.2) + astray > 0.5
+    cast = cv2.GaussianBlur(view.jaw, (0, 0), 1.2 if rng.random() < 0.5 else 0.4) + astray > 0.5
     return cut_out(_shot(photo, rng), cast), view.front, view.places, view.heights
 
 
 def _lit(normals: Array, front: Array, rng: Generator) -> Array:
     light = Light(
-        (rng.uniform(-0.7, 0.7), rng.uniform(-0.15, 0.9), 0.85), *rng.uniform([0.1, 0, 0.55], [0.55, 0.25, 1])
+        (rng.uniform(-0.8, 0.8), max(rng.uniform(-0.4, 0.9), -0.15), 0.85),
+        *rng.uniform([0.1, 0, 0.55], [0.55, 0.25, 1]),
     )
     tones = shaded(normals, light, 0)
     if rng.random() < 0.3:  # less light reaches a hollow
