@@ -109,6 +109,11 @@ class UsualJaw:
             vertices = vertices + 0.7 * self._freedom * self.mesh.smoothed(steps, 6)
         return Scan(vertices.astype(np.float32), bent.faces)
 
+    def shortfall(self, bent: Scan) -> float:
+        """How many times longer its arch would be if, for its width, it were of the usual length."""
+        usual, own = (mesh.vertices[self.places > 0].std(axis=0) for mesh in (self.mesh, bent))
+        return float(usual[0] / usual[2] * own[2] / own[0])
+
     @cached_property
     def _freedom(self) -> Array:
         """From 0 on the teeth to 1 on gum that is well away from them."""

@@ -20,7 +20,7 @@ from meibodesk.models.weights import load_network
 
 FEWEST_PIXELS = 600
 FEWEST_TEETH, LEAST_CERTAINTY, TALLEST = 8, 0.72, 0.75
-SURE_SHARE, SURE_OF_TOOTH, TRUST = 0.9, 0.8, 0.3
+SURE_SHARE, SURE_OF_TOOTH, TRUST, LENGTHENING = 0.9, 0.8, 0.3, 0.8
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,8 @@ class CastModel:
         teeth = Marked(Scan(points[::2, ::2][known]), places[known])
         mesh, sight = usual.bent_to(cloud, teeth if known.any() else None, TRUST), Sight.of(points, sure)
         mesh = usual.spread_over(mesh, cloud)
+        # From a low camera an arch looks short, and the network makes too little of that.
+        longer = np.array([max(usual.shortfall(mesh), 1) ** LENGTHENING, 1, 1], np.float32)
         inside = sight.within(cast, mesh.vertices) & fusing.within_from_above(covered, mesh.vertices)
         mesh = fusing.trimmed(mesh, inside | (usual.places > 0))
         doubts = {
@@ -79,7 +81,7 @@ class CastModel:
             > TALLEST * cast.any(axis=0).sum(),
         }
         return Reconstruction(
-            mesh,
+            Scan(mesh.vertices * longer, mesh.faces),
             sight.hidden(mesh),
             FRONT_SPACING / frame.spacing,
             np.where(cast, sight.nearness(points), np.nan),
