@@ -10,12 +10,12 @@ import typer
 from meibodesk.cli import say
 from meibodesk.cli.console import run
 from meibodesk.cli.options import Device, DeviceOption, JsonOption, ModelOption, StudyArgument, TaskOption
-from meibodesk.formats.model_files import Task
+from meibodesk.formats.model_files import SMALLEST_RING, Sharing, Task
 from meibodesk.study import runs, splits
 from meibodesk.study.folder import Study
 from meibodesk.study.people import computer_user
 from meibodesk.workflows.importing import mask_folder_import, mesh_folder_import
-from meibodesk.workflows.requests import Compare, Train
+from meibodesk.workflows.requests import Classify, Compare, Options, Screen, Train
 from meibodesk.workflows.training.recipes import recipes_for
 from meibodesk.workflows.training.run_folder import Run, export_model, find_run, import_model, runs_of
 from meibodesk.workflows.training.tasks import MOST_FOLDS, MOST_MINUTES, TASKS
@@ -45,12 +45,21 @@ def train(
     device: DeviceOption = Device.AUTO,
     model: ModelOption = None,
     meshes: Annotated[Path | None, typer.Option(metavar="DIR", help="First import and approve these shapes.")] = None,
+    orthogonal: Annotated[bool, typer.Option("--orthogonal", help="Keep the convolutions near orthogonal.")] = False,
+    ring: Annotated[Sharing | None, typer.Option(help="Draw the kernels from one ring, or one for each block.")] = None,
+    ring_share: Annotated[float, typer.Option(metavar="X", help="The ring's size over the kernels'.")] = 0.5,
+    eight_bit: Annotated[bool, typer.Option("--8-bit", help="Save the weights in 8 bits.")] = False,
+    imagenet: Annotated[bool, typer.Option("--imagenet", help="Download ImageNet weights to start from.")] = False,
+    column: Annotated[str | None, typer.Option(metavar="NAME", help="What --task classes learns.")] = None,
 ) -> None:
     """Train a model on the approved cases and compare it with the current one. Nothing is promoted."""
     if not 0 < minutes <= MOST_MINUTES:
         raise typer.BadParameter(f"--minutes must be above 0 and at most {MOST_MINUTES}")
     if recipe and recipe not in (names := [known.name for known in recipes_for(task)]):
         raise typer.BadParameter(f"the recipes for {task} are: {', '.join(names)}")
+    if not SMALLEST_RING <= ring_share <= 1:
+        raise typer.BadParameter(f"--ring-share must be from {SMALLEST_RING} to 1")
+    options = Options(orthogonal, ring, ring_share, eight_bit, imagenet, column)
     if masks:
         run(study, replace(mask_folder_import(masks, images, computer_user()), approve=True))
     if meshes:
@@ -59,8 +68,23 @@ def train(
         run(study, mesh_folder_import(meshes, computer_user()))
         recipe = recipe or "shapes"
     # Under torchrun, only the first process has a result.
-    if folder := run(study, Train(task, minutes, recipe, model, folds, seed, device, "" if resume else None)):
+    if folder := run(study, Train(task, minutes, recipe, model, folds, seed, device, "" if resume else None, options)):
         _print_figures(Run(Path(folder)), as_json)
+
+
+@commands.command()
+def screen(
+    study: StudyArgument,
+    approved_too: Annotated[bool, typer.Option("--approved-too", help="Also the lids that are approved.")] = False,
+) -> None:
+    """List the lids that may be retouched or generated. It only advises."""
+    run(study, Screen(approved_too))
+
+
+@commands.command()
+def classify(study: StudyArgument) -> None:
+    """Put the current classifier's answer in each scan's details."""
+    run(study, Classify())
 
 
 def _print_figures(finished: Run, as_json: bool) -> None:

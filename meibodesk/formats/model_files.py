@@ -15,6 +15,7 @@ from meibodesk.files import digest, replacing
 INFO, WEIGHTS, CARD = "model.json", "weights.safetensors", "card.md"
 MODEL_SUFFIX = ".meibomodel"
 FORMAT = 1
+MOST_CLASSES, SMALLEST_RING = 50, 0.02
 LARGEST_PART = {INFO: 100_000, WEIGHTS: 500_000_000, CARD: 1_000_000}
 
 Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=1024)], ...], Field(min_length=2, max_length=6)]
@@ -26,6 +27,8 @@ class Task(StrEnum):
     TEETH = "teeth"
     CAST = "cast"
     SKETCH = "sketch"
+    CLASSES = "classes"
+    RETOUCHING = "retouching"
 
 
 class Graph(StrEnum):
@@ -37,8 +40,32 @@ class Graph(StrEnum):
     DEFORMABLE = "deformable"
 
 
+class Design(StrEnum):
+    OWN = "own"
+    GREEN = "green"
+    PSPNET = "pspnet"
+    RESEG = "reseg"
+
+
+class Sharing(StrEnum):
+    """Whether kernels are drawn from one ring, or from one for each block."""
+
+    GLOBAL = "global"
+    BLOCK = "block"
+
+
+class Ring(BaseModel):
+    """`share` is its size over that of the kernels. Each layer's seed is `seed` plus its number."""
+
+    model_config = ConfigDict(frozen=True)
+
+    sharing: Sharing
+    share: Annotated[float, Field(ge=SMALLEST_RING, le=1)]
+    seed: Annotated[int, Field(ge=0, le=2**31)]
+
+
 class ModelInfo(BaseModel):
-    """`widths` gives the channels of each of the task's networks, by name."""
+    """`widths` gives the channels of each of the task's networks, by name. `classes` are those of a `column`."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -48,6 +75,11 @@ class ModelInfo(BaseModel):
     widths: dict[str, Widths]
     draws_atrophy: bool = False
     graph: Graph | None = None
+    design: Design = Design.OWN
+    ring: Ring | None = None
+    eight_bit: bool = False
+    column: str | None = None
+    classes: Annotated[list[str], Field(max_length=MOST_CLASSES)] = []
     weights_sha256: str = ""
 
 

@@ -210,7 +210,11 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("send_back", "Send back with a comment…", "Shift+Enter; Shift+Return", "keyboard-return", _JUDGE),
             Entry("assign", "Assign the selected cases…", "", "account-arrow-left-outline", _JUDGE),
         ],
-        [Entry("predraw", "Pre-draw what is undrawn", "Ctrl+R", "robot-outline", _STUDY)],
+        [
+            Entry("predraw", "Pre-draw what is undrawn", "Ctrl+R", "robot-outline", _STUDY),
+            Entry("screen", "Check unapproved lids for retouching", "", "shield-search", _LEAD),
+            Entry("classify", "Classify the scans", "", "shape-outline", _LEAD),
+        ],
     ],
     "Help": [
         [

@@ -22,12 +22,13 @@ from meibodesk.gui.widgets import (
     table,
 )
 from meibodesk.study import runs, splits
-from meibodesk.workflows.requests import Compare, Predraw, Train
+from meibodesk.workflows.requests import Classify, Compare, Predraw, Train
 from meibodesk.workflows.training.run_folder import Run, RunState, export_model, import_model, runs_of
 from meibodesk.workflows.training.tasks import TASKS
 from meibodesk.workflows.wording import count_of
 
 MODEL_FILES = f"MeiboDesk models (*{MODEL_SUFFIX})"
+STAND_INS = {Task.GHOSTS: "Contrast rule", Task.CLASSES: "Commonest class"}
 
 
 class ModelList(QWidget):
@@ -63,7 +64,7 @@ class ModelList(QWidget):
         return self.runs[self.table.currentRow()] if 0 <= self.table.currentRow() < len(self.runs) else None
 
     def title(self, run: Run | None) -> str:
-        return run.name if run else "Shipped model" if shipped_model(self.task) else "Contrast rule"
+        return run.name if run else "Shipped model" if shipped_model(self.task) else STAND_INS[self.task]
 
     def usable(self) -> dict[str, Run | None]:
         return {
@@ -121,7 +122,17 @@ class ModelList(QWidget):
         question = (
             f"{name} is now current. Draw the {count_of(untouched, 'case')} that nobody has touched again with it?"
         )
-        if untouched and self.task not in (Task.CAST, Task.SKETCH) and ask(self, question, "Redraw", cancel="Not now"):
+        if (
+            self.task is Task.CLASSES
+            and self.current
+            and ask(self, "Classify every scan now?", "Classify", cancel="Not now")
+        ):
+            self.desk.jobs.start(self.desk.study.folder, Classify())
+        elif (
+            untouched
+            and self.task in (Task.LIDS, Task.GHOSTS, Task.TEETH)
+            and ask(self, question, "Redraw", cancel="Not now")
+        ):
             self.desk.jobs.start(self.desk.study.folder, Predraw(redraw=True, kind=TASKS[self.task].kind))
 
     def _resume(self) -> None:

@@ -70,6 +70,8 @@ class StudyCommands:
             check=lambda: self._start(requests.Check()),
             move=self._move,
             predraw=self._predraw,
+            screen=lambda: self._start(requests.Screen()),
+            classify=lambda: self._start(requests.Classify()),
             **{"import": self._import},
         )
 

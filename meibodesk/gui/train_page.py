@@ -12,6 +12,7 @@ from meibodesk.gui.comparison_view import ComparisonView
 from meibodesk.gui.desk import Desk
 from meibodesk.gui.model_list import ModelList
 from meibodesk.gui.plots import Plot
+from meibodesk.gui.recipe_form import RecipeForm
 from meibodesk.gui.training_view import TrainingView
 from meibodesk.gui.widgets import (
     button,
@@ -33,7 +34,6 @@ from meibodesk.study.effort import efforts
 from meibodesk.workflows.requests import Compare, Train
 from meibodesk.workflows.team import effort_by_model
 from meibodesk.workflows.training.material import gather
-from meibodesk.workflows.training.recipes import recipes_for
 from meibodesk.workflows.training.run_folder import Run, RunState, runs_of
 from meibodesk.workflows.training.tasks import MOST_MINUTES, TASKS
 from meibodesk.workflows.wording import duration
@@ -54,23 +54,25 @@ class TrainPage(QWidget):
         self.desk, self.models = desk, ModelList(desk)
         self.task = choice({info.title: task for task, info in TASKS.items()}, self.refresh)
         choose(self.task, Task.TEETH if desk.scan else Task.LIDS)
-        self.start, self.recipe, self.folds = choice([]), choice([]), choice(FOLDS)
+        self.start, self.recipes, self.folds = choice([]), RecipeForm(desk), choice(FOLDS)
+        self.recipe = self.recipes.recipe
         self.minutes = QDoubleSpinBox(minimum=0.1, maximum=MOST_MINUTES, decimals=1, value=10, suffix=" minutes")
         self.locked = check_box("Lock the test set, for publishing", enabled=desk.person.leads)
         self.material, self.caution, self.notice = label(wrap=True), label(look="warning"), label(look="warning")
         self.train, self.stop = button("Train", self._train, primary=True), button("Stop", desk.training.cancel)
         self.doing, self._bar = label(look="faint"), QProgressBar(textVisible=False)
-        fields = form(
+        self.recipes.form = fields = form(
             {
                 "Task": self.task,
                 "Start from": self.start,
-                "Recipe": self.recipe,
+                **self.recipes.fields,
                 "Time": self.minutes,
                 "Judge by": self.folds,
             }
         )
         setup = (
             fields,
+            self.recipes.advice,
             self.locked,
             self.material,
             self.caution,
@@ -95,6 +97,7 @@ class TrainPage(QWidget):
 
         self._watch = QTimer(self, interval=FOLLOW_MS)
         self._watch.timeout.connect(self._follow_run)
+        self.recipes.changed.connect(lambda: fields.setRowVisible(self.minutes, self.recipes.is_timed))
         self.locked.clicked.connect(self._lock)
         self.models.picked.connect(self._show_run)
         self.models.changed.connect(self.refresh)
@@ -119,7 +122,7 @@ class TrainPage(QWidget):
         set_options(
             self.start, {"The current model": None} | {name: folder for name, folder in starts.items() if folder}
         )
-        set_options(self.recipe, {recipe.title: recipe.name for recipe in recipes_for(task)})
+        self.recipes.show_task(task, len(material.training))
         self.locked.setChecked(material.test_locked)
         refusal = material.refusal() or ("" if self.desk.person.leads else "Only the lab lead can train a model.")
         show_text(self.material, "" if material.refusal() else f"Approved: {material.summary()}")
@@ -144,9 +147,8 @@ class TrainPage(QWidget):
         self.refresh()
 
     def _train(self) -> None:
-        self._request(
-            Train(chosen(self.task), self.minutes.value(), chosen(self.recipe), chosen(self.start), chosen(self.folds))
-        )
+        plan = chosen(self.task), self.minutes.value(), chosen(self.recipe), chosen(self.start), chosen(self.folds)
+        self._request(Train(*plan, options=self.recipes.options))
 
     def _request(self, request: Train | Compare) -> None:
         self.notice.hide()

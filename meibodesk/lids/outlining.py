@@ -30,7 +30,10 @@ def gland_outlines(glands: Array, centres: Array) -> Iterator[tuple[Polygon, flo
     """Each gland, with how certain the network is of it from 0 to 1."""
     ridge = cv2.GaussianBlur(centres, (0, 0), 0.7)
     crest = ridge - cv2.GaussianBlur(ridge, (0, 0), 3)
-    numbers = separate(glands > GLAND_LEVEL, (crest > 0.02) & (ridge > 0.15), ridge)
+    return numbered_outlines(separate(glands > GLAND_LEVEL, (crest > 0.02) & (ridge > 0.15), ridge), glands)
+
+
+def numbered_outlines(numbers: Array, glands: Array) -> Iterator[tuple[Polygon, float]]:
     for number, box in enumerate(scipy.ndimage.find_objects(numbers), 1):
         if box is not None and np.count_nonzero(gland := numbers[box] == number) >= SMALLEST_GLAND:
             outline = smooth_outline(gland, sigma=1.6, tolerance=0.45, top=box[0].start, left=box[1].start)

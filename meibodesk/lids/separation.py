@@ -14,6 +14,7 @@ from meibodesk.lids.curves import arc_lengths, sample, unit
 
 SHORTEST_BRANCH = 5
 SHORTEST_GLAND = 16
+WIDEST_GLAND = 40
 HEADING_SPAN = 10
 LONGEST_GAP = 22
 SHARPEST_JOIN = np.radians(60)
@@ -47,6 +48,7 @@ def separate_mask(glands: Mask) -> Array:
     between them through the stretch where they touch.
     """
     depth = cv2.distanceTransform(glands.astype(np.uint8), cv2.DIST_L2, 5)
+    depth = np.minimum(depth, WIDEST_GLAND / 2)  # or a mask that is one blob would need gigabytes to blur
     half_width = float(np.median(depth[skimage.morphology.skeletonize(glands)])) if glands.any() else 1.0
     ridge = _blur_along_stripes(np.minimum(depth / half_width, 1.0) - 0.7 * ~glands, reach=3 * half_width)
     ridge = cv2.GaussianBlur(ridge, (0, 0), 0.45 * half_width)

@@ -1,5 +1,6 @@
 """Drawing a lid with a trained network."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,25 +10,33 @@ import scipy
 import shapely
 import torch
 from shapely import Polygon
+from torch import nn
 
 from meibodesk.arrays import Array
-from meibodesk.formats.model_files import ModelInfo, Task, read_info
+from meibodesk.formats.model_files import Design, ModelInfo, Task, read_info
 from meibodesk.layers import Layer, Origin, Source
 from meibodesk.lids.annotation import Annotation, Shape, Tracing
 from meibodesk.lids.evidence import Evidence
-from meibodesk.lids.outlining import gland_outlines, smooth_outline
+from meibodesk.lids.outlining import gland_outlines, numbered_outlines, smooth_outline
 from meibodesk.lids.raster import Outline, Size, as_outline, largest, rasterise
 from meibodesk.lids.scaling import Crop, lid_crop, resize
 from meibodesk.lids.terms import Lid
-from meibodesk.models.lid_network import Found, LidNetwork, Traced, finder_size, standardise
-from meibodesk.models.unet import UNet
+from meibodesk.models.green.lids import GreenLidNetwork
+from meibodesk.models.lid_network import FinderAndTracer, Found, LidNetwork, Traced, finder_size, standardise
+from meibodesk.models.published.drawing import masks_of
+from meibodesk.models.published.networks import Drawn, PSPNet, ReSeg, WholeLidNetwork
 from meibodesk.models.weights import load_network
 
 SMALLEST_SIDE = 32
 SMALL_IN_FRAME = 0.5
-LEAST_EYELID_CERTAINTY = 0.8
 LEAST_EYELID_SHARE = 0.02
 SMALLEST_ATROPHY = 0.01
+NETWORKS: dict[Design, Callable[..., nn.Module]] = {
+    Design.OWN: LidNetwork,
+    Design.GREEN: GreenLidNetwork,
+    Design.PSPNET: PSPNet,
+    Design.RESEG: ReSeg,
+}
 
 
 @dataclass(frozen=True)
@@ -50,21 +59,24 @@ class _Sighting:
 
 
 class LidModel:
-    def __init__(self, info: ModelInfo, network: LidNetwork, device: torch.device) -> None:
-        self.info = info
-        self.network = network.to(device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+    def __init__(self, info: ModelInfo, network: nn.Module, device: torch.device) -> None:
+        self.info, device = info, torch.device("cpu") if info.design is Design.GREEN else device
+        self.network: nn.Module = network.to(device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
         self.device = device
         self.origin = Origin(Source.MODEL, info.name)
 
     @classmethod
     def load(cls, folder: Path, device: torch.device) -> "LidModel":
         info = read_info(folder, Task.LIDS)
-        return cls(info, load_network(folder, info, LidNetwork), device)
+        return cls(info, load_network(folder, info, NETWORKS[info.design]), device)
 
     def draw(self, pixels: Array, eyelid: Outline | None = None) -> Drawing:
         """Given a person's `eyelid`, draws the glands within that one."""
+        if isinstance(self.network, WholeLidNetwork):
+            return self._draw_whole(self.network, pixels, eyelid)
+        assert isinstance(self.network, FinderAndTracer)
         size, network = Size(*pixels.shape), self.network.for_picture(pixels)
-        sighting = self._find(network.finder, pixels) if min(size) >= SMALLEST_SIDE else None
+        sighting = self._find(network, pixels) if min(size) >= SMALLEST_SIDE else None
         given = eyelid is not None and not eyelid.is_empty
         rough = eyelid if given else sighting and sighting.eyelid
         if not rough:
@@ -77,29 +89,49 @@ class LidModel:
             blend = (maps[Traced.EYELID] + crop.carry(sighting.chance, sighting.crop)) / 2
             in_view = smooth_outline(cv2.GaussianBlur(blend, (0, 0), 3) > 0.5, sigma=8, tolerance=0.6) or in_view
         inside = rasterise([in_view], crop.size)
+        glands = gland_outlines(maps[Traced.GLANDS] * inside, maps[Traced.CENTRES])
+        atrophy = maps[Traced.ATROPHY] if self.info.draws_atrophy and network is self.network else None
+        annotation = self._placed(crop, size, in_view, glands, atrophy)
+        lid = None if sighting is None else Lid.UPPER if sighting.upper > 0.5 else Lid.LOWER
+        evidence = Evidence(crop, maps[Traced.GLANDS], maps[Traced.CENTRES])
+        return Drawing(annotation, lid, _expected_overlap(maps[Traced.GLANDS][inside]), evidence)
+
+    def _draw_whole(self, network: WholeLidNetwork, pixels: Array, eyelid: Outline | None) -> Drawing:
+        size, (chances, numbers, upper) = Size(*pixels.shape), masks_of(network, pixels, self.device)
+        crop = Crop(0, 0, size.width, size.height, Size(*numbers.shape))
+        in_view = crop.outline_in_view(eyelid) if eyelid else smooth_outline(chances[Drawn.EYELID] > 0.5, 6, 0.6)
+        if in_view.area < LEAST_EYELID_SHARE * numbers.size and not eyelid:
+            return Drawing(Annotation({Layer.EYELID: Tracing(self.origin)}))
+        inside = rasterise([in_view], crop.size)
+        glands = numbered_outlines(numbers * inside, chances[Drawn.GLANDS])
+        annotation = self._placed(
+            crop, size, in_view, glands, chances[Drawn.ATROPHY] if self.info.draws_atrophy else None
+        )
+        return Drawing(annotation, Lid.UPPER if upper else Lid.LOWER, _expected_overlap(chances[Drawn.GLANDS][inside]))
+
+    def _placed(
+        self, crop: Crop, size: Size, eyelid: Outline, glands: Iterable[tuple[Polygon, float]], atrophy: Array | None
+    ) -> Annotation:
+        """From the crop's view into the picture."""
         frame = shapely.box(0, 0, size.width, size.height)
 
         def placed(outline: Outline) -> Outline:
             return as_outline(shapely.set_precision(crop.outline_in_picture(outline).intersection(frame), 0.01))
 
-        layers = {Layer.EYELID: Tracing.of(largest(placed(in_view)), self.origin)}
-        glands = sorted(
-            gland_outlines(maps[Traced.GLANDS] * inside, maps[Traced.CENTRES]), key=lambda g: g[0].centroid.x
-        )
+        layers = {Layer.EYELID: Tracing.of(largest(placed(eyelid)), self.origin)}
         shapes: list[Shape] = []
-        for outline, certainty in glands:
+        for outline, certainty in sorted(glands, key=lambda gland: gland[0].centroid.x):
             if free := _clear_of(placed(outline), shapes):
                 shapes.append(Shape(free, self.origin, len(shapes) + 1, certainty=round(certainty, 3)))
         layers[Layer.GLANDS] = Tracing(self.origin, tuple(shapes))
-        if self.info.draws_atrophy and network is self.network:
-            layers[Layer.ATROPHY] = Tracing.of(placed(_atrophy(maps[Traced.ATROPHY], in_view)), self.origin)
-        lid = None if sighting is None else Lid.UPPER if sighting.upper > 0.5 else Lid.LOWER
-        evidence = Evidence(crop, maps[Traced.GLANDS], maps[Traced.CENTRES])
-        return Drawing(Annotation(layers), lid, _expected_overlap(maps[Traced.GLANDS][inside]), evidence)
+        if atrophy is not None:
+            layers[Layer.ATROPHY] = Tracing.of(placed(_atrophy(atrophy, eyelid)), self.origin)
+        return Annotation(layers)
 
     @torch.inference_mode()
     def embed(self, pixels: Array, eyelid: Outline) -> Array:
         """The tracer's coarsest features, averaged over the eyelid."""
+        assert isinstance(self.network, LidNetwork)
         crop = lid_crop(eyelid, Size(*pixels.shape), 0.04, multiple=16)
         inside = rasterise([crop.outline_in_view(eyelid)], crop.size)
         view = torch.from_numpy(standardise(crop.view(pixels), inside))[None, None].to(self.device)
@@ -107,8 +139,8 @@ class LidModel:
         weights = resize(inside.astype(np.float32), Size(*features.shape[1:]))
         return np.asarray((features * weights).sum(axis=(1, 2)) / (weights.sum() + 1e-6))
 
-    def _find(self, finder: UNet, pixels: Array) -> _Sighting | None:
-        size = Size(*pixels.shape)
+    def _find(self, network: FinderAndTracer, pixels: Array) -> _Sighting | None:
+        size, finder = Size(*pixels.shape), network.finder
         sighting = self._look(finder, pixels, np.array([0, 0, size.width, size.height]))
         if sighting is None:
             return None
@@ -116,9 +148,9 @@ class LidModel:
         if right - left < SMALL_IN_FRAME * size.width or size.height > 0.8 * size.width:
             centre = np.array([left + right, top + bottom] * 2) / 2
             sighting = self._look(finder, pixels, centre + (right - left) * np.array([-0.75, -0.4, 0.75, 0.4]))
-        return sighting if sighting and sighting.certainty >= LEAST_EYELID_CERTAINTY else None
+        return sighting if sighting and sighting.certainty >= network.least_certainty else None
 
-    def _look(self, finder: UNet, pixels: Array, bounds: Array) -> _Sighting | None:
+    def _look(self, finder: nn.Module, pixels: Array, bounds: Array) -> _Sighting | None:
         box = Crop.around(bounds, Size(*pixels.shape), 1)
         crop = Crop(box.left, box.top, box.right, box.bottom, finder_size(box.size.width / box.size.height))
         view = standardise(crop.view(pixels))
@@ -134,7 +166,7 @@ class LidModel:
         return _Sighting(crop, chance, eyelid, float(chance[piece].mean()), float(maps[Found.UPPER][piece].mean()))
 
     @torch.inference_mode()
-    def _run(self, network: UNet, view: Array) -> Array:
+    def _run(self, network: nn.Module, view: Array) -> Array:
         """The mean of the view and its mirror image, so that a left and a right eye are drawn alike."""
         chances = network(torch.from_numpy(np.stack([view, view[:, ::-1]]))[:, None].to(self.device)).sigmoid()
         maps: Array = ((chances[0] + chances[1].flip(-1)) / 2).contiguous().cpu().numpy()

@@ -29,12 +29,22 @@ class Traced(IntEnum):
     ATROPHY = 3
 
 
-class LidNetwork(nn.Module):
-    """The finder sees the whole picture, small. The tracer then sees the eyelid alone, always at one width.
+class FinderAndTracer(nn.Module):
+    """The finder sees the whole picture, small. The tracer then sees the eyelid alone, always at one width."""
 
-    A network that a lab has adapted keeps the `first` one unchanged, for pictures unlike the lab's `looks`.
-    """
+    finder: nn.Module
+    tracer: nn.Module
+    least_certainty = 0.8  # below which what the finder sees is no eyelid
 
+    def for_picture(self, pixels: Array) -> "FinderAndTracer":
+        return self
+
+
+class LidNetwork(FinderAndTracer):
+    """A network that a lab has adapted keeps the `first` one unchanged, for pictures unlike the lab's `looks`."""
+
+    finder: UNet
+    tracer: UNet
     looks: Tensor
 
     def __init__(self, finder: Sequence[int], tracer: Sequence[int], **first: Sequence[int]) -> None:

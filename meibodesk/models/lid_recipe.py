@@ -54,11 +54,11 @@ class LidRecipe(Recipe):
         eyelid, glands_known = whole[:, Plane.EYELID], patch[:, Plane.GLANDS_KNOWN]
         return {
             "eyelid": _overlap_loss(found[:, Found.EYELID], eyelid, whole[:, Plane.EYELID_KNOWN]),
-            "lid": 0.1 * _pixel_loss(found[:, Found.UPPER], upper[:, None, None].expand_as(eyelid), eyelid),
-            "edge": 0.5 * _pixel_loss(traced[:, Traced.EYELID], patch[:, Plane.EYELID], patch[:, Plane.EYELID_KNOWN]),
+            "lid": 0.1 * pixel_loss(found[:, Found.UPPER], upper[:, None, None].expand_as(eyelid), eyelid),
+            "edge": 0.5 * pixel_loss(traced[:, Traced.EYELID], patch[:, Plane.EYELID], patch[:, Plane.EYELID_KNOWN]),
             "glands": _overlap_loss(traced[:, Traced.GLANDS], patch[:, Plane.GLANDS], glands_known),
-            "centres": 2 * _pixel_loss(traced[:, Traced.CENTRES], patch[:, Plane.CENTRES], glands_known),
-            "atrophy": _pixel_loss(traced[:, Traced.ATROPHY], patch[:, Plane.ATROPHY], patch[:, Plane.ATROPHY_KNOWN])
+            "centres": 2 * pixel_loss(traced[:, Traced.CENTRES], patch[:, Plane.CENTRES], glands_known),
+            "atrophy": pixel_loss(traced[:, Traced.ATROPHY], patch[:, Plane.ATROPHY], patch[:, Plane.ATROPHY_KNOWN])
             / 2,
         }
 
@@ -121,11 +121,11 @@ def _stack(views: list[Array], device: torch.device) -> Tensor:
     return torch.from_numpy(np.stack(views)).to(device)
 
 
-def _pixel_loss(logits: Tensor, target: Tensor, known: Tensor) -> Tensor:
+def pixel_loss(logits: Tensor, target: Tensor, known: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(logits, target, known, reduction="sum") / (known.sum() + 1)
 
 
 def _overlap_loss(logits: Tensor, target: Tensor, known: Tensor) -> Tensor:
     drawn, wanted = logits.sigmoid() * known, target * known
     dice = (2 * (drawn * wanted).sum() + 1) / (drawn.sum() + wanted.sum() + 1)
-    return _pixel_loss(logits, target, known) + 0.7 * (1 - dice)
+    return pixel_loss(logits, target, known) + 0.7 * (1 - dice)

@@ -28,7 +28,7 @@ def match_by_point_hop(one: Samples, other: Samples, spacing: float) -> tuple[Ar
 
 def point_features(clouds: list[Array]) -> tuple[list[Array], list[Array]]:
     """For each cloud, the points that are left after the last hop, and their features."""
-    clouds = [points[_farthest_first(points)].astype(float) for points in clouds]
+    clouds = [points[farthest_first(points, len(points))].astype(float) for points in clouds]
     frames = [local_frames(points) for points in clouds]
     features: list[Array] = []
     energies = np.ones(1)
@@ -39,9 +39,9 @@ def point_features(clouds: list[Array]) -> tuple[list[Array], list[Array]]:
             near = nearest_points(points[: len(features[place])] if features else points, kept, count + 1)[:, 1:]
             local = (points[near] - kept[:, None]) @ frame[: len(kept)]
             if features:
-                patches.append(_octant_means(local, features[place][near]))
+                patches.append(octant_means(local, features[place][near]))
             else:
-                patches.append(_octant_means(local, local).reshape(len(kept), 1, 24))
+                patches.append(octant_means(local, local).reshape(len(kept), 1, 24))
         hop = Hop.fit(np.concatenate(patches), energies, LEAST_ENERGY)
         # An empty octant counts as zero, so a bias would drown the features in which octants are empty.
         features, energies = [hop.apply(patch, biased=False) for patch in patches], hop.energies
@@ -58,16 +58,16 @@ def local_frames(points: Array) -> Array:
     return np.asarray(axes * np.where(moments < 0, -1, 1))
 
 
-def _octant_means(local: Array, values: Array) -> Array:
+def octant_means(local: Array, values: Array) -> Array:
     """By point, channel and octant."""
     members = ((local > 0) @ [4, 2, 1])[..., None] == np.arange(8)
     return np.asarray(values.transpose(0, 2, 1) @ (members / members.sum(axis=1, keepdims=True).clip(1)))
 
 
-def _farthest_first(points: Array) -> Array:
+def farthest_first(points: Array, count: int) -> Array:
     """An order in which every beginning is an even sample of the whole."""
-    order, gaps = np.zeros(len(points), int), np.full(len(points), np.inf)
-    for place in range(1, len(points)):
+    order, gaps = np.zeros(min(count, len(points)), int), np.full(len(points), np.inf)
+    for place in range(1, len(order)):
         gaps = np.minimum(gaps, scipy.spatial.distance.cdist(points[order[place - 1], None], points, "sqeuclidean")[0])
         order[place] = gaps.argmax()
     return order

@@ -1,6 +1,7 @@
 """The Saab transform and its channel-wise cascade: features learned in one pass, with no labels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -49,6 +50,25 @@ class Hop:
         kept = children >= min(least_energy, children.max())
         return cls(transforms, kept, children[kept])
 
+    @classmethod
+    def strongest(cls, patches: Array, energies: Array, count: int, jointly: bool) -> "Hop":
+        """Keeps so many channels. `jointly`, one transform takes all the input channels together."""
+        hop = cls.fit(patches.reshape(len(patches), 1, -1), np.ones(1), 0) if jointly else cls.fit(patches, energies, 0)
+        kept = np.isin(np.arange(len(hop.energies)), np.argsort(-hop.energies, kind="stable")[:count])
+        used = kept.reshape(len(hop.transforms), -1)
+        small = [
+            Saab(saab.kernels[rows], saab.energies[rows], saab.bias)
+            for saab, rows in zip(hop.transforms, used, strict=True)
+        ]
+        return cls(small, kept[kept], hop.energies[kept])
+
+    @cached_property
+    def kernels(self) -> tuple[Array, Array]:
+        """Those that are kept, and for each the input channel that it is of."""
+        parents = np.arange(len(self.transforms)).repeat([len(saab.kernels) for saab in self.transforms])
+        return np.vstack([saab.kernels for saab in self.transforms])[self.kept], parents[self.kept]
+
     def apply(self, patches: Array, biased: bool = True) -> Array:
+        patches = patches.reshape(len(patches), len(self.transforms), -1)
         responses = [saab.apply(patches[:, channel], biased) for channel, saab in enumerate(self.transforms)]
         return np.hstack(responses)[:, self.kept]

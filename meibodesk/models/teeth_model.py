@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from meibodesk.arrays import Array
-from meibodesk.formats.model_files import Graph, ModelInfo, Task, read_info
+from meibodesk.formats.model_files import Design, Graph, ModelInfo, Task, read_info
 from meibodesk.jaws.borders import carried, labels_on
 from meibodesk.jaws.labelling import REMOVED, Labelling
 from meibodesk.jaws.numbering import GUM, PLACES, Jaw, arch_of
@@ -17,6 +17,7 @@ from meibodesk.jaws.samples import Samples, near_teeth
 from meibodesk.jaws.scan import Scan, rigid
 from meibodesk.jaws.teeth_finding import Votes, find_teeth
 from meibodesk.layers import Origin, Source
+from meibodesk.models.green.teeth import GreenTeethNetwork
 from meibodesk.models.teeth_network import SPACINGS, TeethNetwork, joined, levels_of
 from meibodesk.models.weights import load_network
 
@@ -28,12 +29,14 @@ _VIEWS = (turned(1, 3), _MIRROR @ turned(1, 3), turned(1, -3), _MIRROR @ turned(
 @dataclass(frozen=True)
 class TeethModel:
     info: ModelInfo
-    network: TeethNetwork
+    network: TeethNetwork | GreenTeethNetwork
     device: torch.device
 
     @classmethod
     def load(cls, folder: Path, device: torch.device) -> "TeethModel":
         info = read_info(folder, Task.TEETH)
+        if info.design is Design.GREEN:
+            return cls(info, load_network(folder, info, GreenTeethNetwork), torch.device("cpu"))
         network = load_network(folder, info, partial(TeethNetwork, graph=info.graph or Graph.FIXED))
         return cls(info, network.to(device), device)
 

@@ -52,7 +52,7 @@ class TeethRecipe(Recipe):
         places = joined([jaw.vertex for jaw in jaws], device).long()
         on_tooth = places > 0
         astray = functional.smooth_l1_loss(
-            seen.to_middle, joined(list(map(_to_middles, jaws)), device), reduction="none", beta=0.5
+            seen.to_middle, joined(list(map(to_middles, jaws)), device), reduction="none", beta=0.5
         )
         upper = joined(
             [np.full(len(jaw), which is Jaw.UPPER) for jaw, (_, which) in zip(jaws, chosen, strict=True)], device
@@ -176,6 +176,6 @@ def _cut_short(jaw: Samples, rng: Generator) -> Samples:
     return jaw[along >= np.quantile(along[jaw.vertex > 0], rng.uniform(0, 0.4))]
 
 
-def _to_middles(jaw: Samples) -> Array:
+def to_middles(jaw: Samples) -> Array:
     middles = sums_by(jaw.vertex, jaw.points) / np.bincount(jaw.vertex).clip(1)[:, None]
     return np.asarray(middles[jaw.vertex] - jaw.points)

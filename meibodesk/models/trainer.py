@@ -18,7 +18,7 @@ from torch.nn.parallel import DistributedDataParallel
 from meibodesk.arrays import Array
 from meibodesk.errors import MeiboDeskError
 from meibodesk.files import write_whole
-from meibodesk.models import team
+from meibodesk.models import compact, team
 from meibodesk.models.devices import is_out_of_memory, mixed_precision
 
 CHECKPOINT_SECONDS = 30
@@ -30,10 +30,24 @@ class Recipe(nn.Module, ABC):
     batch_size: int
     weight_decay = 0.03
     mixes_precision = True
+    orthogonality = 0.0
 
     @abstractmethod
     def forward(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
         """Draws one batch, runs the network on it, and names the terms whose sum is minimised."""
+
+
+class GreenRecipe(Recipe):
+    """It is fitted in one pass on the processor, which takes the time that it takes."""
+
+    learning_rate = 0.0
+    batch_size = 1
+
+    @abstractmethod
+    def fit(self, rng: Generator) -> None: ...
+
+    def forward(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
+        raise TypeError("a green recipe has no gradients")
 
 
 def batch_of(examples: Sequence[Sequence[Array]], device: torch.device) -> list[Tensor]:
@@ -51,6 +65,11 @@ class Step:
 
 def train(recipe: Recipe, minutes: float, seed: int, checkpoint: Path, device: torch.device) -> Steps[Step, None, None]:
     """Closing the generator saves the checkpoint."""
+    if isinstance(recipe, GreenRecipe):
+        started = time.monotonic()
+        recipe.fit(np.random.default_rng(seed))
+        yield Step(1, time.monotonic() - started, recipe.batch_size, {})
+        return
     network = recipe.to(device, memory_format=torch.channels_last).network  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True)
     number, seconds = _resume(checkpoint, network, optimiser) if checkpoint.exists() else (0, 0.0)
@@ -64,6 +83,8 @@ def train(recipe: Recipe, minutes: float, seed: int, checkpoint: Path, device: t
         try:
             with mixed_precision(device) if recipe.mixes_precision else nullcontext():
                 losses = objective(np.random.default_rng([seed, number, team.rank()]), batch_size, device)
+                if recipe.orthogonality:
+                    losses["orthogonality"] = recipe.orthogonality * compact.unorthogonality(network)
             torch.stack(list(losses.values())).sum().backward()
         except (RuntimeError, MemoryError) as error:
             if not is_out_of_memory(error):

@@ -52,10 +52,11 @@ def run_job(folder: Path, request: requests.Request) -> Iterator[Event]:
 
 
 def _run_models(
-    study: Study, request: requests.Predraw | requests.Train | requests.Compare | requests.Rank
+    study: Study,
+    request: requests.Predraw | requests.Train | requests.Compare | requests.Rank | requests.Screen | requests.Classify,
 ) -> Iterator[Event]:
     # These import torch, which takes seconds.
-    from meibodesk.workflows import predrawing
+    from meibodesk.workflows import advising, predrawing
     from meibodesk.workflows.cohorts import predictors
     from meibodesk.workflows.training import judging, running
 
@@ -68,3 +69,7 @@ def _run_models(
             return judging.compare_models(study, request)
         case requests.Rank():
             return predictors.rank(study, request)
+        case requests.Screen():
+            return advising.screen(study, request)
+        case requests.Classify():
+            return advising.classify(study)

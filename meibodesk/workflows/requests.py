@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from meibodesk.formats.cells import DateOrder
-from meibodesk.formats.model_files import Task
+from meibodesk.formats.model_files import Sharing, Task
 from meibodesk.formats.outlines.labels import Role
 from meibodesk.formats.scans.files import Units
 from meibodesk.layers import Layer
@@ -101,6 +101,18 @@ class Predraw:
 
 
 @dataclass(frozen=True)
+class Options:
+    """For a recipe. `ring_share` is the ring's size over that of the kernels, and `column` is a classifier's."""
+
+    orthogonal: bool = False
+    ring: Sharing | None = None
+    ring_share: float = 0.5
+    eight_bit: bool = False
+    imagenet: bool = False
+    column: str | None = None
+
+
+@dataclass(frozen=True)
 class Train:
     """`start` is a model folder; without it training starts from the current model. `resume` names a stopped run."""
 
@@ -112,6 +124,19 @@ class Train:
     seed: int = 0
     device: str = "auto"
     resume: str | None = None
+    options: Options = field(default_factory=Options)
+
+
+@dataclass(frozen=True)
+class Screen:
+    """For retouched and generated lids, among those that are not approved."""
+
+    approved_too: bool = False
+
+
+@dataclass(frozen=True)
+class Classify:
+    """Every scan, by the current classifier."""
 
 
 @dataclass(frozen=True)
@@ -202,6 +227,8 @@ Request = (
     | Predraw
     | Train
     | Compare
+    | Screen
+    | Classify
     | Report
     | ExportTables
     | Measure

@@ -1,9 +1,10 @@
 import numpy as np
 
+from meibodesk.formats.model_files import Sharing
 from meibodesk.layers import Source
 from meibodesk.lids.generated import generate_lid
 from meibodesk.study.cases import Status
-from meibodesk.workflows.requests import Import, Predraw
+from meibodesk.workflows.requests import Import, Options, Predraw
 from tests.lab import LEAD, add_generated, editor_of, every_case, finish, save
 
 
@@ -50,3 +51,19 @@ def test_correct_approve_train_compare_promote_redraw_and_roll_back(start, study
         user.pushes("Roll back", page)
     user.waits()
     assert drawn_by(3) == shipped
+
+
+def test_each_recipe_offers_only_the_options_that_it_takes(start, study):
+    add_generated(study, 10)
+    user = start().opens(study, LEAD)
+    user.presses("Ctrl+5")
+    page = user.window.pages["train"]
+    form = page.recipes
+    assert "for 5 lids" in form.advice.text()
+    assert (form.ring.isVisible(), form.switches["imagenet"].isVisible()) == (False, False)
+    user.chooses(page.recipe, "The dissertation's ReSeg (needs a GPU)")
+    user.chooses(form.ring, "From a ring for each block")
+    form.switches["eight_bit"].click()
+    assert form.options == Options(ring=Sharing.BLOCK, eight_bit=True)
+    user.chooses(page.recipe, "Learn from a few lids (PixelHop++)")
+    assert (form.options, page.minutes.isVisible()) == (Options(), False)

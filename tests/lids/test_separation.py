@@ -6,6 +6,7 @@ from meibodesk.layers import Layer
 from meibodesk.lids.agreement import agreement
 from meibodesk.lids.new_glands import separate_pieces
 from meibodesk.lids.raster import Size, rasterise
+from meibodesk.lids.separation import separate_mask
 from tests.lab import lid_of, save
 
 
@@ -21,3 +22,7 @@ def test_neighbours_that_touch_come_apart_without_losing_a_pixel(tmp_path):
     separated = separate_pieces(fused, size)
     assert len(separated.glands) == agreement(separated, true, size).matched == 6
     assert np.array_equal(rasterise([gland.outline for gland in separated.glands], size), mask)
+
+
+def test_a_mask_that_fills_the_picture_is_all_numbered():
+    assert separate_mask(np.ones((150, 300), bool)).all()

@@ -22,6 +22,7 @@ from meibodesk.study.cast_pictures import reconstructed_from
 from meibodesk.study.folder import Study
 from meibodesk.workflows.columns import origins_text
 from meibodesk.workflows.requests import ExportScans
+from meibodesk.workflows.scans.classes import PREDICTED
 from meibodesk.workflows.scans.reconstructions import describe_making
 from meibodesk.workflows.scans.stored import original_scan, standing_labelling
 from meibodesk.workflows.wording import count_of
@@ -29,7 +30,19 @@ from meibodesk.workflows.wording import count_of
 SCANS, TEETH = "scans.csv", "teeth.csv"
 _ARCH_COLUMNS = {name: f"{name.replace(' ', '_')}_width_mm" for name in ARCH_WIDTHS.values()}
 _COLUMNS = {
-    SCANS: ["scan", "stem", "subject", "visit", "status", "origin", "jaw", "teeth", *_ARCH_COLUMNS.values(), "note"],
+    SCANS: [
+        "scan",
+        "stem",
+        "subject",
+        "visit",
+        "status",
+        "origin",
+        "jaw",
+        "teeth",
+        *_ARCH_COLUMNS.values(),
+        "note",
+        "model_classes",
+    ],
     TEETH: ["scan", "stem", "tooth", "name", "width_mm", "height_mm", "origin", "certainty"],
 }
 _LABELLED, _LABELS, _CROPPED, _RECONSTRUCTED = "{}.ply", "{}.json", "cropped/{}.ply", "reconstructed/{}.stl"
@@ -109,6 +122,10 @@ def export_scans(study: Study, request: ExportScans) -> Iterator[Event]:
             about: dict[str, Value] = {"scan": case.name, "stem": stem, "status": status}
             about |= {"subject": case.details.subject, "visit": case.details.visit_day}
             about |= {"note": describe_making(source) if source else None}
+            classes = (
+                f"{name}: {value}" for name, value in case.details.facts.items() if name.endswith(PREDICTED.format(""))
+            )
+            about["model_classes"] = "; ".join(classes)
             add_rows(folder, about, scan.scaled(case.scan.mm_per_unit), labelling)
             written += 1
     yield Finished(f"Exported {count_of(written, 'scan')} to {request.out}.")

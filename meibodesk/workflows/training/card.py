@@ -3,6 +3,7 @@
 from datetime import date
 
 from meibodesk.formats.model_files import ModelInfo, Task
+from meibodesk.workflows.requests import Options
 from meibodesk.workflows.scans.reconstructions import CAUTION
 from meibodesk.workflows.training.comparison import Comparison
 from meibodesk.workflows.training.material import tally
@@ -14,6 +15,7 @@ from meibodesk.workflows.wording import RESEARCH_ONLY
 def model_card(info: ModelInfo, config: RunConfig, result: Comparison) -> str:
     began = f"It began as `{config.start}`, whose card gives the data, credit and terms that carry over."
     atrophy = "It draws atrophy itself." if info.draws_atrophy else "A rule derives atrophy from its glands."
+    afresh = "It began from ImageNet weights by timm." if config.options.imagenet else "It began afresh."
     remark = {Task.LIDS: atrophy, Task.CAST: CAUTION, Task.SKETCH: CAUTION}.get(info.task, "")
     lines = [
         f"# {info.name}",
@@ -21,9 +23,9 @@ def model_card(info: ModelInfo, config: RunConfig, result: Comparison) -> str:
         "## Training",
         f"Trained on {date.today()} by MeiboDesk {config.release} on one lab's approved work: "
         f"{tally(config.training)}. It follows that lab's way of tracing. "
-        f"{began if config.start else 'It began from random weights.'}",
+        f"{began if config.start else afresh}",
         f"    meibodesk train STUDY --task {info.task} --recipe {config.recipe} "
-        f"--minutes {config.minutes:g} --seed {config.seed}",
+        f"--minutes {config.minutes:g} --seed {config.seed}{_flags(config.options)}",
         "## Figures",
         f"Against `{result.current}`, on {result.cases} held-out cases of {result.subjects} subjects. {result.verdict}",
         "\n".join(
@@ -39,6 +41,17 @@ def model_card(info: ModelInfo, config: RunConfig, result: Comparison) -> str:
         ),
     ]
     return "\n\n".join(lines) + "\n"
+
+
+def _flags(options: Options) -> str:
+    flags = {
+        "--orthogonal": options.orthogonal,
+        f"--ring {options.ring} --ring-share {options.ring_share:g}": options.ring,
+        "--8-bit": options.eight_bit,
+        "--imagenet": options.imagenet,
+        "--column NAME": options.column,
+    }
+    return "".join(f" {flag}" for flag, given in flags.items() if given)
 
 
 def _rows(result: Comparison) -> list[str]:

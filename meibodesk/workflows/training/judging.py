@@ -6,6 +6,7 @@ from typing import Any
 
 from meibodesk.errors import MeiboDeskError
 from meibodesk.files import write_whole
+from meibodesk.formats.tables import column_key
 from meibodesk.formats.json_files import write_json
 from meibodesk.formats.model_files import Task, read_info
 from meibodesk.jaws.labelling import Labelling
@@ -16,9 +17,10 @@ from meibodesk.models.devices import choose_device
 from meibodesk.progress import Event, Finished, Progress
 from meibodesk.study import revisions, runs, splits
 from meibodesk.study.folder import Study
-from meibodesk.workflows.requests import Compare
+from meibodesk.workflows.requests import Compare, Options
 from meibodesk.workflows.training.cast_learners import CastLearner, SketchLearner
 from meibodesk.workflows.training.comparison import Comparison, ScoredCase, compare
+from meibodesk.workflows.training.green_learners import ClassLearner, RetouchingLearner
 from meibodesk.workflows.training.learner import Judge, Learner
 from meibodesk.workflows.training.lid_learners import GhostLearner, LidLearner
 from meibodesk.workflows.training.material import Approved, gather
@@ -32,11 +34,17 @@ LEARNERS: dict[Task, type[AnyLearner]] = {
     Task.TEETH: TeethLearner,
     Task.CAST: CastLearner,
     Task.SKETCH: SketchLearner,
+    Task.CLASSES: ClassLearner,
+    Task.RETOUCHING: RetouchingLearner,
 }
 
 
-def model_name(folder: Path | None) -> str:
-    return read_info(folder).name if folder else GHOST_RULE.name
+def model_name(folder: Path | None, task: Task = Task.GHOSTS, column: str | None = None) -> str:
+    """Or that of what stands in where no model is current."""
+    info = read_info(folder) if folder else None
+    if task is Task.CLASSES and column_key((info.column if info else None) or "") != column_key(column or ""):
+        return "the commonest class"
+    return info.name if info else GHOST_RULE.name
 
 
 def score(
@@ -88,10 +96,11 @@ def compare_models(study: Study, request: Compare) -> Iterator[Event]:
     cases = material.locked if request.on_test else material.held_out
     if not cases:
         raise MeiboDeskError(f"No approved cases are {'in a locked test set' if request.on_test else 'held out'}.")
-    learner = LEARNERS[task](study, choose_device(request.device))
     folders = [runs.model_folder(study, task, run) for run in (request.current, request.candidate)]
+    column = next((read_info(folder).column for folder in folders[::-1] if folder), None)
+    learner = LEARNERS[task](study, choose_device(request.device), Options(column=column))
     judges = [learner.load_judge(folder) for folder in folders]
-    current, candidate = map(model_name, folders)
+    current, candidate = (model_name(folder, task, column) for folder in folders)
     scored = yield from score(learner, judges, cases, current)
     caution = ["These figures are from the locked test set. Report them; do not choose a model by them."]
     result = compare(task, (current, candidate), scored, material.warnings + caution * request.on_test)

@@ -3,7 +3,7 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -17,9 +17,11 @@ from meibodesk.progress import Event
 from meibodesk.study.cases import Case
 from meibodesk.study.folder import Study
 from meibodesk.workflows.editing import Drawn
+from meibodesk.workflows.requests import Options
 from meibodesk.workflows.training.comparison import Row
 from meibodesk.workflows.training.material import Approved
 
+NOT_ADAPTABLE = "{} is not of MeiboDesk's own design, so it cannot be adapted. Start from another, or afresh."
 Original = TypeVar("Original")
 # What a model makes of a case and its original, and how that scores against the case's approved work.
 Judge = Callable[[Case, Any, Any], tuple[Any, list[Row]]]
@@ -30,6 +32,7 @@ Preparing = Generator[Event, None, tuple[Recipe, ModelInfo]]
 class Learner(ABC, Generic[Original, Drawn]):
     study: Study
     device: torch.device
+    options: Options = field(default_factory=Options)
 
     @abstractmethod
     def load(self, approved: Approved) -> tuple[Case, Drawn]: ...

@@ -11,7 +11,7 @@ from torch import nn
 
 from meibodesk.arrays import Array
 from meibodesk.errors import MeiboDeskError
-from meibodesk.formats.model_files import ModelInfo, Task, read_info, shipped_model
+from meibodesk.formats.model_files import Design, ModelInfo, Task, read_info, shipped_model
 from meibodesk.formats.overlay_jpeg import encode_overlay
 from meibodesk.layers import Layer
 from meibodesk.lids.agreement import agreement
@@ -22,24 +22,28 @@ from meibodesk.lids.rules import GHOST_RULE, ghost_chances, with_ghosts
 from meibodesk.lids.terms import Lid
 from meibodesk.models import looks
 from meibodesk.models.ghost_model import GHOST_WIDTHS, GhostModel, GhostNetwork, GhostRecipe, store_gland_views
+from meibodesk.models.green.lids import GreenLidRecipe
 from meibodesk.models.lid_examples import LidExample, generated_example, store_example
 from meibodesk.models.lid_model import LidModel
 from meibodesk.models.lid_network import LID_WIDTHS, LidNetwork
 from meibodesk.models.lid_recipe import AdaptingRecipe, LidRecipe, NewDeviceRecipe
+from meibodesk.models.published.networks import PSPNet, ReSeg
+from meibodesk.models.published.recipe import PublishedRecipe
 from meibodesk.progress import Progress
 from meibodesk.study import review
 from meibodesk.study.cases import Case, get_case
 from meibodesk.workflows.drawing import Drawer
 from meibodesk.workflows.exporting import case_pixels
 from meibodesk.workflows.training.comparison import Row
-from meibodesk.workflows.training.learner import Judge, Learner, Preparing
+from meibodesk.workflows.training.learner import NOT_ADAPTABLE, Judge, Learner, Preparing
 from meibodesk.workflows.training.material import Approved
 
 FEWEST_ATROPHY_CASES = 5
 FEWEST_GHOSTS = 10
+DESIGNS = {"pixelhop": Design.GREEN, "pixelhop-joint": Design.GREEN, "pspnet": Design.PSPNET, "reseg": Design.RESEG}
 
 
-class _LearnerOfLids(Learner[Array, Annotation], ABC):
+class LearnerOfLids(Learner[Array, Annotation], ABC):
     def load(self, approved: Approved) -> tuple[Case, Annotation]:
         with self.study.reading() as db:
             return get_case(db, approved.case_id), review.compose(db, approved.revisions)
@@ -51,7 +55,7 @@ class _LearnerOfLids(Learner[Array, Annotation], ABC):
         return encode_overlay(original, drawn, around=truth)
 
 
-class LidLearner(_LearnerOfLids):
+class LidLearner(LearnerOfLids):
     def prepare(self, cases: Sequence[Approved], recipe: str, start: Path | None, name: str) -> Preparing:
         start = start or shipped_model(Task.LIDS)
         assert start is not None
@@ -65,21 +69,28 @@ class LidLearner(_LearnerOfLids):
                 with_atrophy += bool(annotation.shapes(Layer.ATROPHY))
         if not examples:
             raise MeiboDeskError("None of the approved cases shows an eyelid that can be learned from.")
-        afresh = recipe == "scratch"
+        if design := DESIGNS.get(recipe):
+            info = ModelInfo(task=Task.LIDS, name=name, widths={}, design=design)
+            if design is Design.GREEN:
+                return GreenLidRecipe(examples, jointly=recipe == "pixelhop-joint"), info
+            info = info.model_copy(update={"draws_atrophy": with_atrophy >= FEWEST_ATROPHY_CASES})
+            return PublishedRecipe(PSPNet() if design is Design.PSPNET else ReSeg(), examples), info
+        afresh, network, widths = recipe == "scratch", LidNetwork(**LID_WIDTHS), LID_WIDTHS
+        if not afresh:
+            if not isinstance(model.network, LidNetwork):
+                raise MeiboDeskError(NOT_ADAPTABLE.format(model.info.name))
+            network = model.network
+            network.keep_first()
+            widths = {f"first_{part}": model.info.widths[part] for part in LID_WIDTHS} | model.info.widths
         sampled = (cases[place] for place in np.linspace(0, len(cases) - 1, min(len(cases), looks.KEPT), dtype=int))
         seen = np.array([looks.look_of(case_pixels(self.study, self.load(approved)[0])) for approved in sampled])
-        strange = looks.are_strange(seen, model.network.looks.cpu().numpy())
+        strange = looks.are_strange(seen, network.looks.cpu().numpy())
         kind = LidRecipe if afresh else NewDeviceRecipe if strange else AdaptingRecipe
         generated = []
         for seed in range(kind.generated_count):
             yield Progress("Generating lids", seed, kind.generated_count)
             generated.append(generated_example(seed, examples[0].path.parent))
         draws_atrophy = with_atrophy >= FEWEST_ATROPHY_CASES or (model.info.draws_atrophy and not afresh)
-        network, widths = LidNetwork(**LID_WIDTHS), LID_WIDTHS
-        if not afresh:
-            network = model.network
-            network.keep_first()
-            widths = {f"first_{part}": model.info.widths[part] for part in LID_WIDTHS} | model.info.widths
         network.looks.copy_(torch.from_numpy(np.resize(seen, network.looks.shape)))
         info = ModelInfo(task=Task.LIDS, name=name, widths=widths, draws_atrophy=draws_atrophy)
         return kind(network, examples, generated), info
@@ -103,7 +114,6 @@ class LidLearner(_LearnerOfLids):
         return self.judge(read_info(folder), LidModel.load(folder, self.device).network)
 
     def judge(self, info: ModelInfo, network: nn.Module) -> Judge:
-        assert isinstance(network, LidNetwork)
         drawer = Drawer(LidModel(info, network, self.device))
 
         def judged(case: Case, pixels: Array, truth: Annotation) -> tuple[Annotation, list[Row]]:
@@ -138,7 +148,7 @@ def _lid_row(case: Case, pixels: Array, drawn: Annotation, truth: Annotation) ->
     }
 
 
-class GhostLearner(_LearnerOfLids):
+class GhostLearner(LearnerOfLids):
     def prepare(self, cases: Sequence[Approved], recipe: str, start: Path | None, name: str) -> Preparing:
         glands: dict[bool, list[tuple[Path, int]]] = {False: [], True: []}
         for done, approved in enumerate(cases):

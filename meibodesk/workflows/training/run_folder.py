@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from meibodesk.formats.model_files import CARD, INFO, Task, pack_model, read_inf
 from meibodesk.study import runs
 from meibodesk.study.folder import Study
 from meibodesk.study.people import Person
+from meibodesk.workflows.requests import Options
 from meibodesk.workflows.training.comparison import Comparison
 from meibodesk.workflows.training.material import Approved
 
@@ -38,6 +39,7 @@ class RunConfig:
     held_out: list[Approved]
     warnings: list[str]
     release: str = __version__
+    options: Options = field(default_factory=Options)
 
 
 class RunState(StrEnum):

@@ -19,7 +19,7 @@ from meibodesk.formats.json_files import read_json, write_json
 from meibodesk.formats.model_files import CARD, INFO, WEIGHTS, checked_weights, read_info
 from meibodesk.models import team
 from meibodesk.models.devices import choose_device
-from meibodesk.models.trainer import Recipe, Step, train
+from meibodesk.models.trainer import GreenRecipe, Recipe, Step, train
 from meibodesk.models.weights import save_network
 from meibodesk.plugins import TrainingRecipe
 from meibodesk.progress import Event, Finished, Notice, Progress
@@ -32,7 +32,8 @@ from meibodesk.workflows.training.comparison import ScoredCase, compare
 from meibodesk.workflows.training.judging import LEARNERS, AnyLearner, model_name, publish, score
 from meibodesk.workflows.training.learner import Judge
 from meibodesk.workflows.training.material import Approved, gather, subjects_in
-from meibodesk.workflows.training.recipes import base_of, find_recipe
+from meibodesk.workflows.training.options import with_options
+from meibodesk.workflows.training.recipes import base_of, check_options, find_recipe
 from meibodesk.workflows.training.run_folder import Run, RunConfig, RunState, runs_of
 from meibodesk.workflows.training.tasks import TASKS
 
@@ -67,7 +68,7 @@ def train_model(study: Study, request: Train) -> Iterator[Event]:
 
 
 def _new_run(study: Study, request: Train) -> Run:
-    recipe = find_recipe(request.task, request.recipe)
+    check_options(recipe := find_recipe(request.task, request.recipe), request.options)
     with study.writing() as db:
         material, current = gather(db, request.task), runs.current_run(db, request.task)
         if refusal := material.refusal():
@@ -91,6 +92,7 @@ def _new_run(study: Study, request: Train) -> Run:
         training=material.training,
         held_out=material.held_out,
         warnings=material.warnings + [CROSS_VALIDATED] * (request.folds > 1),
+        options=request.options,
     )
     write_json(run.config_path, config, RunConfig)
     return run
@@ -114,10 +116,12 @@ def _folds(config: RunConfig) -> Iterator[tuple[str, list[Approved], list[Approv
 
 
 def _lead(learner: AnyLearner, run: Run, config: RunConfig) -> Iterator[Event]:
+    learner.options = config.options
     yield Notice(f"Run {run.name} learns from {len(config.training)} cases and is judged on {len(config.held_out)}.")
     yield from map(Notice, config.warnings)
     current_folder = runs.model_folder(learner.study, config.task, config.current)
-    current, current_name = learner.load_judge(current_folder), model_name(current_folder)
+    current = learner.load_judge(current_folder)
+    current_name = model_name(current_folder, config.task, config.options.column)
     scored = []
     for fold, training, held_out in _folds(config):
         candidate = yield from _fit(learner, run, config, training, fold)
@@ -144,6 +148,7 @@ def _help(learner: AnyLearner, request: Train) -> Iterator[Event]:
     tag = f"-{int(team.leaders(0)):04x}"
     run = next(run for run in runs_of(learner.study, request.task) if run.name.endswith(tag))
     config = run.config()
+    learner.options = config.options
     for fold, training, _ in [*_folds(config), ("", config.training, [])]:
         for _ in _fit(learner, run, config, training, fold):
             pass
@@ -160,6 +165,8 @@ def _fit(
     offer = find_recipe(config.task, config.recipe)
     prepared, info = yield from learner.prepare(cases, base_of(offer), start if start.exists() else None, run.name)
     recipe = _built(offer, prepared)
+    info = with_options(recipe, info, config.options, config.seed)
+    yield Progress("Fitting" if isinstance(recipe, GreenRecipe) else "Starting")
     if not team.rank():
         team.leaders(0)
     checkpoint = run.folder / "work" / f"{fold or 'model'}.safetensors"

@@ -74,6 +74,21 @@ def _specificity(scores: Scores) -> float:
     return mean_of(scores["chance"][scores["ghost"] == 0] <= 0.5)
 
 
+def _balanced_accuracy(scores: Scores) -> float:
+    return mean_of(np.array([mean_of(scores["right"][scores["class"] == one]) for one in np.unique(scores["class"])]))
+
+
+def _told_from_untouched(kind: str) -> Callable[[Scores], float]:
+    def area(scores: Scores) -> float:
+        values = np.concatenate([scores["untouched"], scores[kind]])
+        return area_under_roc(np.repeat([0, 1], len(scores[kind]))[np.isfinite(values)], values[np.isfinite(values)])
+
+    return area
+
+
+# These are fitted in one pass on the processor, whatever the time given.
+GREEN_RECIPES = ("pixelhop", "pixelhop-joint", "pointhop", "pointhop-joint", "defakehop")
+_POINT_HOPS = {"pointhop": "PointHop++", "pointhop-joint": "The first PointHop"}
 _SURFACE_FIGURES = (
     Figure("chamfer_mm", "Distance, from renders (mm)", _mean("chamfer_mm"), 0.01, lower_is_better=True),
     Figure("f_score", "Within 0.5 mm, from renders (F-score)", _mean("f_score"), 0.01),
@@ -84,7 +99,14 @@ TASKS = {
     Task.LIDS: TaskInfo(
         "Eyelid, glands and atrophy",
         ANATOMY,
-        {"adapt": "Adapt the starting model", "scratch": "Start afresh (needs hundreds of lids and an hour)"},
+        {
+            "adapt": "Adapt the starting model",
+            "scratch": "Start afresh (needs hundreds of lids and an hour)",
+            "pixelhop": "Learn from a few lids (PixelHop++)",
+            "pixelhop-joint": "Learn from a few lids (the first PixelHop)",
+            "pspnet": "The dissertation's PSPNet (needs a GPU)",
+            "reseg": "The dissertation's ReSeg (needs a GPU)",
+        },
         (
             Figure("mean_iou", "Overlap, all layers (IoU)", _mean("mean_iou"), 0.003, floor=0.4),
             Figure("gland_iou", "Gland overlap (IoU)", _mean("gland_iou"), 0.01, floor=0.4),
@@ -101,6 +123,7 @@ TASKS = {
             ),
             Figure("grade_kappa", "Meiboscore agreement (kappa)", lambda s: quadratic_kappa(*graded(s)), 0.1),
         ),
+        afresh=("scratch", "pixelhop", "pixelhop-joint", "pspnet", "reseg"),
     ),
     Task.GHOSTS: TaskInfo(
         "Ghost glands",
@@ -129,14 +152,16 @@ TASKS = {
     Task.TEETH: TaskInfo(
         "Teeth",
         (Layer.TEETH,),
-        {"adapt": "Adapt the starting model"} | {graph: f"Start afresh, with the {graph} graph" for graph in Graph},
+        {"adapt": "Adapt the starting model"}
+        | {graph: f"Start afresh, with the {graph} graph" for graph in Graph}
+        | _POINT_HOPS,
         (
             Figure("mean_iou", "Overlap, teeth and gum (IoU)", _mean("mean_iou"), 0.003, floor=0.4),
             Figure("teeth_right", "Teeth rightly numbered", _share("matched", "true_teeth"), 0.02),
             Figure("gum_iou", "Gum overlap (IoU)", _mean("gum_iou"), 0.01),
             Figure("jaw_right", "Upper told from lower", _mean("jaw_right"), 0.05),
         ),
-        afresh=tuple(Graph),
+        afresh=(*Graph, *_POINT_HOPS),
         kind=Kind.SCAN,
     ),
     Task.CAST: TaskInfo(
@@ -165,5 +190,31 @@ TASKS = {
         afresh=("scratch", "shapes"),
         kind=Kind.SCAN,
         ranked_by="f_score",
+    ),
+    Task.CLASSES: TaskInfo(
+        "Classes of scans, by a column",
+        (Layer.TEETH,),
+        _POINT_HOPS,
+        (
+            Figure("balanced_accuracy", "Balanced accuracy", _balanced_accuracy, 0.01),
+            Figure("accuracy", "Scans rightly classed", _mean("right"), 0.05),
+        ),
+        afresh=tuple(_POINT_HOPS),
+        kind=Kind.SCAN,
+        ranked_by="right",
+    ),
+    Task.RETOUCHING: TaskInfo(
+        "Check for retouched lids",
+        (Layer.EYELID,),
+        {"defakehop": "DefakeHop"},
+        (
+            Figure("auc", "Edited copies told apart (AUC)", _told_from_untouched("taught"), 0.005, floor=0.6),
+            Figure("untaught_auc", "A kind of edit not trained on (AUC)", _told_from_untouched("untaught"), 0.05),
+            Figure("generated_auc", "Generated lids (AUC)", _told_from_untouched("generated"), 0.05),
+            Figure("flagged", "Edited copies flagged", lambda s: mean_of(s["taught"] > 0), 1),
+            Figure("false_alarms", "Untouched lids flagged", lambda s: mean_of(s["untouched"] > 0), 0.1, True),
+        ),
+        afresh=("defakehop",),
+        ranked_by="right",
     ),
 }

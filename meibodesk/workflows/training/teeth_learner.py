@@ -11,7 +11,7 @@ from torch import nn
 
 from meibodesk.errors import MeiboDeskError
 from meibodesk.formats.images import encode
-from meibodesk.formats.model_files import Graph, ModelInfo, Task
+from meibodesk.formats.model_files import Design, Graph, ModelInfo, Task
 from meibodesk.jaws.edits import unlabelled
 from meibodesk.jaws.labelling import Labelling, overlaps
 from meibodesk.jaws.numbering import GUM, permanent, place_of
@@ -19,6 +19,7 @@ from meibodesk.jaws.pose import PosedJaw
 from meibodesk.jaws.scan import Scan, lengths
 from meibodesk.jaws.views import PALETTE, occlusal_picture
 from meibodesk.layers import Layer
+from meibodesk.models.green.teeth import GreenTeethNetwork, GreenTeethRecipe
 from meibodesk.models.teeth_model import TeethModel
 from meibodesk.models.teeth_network import TEETH_WIDTHS, TeethNetwork
 from meibodesk.models.teeth_recipe import AdaptingTeethRecipe, TeethRecipe, store_example
@@ -27,7 +28,7 @@ from meibodesk.study.cases import Case, get_case
 from meibodesk.study.revisions import labelling_at
 from meibodesk.workflows.scans.stored import case_scan
 from meibodesk.workflows.training.comparison import Row
-from meibodesk.workflows.training.learner import Judge, Learner, Preparing
+from meibodesk.workflows.training.learner import NOT_ADAPTABLE, Judge, Learner, Preparing
 from meibodesk.workflows.training.material import Approved
 
 RIGHT_IOU = 0.5
@@ -55,7 +56,12 @@ class TeethLearner(LearnerOfScans):
         if recipe == "adapt":
             assert start is not None
             model = TeethModel.load(start, self.device)
+            if not isinstance(model.network, TeethNetwork):
+                raise MeiboDeskError(NOT_ADAPTABLE.format(model.info.name))
             return AdaptingTeethRecipe(model.network, examples), model.info.model_copy(update={"name": name})
+        if recipe.startswith("pointhop"):
+            info = ModelInfo(task=Task.TEETH, name=name, widths={}, design=Design.GREEN)
+            return GreenTeethRecipe(examples, jointly=recipe == "pointhop-joint"), info
         info = ModelInfo(task=Task.TEETH, name=name, widths=TEETH_WIDTHS, graph=Graph(recipe))
         return TeethRecipe(TeethNetwork(**TEETH_WIDTHS, graph=Graph(recipe)), examples), info
 
@@ -77,7 +83,7 @@ class TeethLearner(LearnerOfScans):
         return self.judge(model.info, model.network)
 
     def judge(self, info: ModelInfo, network: nn.Module) -> Judge:
-        assert isinstance(network, TeethNetwork)
+        assert isinstance(network, TeethNetwork | GreenTeethNetwork)
         model = TeethModel(info, network, self.device)
 
         def judged(_: Case, scan: Scan, truth: Labelling) -> tuple[Labelling, list[Row]]:

@@ -1,0 +1,1 @@
+"""The dissertation's own networks for lids, as the baseline for MeiboDesk's."""
