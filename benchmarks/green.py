@@ -65,7 +65,10 @@ def trained(imports: list[Import], *requests: Train) -> None:
         for request in requests:
             result = read_json(Path(finish(study, request).result, "figures.json"), Comparison)
             for figure in result.figures["all"]:
-                report(f"{request.recipe}, {result.cases} cases: {figure.title}", figure.candidate)
+                report(
+                    f"{request.recipe}, {result.cases} cases: {figure.title} (current {figure.current:.3f})",
+                    figure.candidate,
+                )
 
 
 def jaws() -> None:
@@ -75,6 +78,7 @@ def jaws() -> None:
 
 
 def retouching() -> None:
+    """The shipped model is the current one here, and the new one is a rebuilding of it."""
     imports = [
         Import(
             [folder / "images"],

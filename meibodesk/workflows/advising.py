@@ -27,6 +27,9 @@ def screen(study: Study, request: Screen) -> Iterator[Event]:
         cases = [
             case for case in all_cases(db, Kind.IMAGE) if request.approved_too or case.status is not Status.APPROVED
         ]
+    if not cases:
+        yield Finished("No lid is waiting for approval, so none was checked.")
+        return
     checked = flagged = failed = 0
     for done, case in enumerate(cases):
         yield Progress("Checking for retouching", done, len(cases))
