@@ -35,7 +35,8 @@ RING = Options(ring=Sharing.GLOBAL, eight_bit=True)
 EACH_SIZE, THREE_SEEDS = [(size, 0) for size in SIZES], [(20, seed) for seed in range(3)]
 ROWS = {
     **{name: (name, Options(), EACH_SIZE) for name in ("adapt", "pixelhop", "pixelhop-joint")},
-    "scratch": ("scratch", Options(), EACH_SIZE + THREE_SEEDS[1:]),
+    "scratch": ("scratch", Options(), EACH_SIZE),
+    "plain": ("scratch", Options(), THREE_SEEDS),
     "orthogonal": ("scratch", Options(orthogonal=True), THREE_SEEDS),
     "ring": ("scratch", RING, EACH_SIZE),
     "block-rings": ("scratch", replace(RING, ring=Sharing.BLOCK), [(20, 0)]),

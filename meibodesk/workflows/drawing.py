@@ -89,8 +89,9 @@ class Drawer:
             usual, chosen = named, None
         elif chosen and read_info(chosen).task is Task.LIDS:
             usual = None
-        if chosen and not current and read_info(chosen).task is Task.TEETH:
-            raise FileError(chosen, "this is a model for teeth, not for lids")
+        useful = {Task.LIDS, Task.GHOSTS, *([Task.TEETH] if current else [])}  # a study may have scans too
+        if chosen and (task := read_info(chosen).task) not in useful:
+            raise FileError(chosen, f"this is a model for {task}, not for lids")
         folders = _folders(chosen, current)
         device = choose_device(device_name)
         lids, ghosts = folders[Task.LIDS], folders[Task.GHOSTS]

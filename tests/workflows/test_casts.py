@@ -117,6 +117,7 @@ def test_a_picture_is_paired_only_with_a_true_scan_and_by_someone_who_may_edit(c
 def few_views(monkeypatch):
     for name in ("VIEWS", "DRAWINGS", "MOST_AVERAGED"):
         monkeypatch.setattr(cast_learners, name, 2)
+    monkeypatch.setattr("meibodesk.jaws.usual_jaw.WAYS", 40)
 
 
 @pytest.mark.parametrize(("task", "recipe"), [(Task.CAST, "contextual"), (Task.SKETCH, "scratch")])
@@ -174,3 +175,10 @@ def test_a_sketch_model_learns_from_any_folder_of_meshes_and_gives_a_cloud(cli, 
     page = save(tmp_path / "page.png", jaw_picture(sketch=True))
     cli("reconstruct", page, "--sketch", "--model", result["run"], "--out", tmp_path / "cloud.ply")
     assert read_scan(tmp_path / "cloud.ply").scan.is_cloud
+
+
+def test_a_model_of_another_task_is_refused(cli, tmp_path):
+    photo, cast = save(tmp_path / "photo.png", jaw_picture()), shipped_model(Task.CAST)
+    assert "for cast, not for lids" in cli("analyze", photo, "--out", tmp_path / "out", "--model", cast)[2][0]
+    lines = cli("reconstruct", photo, "--sketch", "--out", tmp_path / "cloud.ply", "--model", cast)[2]
+    assert "for cast, not for sketch" in lines[0]

@@ -6,9 +6,9 @@ from typing import Any
 
 from meibodesk.errors import MeiboDeskError
 from meibodesk.files import write_whole
-from meibodesk.formats.tables import column_key
 from meibodesk.formats.json_files import write_json
 from meibodesk.formats.model_files import Task, read_info
+from meibodesk.formats.tables import column_key
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.layers import Source
 from meibodesk.lids.annotation import Annotation
