@@ -49,9 +49,7 @@ def screen(study: Study, request: Screen) -> Iterator[Event]:
         yield Notice("So many flags more likely mean another device. Train the check on this study's own lids.")
     unchecked = len(cases) - checked - failed
     left = f" Not checked, as no large enough eyelid is drawn: {unchecked:,}." if unchecked else ""
-    yield Finished(
-        f"Flagged {flagged:,} of {count_of(checked, 'lid')}. One untouched lid in twenty is flagged too.{left}"
-    )
+    yield Finished(f"Flagged {flagged:,} of {count_of(checked, 'lid')}. A few untouched lids are flagged too.{left}")
 
 
 def classify(study: Study) -> Iterator[Event]:

@@ -52,12 +52,10 @@ def has_gpu() -> bool:
 
 
 def advice(lids: int, gpu: bool) -> str:
-    """From the table of recipes in docs/figures.md."""
-    if lids < FEW_LIDS and not gpu:
+    """From the table of recipes in docs/figures.md. PixelHop gains little past 20 lids, and a network needs time."""
+    if lids <= FEW_LIDS:
         other = "learn from a few lids, which takes under a minute"
-    elif lids < MANY_LIDS:
-        other = f"start afresh for {'a few' if gpu else 'ten'} minutes"
     else:
-        other = f"start afresh for {'ten minutes' if gpu else 'an hour'}"
+        other = f"start afresh, for {'ten minutes' if gpu else 'an hour' if lids >= MANY_LIDS else 'twenty minutes'}"
     lab = f"{count_of(lids, 'lid')} {'with' if gpu else 'without'} a GPU"
     return f"Recommended for {lab}: adapt. If that model cannot read your pictures, {other}."
