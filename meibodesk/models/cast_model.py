@@ -74,11 +74,11 @@ class CastModel:
         longer = np.array([max(usual.shortfall(mesh), 1) ** LENGTHENING, 1, 1], np.float32)
         inside = sight.within(cast, mesh.vertices) & fusing.within_from_above(covered, mesh.vertices)
         mesh = fusing.trimmed(mesh, inside | (usual.places > 0))
+        height, width = (cast.any(axis=axis).sum() for axis in (1, 0))
         doubts = {
             "few teeth can be made out": (np.bincount(teeth.places, minlength=1) > 3).sum() < FEWEST_TEETH,
             "it is unclear which tooth is which": not known.any() or certainty[on_teeth].mean() < LEAST_CERTAINTY,
-            "its outline is too tall for a jaw seen from the front": cast.any(axis=1).sum()
-            > TALLEST * cast.any(axis=0).sum(),
+            "its outline is too tall for a jaw seen from the front": height > TALLEST * width,
         }
         return Reconstruction(
             Scan(mesh.vertices * longer, mesh.faces),

@@ -40,6 +40,7 @@ class CastRecipe(Recipe):
     ) -> None:
         super().__init__()
         self.network, self._completion = network, completion
+        network.critic.requires_grad_(completion is not Completion.SLOPES)  # a team allows no idle weights
         self._views = [np.load(path, mmap_mode="r") for path in examples]
 
     def forward(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:

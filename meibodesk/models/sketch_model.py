@@ -47,18 +47,18 @@ class SketchModel:
             return None
         lines, frame = sketches.framed_lines(outline)
         (cloud, axes), usual = self._predict(lines), self.network.usual.value
-        if usual:  # a jaw's mirror image is a jaw, with the same starting points about
-            cloud = np.vstack([cloud, self._predict(lines[:, ::-1].copy())[0] * MIRROR])
-        scan = usual.bent_to(Scan(cloud), trust=TRUST) if usual else Scan(cloud)
-        scan = usual.spread_over(scan, Scan(cloud)) if usual else scan
+        scan = Scan(cloud)
+        if usual:  # the mirrored drawing gives a second opinion
+            both = Scan(np.vstack([cloud, self._predict(lines[:, ::-1].copy())[0] * MIRROR]))
+            scan = usual.spread_over(usual.bent_to(both, trust=TRUST), both)
         sight = Sight.along(axes, scan.vertices)
         front = sight.depth_map(scan)
         drawn, made = (_filled(mask) for mask in (lines > 0, np.isfinite(front)))
+        overlap = (drawn & made).sum() / (drawn | made).sum()
         paper = frame.cut(tones)[drawn & (cv2.dilate(lines, np.ones((5, 5))) == 0)]
         doubts = {
             "it is not a line drawing on plain paper": len(paper) < 20 or paper.std() > PLAINEST_PAPER,
-            "its outline fits no shape that the model knows": (drawn & made).sum()
-            < LEAST_OVERLAP * (drawn | made).sum(),
+            "its outline fits no shape that the model knows": overlap < LEAST_OVERLAP,
         }
         reasons = tuple(reason for reason, holds in doubts.items() if holds)
         return Reconstruction(

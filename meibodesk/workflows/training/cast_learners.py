@@ -45,7 +45,7 @@ MOST_AVERAGED = 60
 NOTHING_FOUND = (10.0, 0.0)
 OBLIQUE = Camera(20, 35)
 
-# This module's functions import Open3D only when they run, as every training job loads it.
+# Whatever needs Open3D is imported where it is used, as every training job loads this module.
 
 
 class _ReconstructionLearner(LearnerOfScans, ABC):
@@ -166,10 +166,8 @@ class CastLearner(_ReconstructionLearner):
             network.usual.put((yield from self._usual_jaw(cases)))
             return CastRecipe(network, examples), ModelInfo(task=Task.CAST, name=name, widths=CAST_WIDTHS)
         assert start is not None
-        model, completion = (
-            CastModel.load(start, self.device),
-            Completion.SLOPES if recipe == "adapt" else Completion(recipe),
-        )
+        model = CastModel.load(start, self.device)
+        completion = Completion.SLOPES if recipe == "adapt" else Completion(recipe)
         return AdaptingCastRecipe(model.network, examples, completion), model.info.model_copy(update={"name": name})
 
     def _model(self, info: ModelInfo, network: nn.Module) -> CastModel:
