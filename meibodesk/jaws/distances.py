@@ -89,10 +89,9 @@ def surface_errors(found: Scan, true: Scan, count: int = 20_000) -> Errors:
     moving, fixed = (Scan(scattered(scan, count, rng).astype(float)) for scan in (found, true))
     points = moving.vertices - moving.vertices.mean(axis=0) + fixed.vertices.mean(axis=0)
     for _ in range(40):
-        some, nearest = points[::8], fixed.vertices[fixed.tree.query(points[::8])[1]]
+        some, nearest = points[::8], fixed.vertices[fixed.nearest(points[::8])[1]]
         start, end = some.mean(axis=0), nearest.mean(axis=0)
         points = (
             scipy.spatial.transform.Rotation.align_vectors(nearest - end, some - start)[0].apply(points - start) + end
         )
-    there, back = fixed.tree.query(points)[0], Scan(points).tree.query(fixed.vertices)[0]
-    return Errors(np.asarray(there), np.asarray(back), fixed.vertices)
+    return Errors(fixed.nearest(points)[0], Scan(points).nearest(fixed.vertices)[0], fixed.vertices)

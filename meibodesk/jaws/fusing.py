@@ -106,11 +106,6 @@ def trimmed(mesh: Scan, kept: Mask) -> Scan:
     return part.part(pieces == np.bincount(pieces, minlength=1).argmax())
 
 
-def largest_piece(mask: Mask) -> Mask:
-    pieces = scipy.ndimage.label(mask)[0]
-    return np.asarray(mask & (pieces == np.bincount(pieces[mask], minlength=1).argmax()))
-
-
 def _terms(points: Array) -> Array:
     return np.column_stack([points, points[:, :1] * points / 100, np.ones(len(points))])
 

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 import torch
 
-from meibodesk.arrays import Array, Mask
+from meibodesk.arrays import Array, Mask, largest_piece
 from meibodesk.formats.model_files import ModelInfo, Task, read_info
 from meibodesk.jaws import fusing
 from meibodesk.jaws.depth_views import COLUMNS, FRONT_SPACING, MIRROR, ROWS, TEETH, Frame, mirrored_places
-from meibodesk.jaws.fusing import Reconstruction, Sight, largest_piece
+from meibodesk.jaws.fusing import Reconstruction, Sight
 from meibodesk.jaws.scan import Scan
 from meibodesk.jaws.usual_jaw import Marked
 from meibodesk.models.cast_network import CastNetwork, Front, cut_out, standardised

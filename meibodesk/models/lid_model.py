@@ -12,7 +12,7 @@ import torch
 from shapely import Polygon
 from torch import nn
 
-from meibodesk.arrays import Array
+from meibodesk.arrays import Array, largest_piece
 from meibodesk.formats.model_files import Design, ModelInfo, Task, read_info
 from meibodesk.layers import Layer, Origin, Source
 from meibodesk.lids.annotation import Annotation, Shape, Tracing
@@ -156,10 +156,8 @@ class LidModel:
         view = standardise(crop.view(pixels))
         maps = self._run(finder, view)
         chance = maps[Found.EYELID]
-        pieces, count = scipy.ndimage.label(chance > 0.5)
-        if not count:
+        if not (piece := largest_piece(chance > 0.5)).any():
             return None
-        piece = pieces == 1 + np.bincount(pieces.ravel())[1:].argmax()
         eyelid = largest(crop.outline_in_picture(smooth_outline(piece, sigma=2, tolerance=0.2)))
         if piece.mean() < LEAST_EYELID_SHARE or eyelid.is_empty:
             return None

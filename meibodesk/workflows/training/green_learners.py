@@ -11,12 +11,10 @@ from torch import nn
 from meibodesk.arrays import Array
 from meibodesk.errors import MeiboDeskError
 from meibodesk.files import folded
-from meibodesk.formats.images import encode
 from meibodesk.formats.model_files import MOST_CLASSES, Design, ModelInfo, Task, read_info
 from meibodesk.formats.tables import column_key
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.scan import Scan
-from meibodesk.jaws.views import PALETTE, occlusal_picture
 from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.generated import generate_lid
 from meibodesk.lids.retouching import TAUGHT, UNTAUGHT, retouched, saved_again
@@ -65,10 +63,6 @@ class ClassLearner(LearnerOfScans):
     def judge(self, info: ModelInfo, network: nn.Module) -> Judge:
         assert isinstance(network, Stored)
         return self._judge(ScanClassifier(info, network).class_of)
-
-    def picture(self, original: Scan, drawn: Labelling, truth: Labelling) -> bytes:
-        colours = PALETTE[truth.labels(len(original.vertices))]
-        return encode(occlusal_picture(original, truth.matrix, colours, 480)[..., ::-1], ".jpg")
 
     def _judge(self, class_of: Callable[[Scan, Labelling], str | None]) -> Judge:
         classes = sorted(set(self._values.values()))

@@ -42,6 +42,10 @@ class LearnerOfScans(Learner[Scan, Labelling], ABC):
     def original(self, case: Case) -> Scan:
         return case_scan(self.study, case)
 
+    def picture(self, original: Scan, drawn: Labelling, truth: Labelling) -> bytes:
+        colours = PALETTE[drawn.labels(len(original.vertices))]
+        return encode(occlusal_picture(original, truth.matrix, colours, 480)[..., ::-1], ".jpg")
+
 
 class TeethLearner(LearnerOfScans):
     def prepare(self, cases: Sequence[Approved], recipe: str, start: Path | None, name: str) -> Preparing:
@@ -91,10 +95,6 @@ class TeethLearner(LearnerOfScans):
             return drawn, [teeth_row(drawn, truth, len(scan.vertices))]
 
         return judged
-
-    def picture(self, original: Scan, drawn: Labelling, truth: Labelling) -> bytes:
-        colours = PALETTE[drawn.labels(len(original.vertices))]
-        return encode(occlusal_picture(original, truth.matrix, colours, 480)[..., ::-1], ".jpg")
 
 
 def teeth_row(drawn: Labelling, truth: Labelling, count: int) -> Row:
