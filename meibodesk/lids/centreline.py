@@ -3,13 +3,12 @@
 from functools import lru_cache
 
 import numpy as np
-import scipy
 import shapely
 import skimage
 from shapely import Polygon
 from shapely.geometry.base import BaseGeometry
 
-from meibodesk.arrays import Array
+from meibodesk.arrays import Array, Mask
 from meibodesk.lids.curves import arc_lengths, resample, smooth_open, unit
 from meibodesk.lids.raster import Size, rasterise
 
@@ -24,7 +23,7 @@ def centreline(gland: Polygon) -> Array:
     scale = min(WIDTH / girth(gland), LONGEST_SIDE / (far_corner - corner).max())
     size = Size(*((far_corner - corner) * scale + 3).astype(int)[::-1])
     mask = rasterise([shapely.transform(gland, lambda points: (points - corner) * scale + 1)], size)
-    path = _longest_path(np.argwhere(skimage.morphology.skeletonize(mask))[:, ::-1])
+    path = _longest_path(skimage.morphology.skeletonize(mask))
     if len(path) < 3 * WIDTH:
         return _long_axis(gland)
     # Thinning strays toward the corners at either end, so the ends are cut off and drawn again, straight.
@@ -38,23 +37,16 @@ def girth(gland: BaseGeometry) -> float:
     return 2 * gland.area / gland.length
 
 
-def _longest_path(pixels: Array) -> Array:
+def _longest_path(skeleton: Mask) -> Array:
+    """The farthest pixel from anywhere is one end of it, and the farthest from that one is the other."""
+    pixels = np.argwhere(skeleton)
     if len(pixels) < 2:
-        return pixels
-    one, other = scipy.spatial.KDTree(pixels).query_pairs(1.5, output_type="ndarray").T
-    steps = scipy.sparse.coo_array(
-        (np.hypot(*(pixels[one] - pixels[other]).T), (one, other)), shape=(len(pixels),) * 2
-    ).tocsr()
-    end = len(pixels) // 2
+        return pixels[:, ::-1]
+    walk, end = skimage.graph.MCP_Geometric(np.where(skeleton, 1.0, -1.0)), pixels[len(pixels) // 2]
     for _ in range(2):
-        distances, previous = scipy.sparse.csgraph.dijkstra(
-            steps, directed=False, indices=end, return_predecessors=True
-        )  # type: ignore[call-overload]
-        end = int(np.where(np.isfinite(distances), distances, -1).argmax())
-    path = [end]
-    while previous[path[-1]] >= 0:
-        path.append(int(previous[path[-1]]))
-    return pixels[path]
+        distances = walk.find_costs([end])[0][skeleton]
+        end = pixels[np.where(np.isfinite(distances), distances, -1).argmax()]
+    return np.array(walk.traceback(end))[::-1, ::-1]
 
 
 def _long_axis(gland: Polygon) -> Array:

@@ -20,7 +20,9 @@ def resample(curve: Array, step: float) -> Array:
 def smooth_open(curve: Array, sigma: float) -> Array:
     """Smooths over `sigma` points and leaves both ends where they are."""
     reach = min(len(curve) - 1, int(3 * sigma) + 1)
-    mirrored = np.pad(curve.astype(float), ((reach, reach), (0, 0)), mode="reflect", reflect_type="odd")
+    mirrored = np.concatenate(
+        [2.0 * curve[0] - curve[reach:0:-1], curve, 2.0 * curve[-1] - curve[-2 : -reach - 2 : -1]]
+    )
     return scipy.ndimage.gaussian_filter1d(mirrored, sigma, axis=0, radius=reach)[reach : reach + len(curve)]
 
 

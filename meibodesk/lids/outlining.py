@@ -5,16 +5,18 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 import scipy
-import shapely
 from shapely import Polygon
 
 from meibodesk.arrays import Array, Mask
 from meibodesk.lids.curves import smooth_closed
-from meibodesk.lids.raster import as_outline, largest, trace
+from meibodesk.lids.raster import as_outline, largest, rings, trace
 from meibodesk.lids.separation import separate
+from meibodesk.lids.stripes import arch_across_stripes
 
 GLAND_LEVEL = 0.45
 SMALLEST_GLAND = 110
+LEAST_RIDGE = 0.1
+LEAST_ARCH = 0.0045
 
 
 def smooth_outline(mask: Mask, sigma: float, tolerance: float, top: int = 0, left: int = 0) -> Polygon:
@@ -22,15 +24,15 @@ def smooth_outline(mask: Mask, sigma: float, tolerance: float, top: int = 0, lef
     piece = largest(trace(mask, top, left))
     if piece.length < 8 * sigma:
         return Polygon()
-    smooth = Polygon(smooth_closed(shapely.get_coordinates(piece.exterior), sigma))
-    return largest(as_outline(smooth.simplify(tolerance)))
+    smooth = as_outline(Polygon(smooth_closed(rings(piece)[0], sigma)))
+    return largest(as_outline(smooth.simplify(tolerance, preserve_topology=False)))
 
 
 def gland_outlines(glands: Array, centres: Array) -> Iterator[tuple[Polygon, float]]:
     """Each gland, with how certain the network is of it from 0 to 1."""
     ridge = cv2.GaussianBlur(centres, (0, 0), 0.7)
-    crest = ridge - cv2.GaussianBlur(ridge, (0, 0), 3)
-    return numbered_outlines(separate(glands > GLAND_LEVEL, (crest > 0.02) & (ridge > 0.15), ridge), glands)
+    cores = (arch_across_stripes(ridge) > LEAST_ARCH) & (ridge > LEAST_RIDGE)
+    return numbered_outlines(separate(glands > GLAND_LEVEL, cores, ridge), glands)
 
 
 def numbered_outlines(numbers: Array, glands: Array) -> Iterator[tuple[Polygon, float]]:

@@ -18,6 +18,7 @@ from shapely.geometry.base import BaseGeometry
 from meibodesk.arrays import Array, Mask
 
 Outline = Polygon | MultiPolygon
+_NOTHING = Polygon()
 
 
 class Size(NamedTuple):
@@ -49,7 +50,7 @@ def read_only(pixels: Array) -> Array:
 
 def polygons(geometry: BaseGeometry | Array) -> list[Polygon]:
     """The parts that have an area, without the stray points and lines that set operations leave."""
-    parts = shapely.get_parts(shapely.get_parts(geometry))
+    parts = [geometry] if isinstance(geometry, Polygon) else shapely.get_parts(shapely.get_parts(geometry))
     return [part for part in parts if isinstance(part, Polygon) and part.area > 0]
 
 
@@ -62,32 +63,42 @@ def as_outline(geometry: BaseGeometry) -> Outline:
 
 
 def largest(geometry: BaseGeometry) -> Polygon:
-    return max(polygons(geometry), key=lambda part: part.area, default=Polygon())
+    return max(polygons(geometry), key=shapely.area, default=_NOTHING)
+
+
+def within_frame(outline: Outline, size: Size) -> Outline:
+    left, top, right, bottom = outline.bounds
+    if left >= 0 and top >= 0 and right <= size.width and bottom <= size.height:
+        return outline
+    return as_outline(outline.intersection(shapely.box(0, 0, size.width, size.height)))
 
 
 def rings(outline: Outline) -> list[Array]:
     """Every outer edge and hole, each with its first vertex repeated at the end."""
+    if isinstance(outline, Polygon) and outline and not shapely.get_num_interior_rings(outline):
+        return [shapely.get_coordinates(outline)]  # nearly every outline, and ten times as quick
     return [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(outline))]
 
 
 def rasterise_patch(outline: Outline, size: Size, margin: int = 0) -> Patch:
     if outline.is_empty:
         return Patch(np.zeros((0, 0), bool), 0, 0)
-    bounds = _first_pixel_after(np.array(outline.bounds)) + margin * np.array([-1, -1, 1, 1])
-    left, top, right, bottom = np.clip(bounds, 0, [size.width, size.height] * 2).tolist()
-    start, end = np.concatenate([np.stack([ring[:-1], ring[1:]]) for ring in rings(outline)], axis=1)
+    left, top, right, bottom = _first_pixel_after(shapely.bounds(outline)).tolist()
+    left, right = (min(max(x, 0), size.width) for x in (left - margin, right + margin))
+    top, bottom = (min(max(y, 0), size.height) for y in (top - margin, bottom + margin))
+    x0, y0, x1, y1 = np.concatenate([np.hstack([ring[:-1], ring[1:]]) for ring in rings(outline)]).T
 
-    first, last = np.clip(np.sort(_first_pixel_after(np.stack([start[:, 1], end[:, 1]])), axis=0), top, bottom)
+    first, last = (_first_pixel_after(end(y0, y1)).clip(top, bottom) for end in (np.minimum, np.maximum))
     counts = last - first
-    edge = np.repeat(np.arange(len(counts)), counts)
-    row = first[edge] + np.arange(len(edge)) - (np.cumsum(counts) - counts)[edge]
-    (x0, y0), (x1, y1) = start[edge].T, end[edge].T
-    column = np.clip(_first_pixel_after(x0 + (row + 0.5 - y0) * (x1 - x0) / (y1 - y0)), left, right)
+    edge = np.arange(len(counts)).repeat(counts)
+    row = np.arange(len(edge)) + (last - counts.cumsum())[edge]
+    x = x0[edge] + (row + 0.5 - y0[edge]) * (x1 - x0)[edge] / (y1 - y0)[edge]
 
     # Each row is crossed an even number of times, so the rows end to end are runs that are out and in by turns.
     height, width = bottom - top, right - left
-    runs = np.diff(np.sort((row - top) * width + column - left), prepend=0, append=height * width)
-    return Patch(np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(height, width), top, left)
+    crossings = (row - top) * width + _first_pixel_after(x).clip(left, right) - left
+    runs = np.diff(np.sort(np.concatenate([[0, height * width], crossings])))
+    return Patch((np.arange(len(runs)) % 2 == 1).repeat(runs).reshape(height, width), top, left)
 
 
 def rasterise(outlines: Iterable[Outline], size: Size) -> Mask:
@@ -111,7 +122,10 @@ def trace(mask: Mask, top: int = 0, left: int = 0) -> Outline:
     """The outline along pixel edges, which rasterises to exactly this mask."""
     if not mask.any():
         return MultiPolygon()
-    padded = np.pad(mask, 1).astype(np.int8)
+    padded = np.zeros(np.add(mask.shape, 2), np.int8)
+    padded[1:-1, 1:-1] = mask
+    if (ring := _only_ring(padded)) is not None:
+        return Polygon(ring + np.array([left, top], float))
     edges = np.concatenate([_level_edges(padded), _level_edges(padded.T)[..., ::-1]])
     faces = shapely.get_parts(shapely.polygonize(np.asarray(shapely.linestrings(edges + np.array([left, top])))))
     x, y = shapely.get_coordinates(shapely.point_on_surface(faces)).T
@@ -127,6 +141,23 @@ def trace_numbered(numbers: Array) -> Iterator[tuple[int, Outline]]:
 def _first_pixel_after(coordinate: Array) -> Array:
     pixel: Array = np.floor(coordinate + 0.5).astype(np.int64)
     return pixel
+
+
+def _only_ring(padded: Array) -> Array | None:
+    """The corners in order, of one piece with no hole that nowhere touches itself. This saves building faces.
+
+    Along each row and each column, the corners pair off as the two ends of an edge.
+    """
+    turns = np.diff(padded[1:] - padded[:-1])
+    y, x = turns.nonzero()
+    if np.abs(turns[y, x]).max() > 1:
+        return None
+    by_column = x.argsort(kind="stable")
+    below_or_above = by_column[by_column.argsort() ^ 1].tolist()
+    order = [0, 1]
+    while corner := below_or_above[order[-1]]:
+        order += [corner, corner ^ 1]
+    return np.column_stack([x, y])[order] if len(order) == len(x) else None
 
 
 def _level_edges(padded: Array) -> Array:

@@ -11,12 +11,13 @@ import skimage
 
 from meibodesk.arrays import Array, Mask
 from meibodesk.lids.curves import arc_lengths, sample, unit
+from meibodesk.lids.stripes import blur_along_stripes
 
 SHORTEST_BRANCH = 5
-SHORTEST_GLAND = 16
+SHORTEST_GLAND = 10
 WIDEST_GLAND = 40
 HEADING_SPAN = 10
-LONGEST_GAP = 22
+LONGEST_GAP = 14
 SHARPEST_JOIN = np.radians(60)
 HAIRPIN = np.radians(95)
 
@@ -50,7 +51,7 @@ def separate_mask(glands: Mask) -> Array:
     depth = cv2.distanceTransform(glands.astype(np.uint8), cv2.DIST_L2, 5)
     depth = np.minimum(depth, WIDEST_GLAND / 2)  # or a mask that is one blob would need gigabytes to blur
     half_width = float(np.median(depth[skimage.morphology.skeletonize(glands)])) if glands.any() else 1.0
-    ridge = _blur_along_stripes(np.minimum(depth / half_width, 1.0) - 0.7 * ~glands, reach=3 * half_width)
+    ridge = blur_along_stripes(np.minimum(depth / half_width, 1.0) - 0.7 * ~glands, reach=3 * half_width)
     ridge = cv2.GaussianBlur(ridge, (0, 0), 0.45 * half_width)
     crest = ridge - cv2.GaussianBlur(ridge, (0, 0), 1.2 * half_width)
     return separate(glands, (crest > 0.06) & (ridge > 0.1), ridge)
@@ -66,17 +67,6 @@ def centredness(numbers: Array) -> Array:
             deepest = scipy.ndimage.maximum_filter(depth, 2 * int(depth.max()) + 1)
             result[box][gland] = (depth[gland] / deepest[gland]) ** 2
     return result
-
-
-def _blur_along_stripes(values: Array, reach: float) -> Array:
-    values = values.astype(np.float32)
-    dy, dx = np.gradient(cv2.GaussianBlur(values, (0, 0), 1.5))
-    across = 0.5 * np.arctan2(*(cv2.GaussianBlur(term, (0, 0), 0.6 * reach) for term in (2 * dx * dy, dx**2 - dy**2)))
-    y, x = np.indices(values.shape, np.float32)
-    step_x, step_y = -np.sin(across), np.cos(across)
-    offsets = np.linspace(-reach, reach, 11, dtype=np.float32)
-    blurred: Array = np.mean([cv2.remap(values, x + t * step_x, y + t * step_y, cv2.INTER_LINEAR) for t in offsets], 0)
-    return blurred
 
 
 def _branches(skeleton: Mask) -> list[Array]:
@@ -100,7 +90,7 @@ def _neighbours(mask: Array) -> Array:
 def _cut_hairpins(branch: Array) -> list[Array]:
     """Two glands that meet at their tips leave one V-shaped branch."""
     span = HEADING_SPAN
-    if len(branch) < 2 * SHORTEST_GLAND + 1:
+    if len(branch) < 3 * span:
         return [branch]
     headings = unit(branch[span:] - branch[:-span])
     straightness = np.sum(headings[:-span] * headings[span:], axis=1)

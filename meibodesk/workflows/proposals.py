@@ -4,7 +4,7 @@ import shapely
 
 from meibodesk.layers import Layer, Origin
 from meibodesk.lids.annotation import Annotation, Shape, Tracing
-from meibodesk.lids.raster import Outline, Size, as_outline
+from meibodesk.lids.raster import Outline, Size, as_outline, within_frame
 from meibodesk.plugins import PreDrawer, Proposal
 from meibodesk.study.database import put_setting, setting
 from meibodesk.study.folder import Study
@@ -55,8 +55,7 @@ def annotation_of(proposal: Proposal, origin: Origin, size: Size) -> Annotation:
 def within_picture(outline: Outline, size: Size) -> Outline:
     if not isinstance(outline, shapely.Geometry):
         raise TypeError(f"an outline is a shapely polygon, and not a {type(outline).__name__}")
-    outline, frame = as_outline(shapely.force_2d(outline)), shapely.box(0, 0, size.width, size.height)
-    return outline if frame.covers(outline) else as_outline(outline.intersection(frame))
+    return within_frame(as_outline(shapely.force_2d(outline)), size)
 
 
 def chance(value: float | None) -> float | None:
