@@ -25,6 +25,7 @@ class LidRecipe(Recipe):
     network: LidNetwork
     learning_rate = 4e-3
     batch_size = 6
+    muon = True
     generated_share = 0.08
     generated_count = 100
 

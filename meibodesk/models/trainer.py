@@ -20,6 +20,7 @@ from meibodesk.errors import MeiboDeskError
 from meibodesk.files import write_whole
 from meibodesk.models import compact, team
 from meibodesk.models.devices import is_out_of_memory, mixed_precision
+from meibodesk.models.optimiser import Optimiser, inner_kernels
 
 CHECKPOINT_SECONDS = 30
 
@@ -30,6 +31,7 @@ class Recipe(nn.Module, ABC):
     batch_size: int
     weight_decay = 0.03
     mixes_precision = True
+    muon = False
     orthogonality = 0.0
 
     @abstractmethod
@@ -71,7 +73,7 @@ def train(recipe: Recipe, minutes: float, seed: int, checkpoint: Path, device: t
         yield Step(1, time.monotonic() - started, recipe.batch_size, {})
         return
     network = recipe.to(device, memory_format=torch.channels_last).network  # type: ignore[call-overload]
-    optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True)
+    optimiser = Optimiser(network, recipe.weight_decay, inner_kernels(network) if recipe.muon else [])
     number, seconds = _resume(checkpoint, network, optimiser) if checkpoint.exists() else (0, 0.0)
     objective = DistributedDataParallel(recipe) if team.size() > 1 else recipe
     started, saved, budget, batch_size = time.monotonic() - seconds, seconds, 60 * minutes, recipe.batch_size
