@@ -27,7 +27,7 @@ from meibodesk.study.folder import Study
 from meibodesk.workflows.cohorts.tables import export_tables
 from meibodesk.workflows.columns import LidResult, gland_rows, lid_row
 from meibodesk.workflows.exporting import case_pixels, case_result
-from meibodesk.workflows.loose_lids import analyse_picture
+from meibodesk.workflows.loose_lids import begin_analysis
 from meibodesk.workflows.requests import ExportTables
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def analyze(
     for note in picture.notes:
         warnings.warn(f"{name}: {note}", stacklevel=2)
     drawer = _drawer(device, None if model is None else Path(model), Path.cwd())
-    result = analyse_picture(picture, name, drawer, mm_per_pixel, Lid(lid.casefold()) if lid else None)
+    result = begin_analysis(picture, name, drawer, mm_per_pixel, Lid(lid.casefold()) if lid else None)()
     return _analysis(result, picture.pixels)
 
 

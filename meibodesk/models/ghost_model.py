@@ -24,7 +24,7 @@ from meibodesk.lids.raster import Size, largest, rasterise
 from meibodesk.lids.scaling import Crop, resize
 from meibodesk.models.lid_network import standardise
 from meibodesk.models.trainer import Recipe
-from meibodesk.models.unet import Residual, conv_block
+from meibodesk.models.unet import ConvBlock, Residual
 from meibodesk.models.weights import load_network
 
 GHOST_WIDTHS = {"whole": (8, 16, 32, 48), "gland": (16, 32, 64)}
@@ -44,7 +44,7 @@ class GhostNetwork(nn.Module):
 
 
 def _branch(inputs: int, widths: Sequence[int]) -> nn.Sequential:
-    stages = (nn.Sequential(conv_block(a, b, stride=2), Residual(b)) for a, b in pairwise([inputs, *widths]))
+    stages = (nn.Sequential(ConvBlock(a, b, stride=2), Residual(b)) for a, b in pairwise([inputs, *widths]))
     return nn.Sequential(*stages, nn.AdaptiveAvgPool2d(1), nn.Flatten())
 
 

@@ -1,7 +1,9 @@
 """Drawing a lid with a trained network."""
 
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 
 import cv2
@@ -18,13 +20,15 @@ from meibodesk.layers import Layer, Origin, Source
 from meibodesk.lids.annotation import Annotation, Shape, Tracing
 from meibodesk.lids.evidence import Evidence
 from meibodesk.lids.outlining import gland_outlines, numbered_outlines, smooth_outline
-from meibodesk.lids.raster import Outline, Size, as_outline, largest, rasterise
+from meibodesk.lids.raster import Outline, Size, as_outline, largest, rasterise, within_frame
 from meibodesk.lids.scaling import Crop, lid_crop, resize
 from meibodesk.lids.terms import Lid
+from meibodesk.models.devices import mixed_precision
 from meibodesk.models.green.lids import GreenLidNetwork
 from meibodesk.models.lid_network import FinderAndTracer, Found, LidNetwork, Traced, finder_size, standardise
 from meibodesk.models.published.drawing import masks_of
 from meibodesk.models.published.networks import Drawn, PSPNet, ReSeg, WholeLidNetwork
+from meibodesk.models.unet import folded
 from meibodesk.models.weights import load_network
 
 SMALLEST_SIDE = 32
@@ -70,31 +74,43 @@ class LidModel:
         info = read_info(folder, Task.LIDS)
         return cls(info, load_network(folder, info, NETWORKS[info.design]), device)
 
+    @cached_property
+    def _drawing_network(self) -> nn.Module:
+        return folded(self.network) if self.info.design is Design.OWN else self.network
+
     def draw(self, pixels: Array, eyelid: Outline | None = None) -> Drawing:
         """Given a person's `eyelid`, draws the glands within that one."""
-        if isinstance(self.network, WholeLidNetwork):
-            return self._draw_whole(self.network, pixels, eyelid)
-        assert isinstance(self.network, FinderAndTracer)
-        size, network = Size(*pixels.shape), self.network.for_picture(pixels)
+        return self.begin(pixels, eyelid)()
+
+    def begin(self, pixels: Array, eyelid: Outline | None = None) -> Callable[[], Drawing]:
+        """The networks' part of `draw`. The call that it gives makes outlines of their maps."""
+        if isinstance(newest := self._drawing_network, WholeLidNetwork):
+            return partial(self._draw_whole, newest, pixels, eyelid)
+        assert isinstance(newest, FinderAndTracer)
+        size, network = Size(*pixels.shape), newest.for_picture(pixels)
         sighting = self._find(network, pixels) if min(size) >= SMALLEST_SIDE else None
         given = eyelid is not None and not eyelid.is_empty
         rough = eyelid if given else sighting and sighting.eyelid
         if not rough:
-            return Drawing(Annotation({Layer.EYELID: Tracing(self.origin)}))
-
+            return partial(Drawing, Annotation({Layer.EYELID: Tracing(self.origin)}))
         crop = lid_crop(rough, size, 0.04, multiple=16)
-        in_view = crop.outline_in_view(rough)
-        maps = self._run(network.tracer, standardise(crop.view(pixels), rasterise([in_view], crop.size)))
-        if sighting and not given:
-            blend = (maps[Traced.EYELID] + crop.carry(sighting.chance, sighting.crop)) / 2
-            in_view = smooth_outline(cv2.GaussianBlur(blend, (0, 0), 3) > 0.5, sigma=8, tolerance=0.6) or in_view
-        inside = rasterise([in_view], crop.size)
-        glands = gland_outlines(maps[Traced.GLANDS] * inside, maps[Traced.CENTRES])
-        atrophy = maps[Traced.ATROPHY] if self.info.draws_atrophy and network is self.network else None
-        annotation = self._placed(crop, size, in_view, glands, atrophy)
-        lid = None if sighting is None else Lid.UPPER if sighting.upper > 0.5 else Lid.LOWER
-        evidence = Evidence(crop, maps[Traced.GLANDS], maps[Traced.CENTRES])
-        return Drawing(annotation, lid, _expected_overlap(maps[Traced.GLANDS][inside]), evidence)
+        rough = crop.outline_in_view(rough)
+        maps = self._run(network.tracer, standardise(crop.view(pixels), rasterise([rough], crop.size)))
+
+        def outlined() -> Drawing:
+            in_view = rough
+            if sighting and not given:
+                blend = (maps[Traced.EYELID] + crop.carry(sighting.chance, sighting.crop)) / 2
+                in_view = smooth_outline(cv2.GaussianBlur(blend, (0, 0), 3) > 0.5, sigma=8, tolerance=0.6) or rough
+            inside = rasterise([in_view], crop.size)
+            glands = gland_outlines(maps[Traced.GLANDS] * inside, maps[Traced.CENTRES])
+            atrophy = maps[Traced.ATROPHY] if self.info.draws_atrophy and network is newest else None
+            annotation = self._placed(crop, size, in_view, glands, atrophy)
+            lid = None if sighting is None else Lid.UPPER if sighting.upper > 0.5 else Lid.LOWER
+            evidence = Evidence(crop, maps[Traced.GLANDS], maps[Traced.CENTRES])
+            return Drawing(annotation, lid, _expected_overlap(maps[Traced.GLANDS][inside]), evidence)
+
+        return outlined
 
     def _draw_whole(self, network: WholeLidNetwork, pixels: Array, eyelid: Outline | None) -> Drawing:
         size, (chances, numbers, upper) = Size(*pixels.shape), masks_of(network, pixels, self.device)
@@ -113,10 +129,9 @@ class LidModel:
         self, crop: Crop, size: Size, eyelid: Outline, glands: Iterable[tuple[Polygon, float]], atrophy: Array | None
     ) -> Annotation:
         """From the crop's view into the picture."""
-        frame = shapely.box(0, 0, size.width, size.height)
 
         def placed(outline: Outline) -> Outline:
-            return as_outline(shapely.set_precision(crop.outline_in_picture(outline).intersection(frame), 0.01))
+            return as_outline(shapely.set_precision(within_frame(crop.outline_in_picture(outline), size), 0.01))
 
         layers = {Layer.EYELID: Tracing.of(largest(placed(eyelid)), self.origin)}
         shapes: list[Shape] = []
@@ -166,15 +181,18 @@ class LidModel:
     @torch.inference_mode()
     def _run(self, network: nn.Module, view: Array) -> Array:
         """The mean of the view and its mirror image, so that a left and a right eye are drawn alike."""
-        chances = network(torch.from_numpy(np.stack([view, view[:, ::-1]]))[:, None].to(self.device)).sigmoid()
+        with mixed_precision(self.device) if self.info.design is Design.OWN else nullcontext():
+            logits = network(torch.from_numpy(np.stack([view, view[:, ::-1]]))[:, None].to(self.device))
+        chances = logits.float().sigmoid()
         maps: Array = ((chances[0] + chances[1].flip(-1)) / 2).contiguous().cpu().numpy()
         return maps
 
 
 def _clear_of(outline: Outline, neighbours: list[Shape]) -> Polygon:
     """Smoothing lets glands that touch overlap a little."""
-    touching = [s.outline.buffer(0.03, join_style="mitre") for s in neighbours if s.outline.intersects(outline)]
-    return largest(outline.difference(shapely.union_all(touching), grid_size=0.01) if touching else outline)
+    others = np.array([shape.outline for shape in neighbours], object)
+    touching = shapely.buffer(others[shapely.intersects(others, outline)], 0.03, join_style="mitre")
+    return largest(outline.difference(shapely.union_all(touching), grid_size=0.01) if len(touching) else outline)
 
 
 def _atrophy(chance: Array, eyelid: Outline) -> Outline:

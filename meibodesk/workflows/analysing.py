@@ -1,17 +1,20 @@
 """From picture files straight to the mask layout, with no study."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from meibodesk.errors import FileError
 from meibodesk.files import digest, readable_name
-from meibodesk.formats.images import read_picture
+from meibodesk.formats.images import Picture, read_picture
 from meibodesk.lids.raster import Size
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
 from meibodesk.study.cases import Kind
+from meibodesk.workflows.columns import LidResult
 from meibodesk.workflows.drawing import Drawer
 from meibodesk.workflows.exporting import open_mask_folder, write_result
-from meibodesk.workflows.loose_lids import analyse_picture
+from meibodesk.workflows.loose_lids import begin_analysis
+from meibodesk.workflows.overlapping import overlapped
 from meibodesk.workflows.pictures import find_files
 from meibodesk.workflows.registry import PluginError
 from meibodesk.workflows.wording import count_of
@@ -20,12 +23,17 @@ from meibodesk.workflows.wording import count_of
 def analyse(paths: Sequence[Path], out: Path, drawer: Drawer, mm_per_pixel: float | None) -> Iterator[Event]:
     pictures = yield from find_files(paths, [Kind.IMAGE], skip=[out])
     written = 0
-    with open_mask_folder(out) as folder:
-        for done, path in enumerate(pictures):
+
+    def begin(path: Path) -> Callable[[], tuple[Picture, LidResult]]:
+        picture = read_picture(path)
+        analysed = begin_analysis(picture, readable_name(path), drawer, mm_per_pixel)
+        return lambda: (picture, analysed())
+
+    with open_mask_folder(out) as folder, closing(overlapped(begin, pictures)) as outcomes:
+        for done, (path, outcome) in enumerate(zip(pictures, outcomes, strict=True)):
             yield Progress("Analysing", done, len(pictures))
             try:
-                picture = read_picture(path)
-                result = analyse_picture(picture, readable_name(path), drawer, mm_per_pixel)
+                picture, result = outcome()
             except FileError as error:
                 yield Failure(str(error))
                 continue

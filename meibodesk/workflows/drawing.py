@@ -1,5 +1,6 @@
 """The models and rules that pre-draw a lid or label a scan. Importing this imports torch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -59,17 +60,20 @@ class _Trained:
         return self.model.info.name
 
     def draw(self, pixels: Array, eyelid: Outline | None) -> Proposal:
-        drawing = self.model.draw(pixels, eyelid)
-        drawn = drawing.annotation
-        return Proposal(
-            drawn.eyelid,
-            [gland.outline for gland in drawn.glands],
-            drawn.outline(Layer.ATROPHY) if Layer.ATROPHY in drawn.layers else None,
-            drawing.lid,
-            drawing.certainty,
-            [gland.certainty for gland in drawn.glands],
-            drawing.evidence,
-        )
+        return _proposal(self.model.draw(pixels, eyelid))
+
+
+def _proposal(drawing: Drawing) -> Proposal:
+    drawn = drawing.annotation
+    return Proposal(
+        drawn.eyelid,
+        [gland.outline for gland in drawn.glands],
+        drawn.outline(Layer.ATROPHY) if Layer.ATROPHY in drawn.layers else None,
+        drawing.lid,
+        drawing.certainty,
+        [gland.certainty for gland in drawn.glands],
+        drawing.evidence,
+    )
 
 
 @dataclass(frozen=True)
@@ -111,18 +115,27 @@ class Drawer:
     def origin(self) -> Origin:
         return self._loaded[1]
 
-    def _propose(self, pixels: Array, eyelid: Outline) -> Drawing:
-        loaded, origin = self._loaded
-        with registry().calling(self.pre_drawer):
-            proposal = loaded.draw(read_only(pixels), eyelid or None)
-            annotation = annotation_of(proposal, origin, Size(*pixels.shape))
-            lid = None if proposal.lid is None else Lid(proposal.lid)
-            return Drawing(annotation, lid, chance(proposal.certainty), proposal.evidence)
-
     def draw(self, pixels: Array, lid: Lid | None = None, given: Annotation | None = None) -> Drawing:
         """Draws the layers that `given` lacks, to fit the ones that it has. A known `lid` is taken as true."""
-        given = given or Annotation()
-        drawing = self._propose(pixels, given.eyelid)
+        return self.begin(pixels, lid, given)()
+
+    def begin(self, pixels: Array, lid: Lid | None = None, given: Annotation | None = None) -> Callable[[], Drawing]:
+        """The part of `draw` that another thread may do. A plugin is never called from one."""
+        (loaded, origin), given = self._loaded, given or Annotation()
+        shown = read_only(pixels), given.eyelid or None
+        begun = loaded.model.begin(*shown) if isinstance(loaded, _Trained) else None
+
+        def drawn() -> Drawing:
+            with registry().calling(self.pre_drawer):
+                proposal = _proposal(begun()) if begun else loaded.draw(*shown)
+                annotation = annotation_of(proposal, origin, Size(*pixels.shape))
+                side = None if proposal.lid is None else Lid(proposal.lid)
+                drawing = Drawing(annotation, side, chance(proposal.certainty), proposal.evidence)
+            return self._completed(drawing, pixels, lid, given)
+
+        return drawn
+
+    def _completed(self, drawing: Drawing, pixels: Array, lid: Lid | None, given: Annotation) -> Drawing:
         annotation, lid = given.filled_from(drawing.annotation), lid or drawing.lid
         if Layer.GLANDS not in given.layers and annotation.glands:
             chances = (self.ghosts.chances if self.ghosts else ghost_chances)(annotation, pixels)

@@ -1,5 +1,6 @@
 """Drawing and measuring one picture that belongs to no study."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,13 +15,18 @@ if TYPE_CHECKING:
     from meibodesk.workflows.drawing import Drawer  # imports torch
 
 
-def analyse_picture(
+def begin_analysis(
     picture: Picture, name: str, drawer: "Drawer", mm_per_pixel: float | None, lid: Lid | None = None
-) -> LidResult:
+) -> Callable[[], LidResult]:
     """What is given takes precedence over what the file and its `name` say."""
     eye, named_lid = eye_and_lid_in_name(stem := Path(name).stem)
-    drawing, scale = drawer.draw(picture.pixels, lid or named_lid), mm_per_pixel or picture.mm_per_pixel
-    details = Details(visit_day=picture.day, eye=picture.eye or eye, lid=drawing.lid, mm_per_pixel=scale)
-    drawn = drawing.annotation
-    status = Status.NO_EYELID if drawn.no_eyelid else Status.PREDRAWN
-    return LidResult(name, stem, details, drawn, measure(drawn, picture.pixels), status, certainty=drawing.certainty)
+    draw, scale = drawer.begin(picture.pixels, lid or named_lid), mm_per_pixel or picture.mm_per_pixel
+
+    def analysed() -> LidResult:
+        drawing = draw()
+        details = Details(visit_day=picture.day, eye=picture.eye or eye, lid=drawing.lid, mm_per_pixel=scale)
+        drawn = drawing.annotation
+        status, measures = Status.NO_EYELID if drawn.no_eyelid else Status.PREDRAWN, measure(drawn, picture.pixels)
+        return LidResult(name, stem, details, drawn, measures, status, certainty=drawing.certainty)
+
+    return analysed

@@ -1,15 +1,19 @@
 """Pre-drawing a study's cases. Each is saved as it is done, so a job that is cut short loses nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
 
 from sqlalchemy import Connection
 
+from meibodesk.arrays import Array
 from meibodesk.errors import FileError
 from meibodesk.files import write_whole
 from meibodesk.formats.evidence_png import encode_evidence
 from meibodesk.layers import Layer, Source
 from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.measurements import measure
+from meibodesk.models.lid_model import Drawing
 from meibodesk.models.teeth_model import TeethModel
 from meibodesk.progress import CaseChanged, Event, Failure, Finished, Notice, Progress
 from meibodesk.study import cases, heads, revisions, runs
@@ -20,6 +24,7 @@ from meibodesk.workflows.drawing import Drawer, load_teeth_model, pre_drawer_nam
 from meibodesk.workflows.exporting import case_pixels
 from meibodesk.workflows.lid_editing import evidence_path
 from meibodesk.workflows.measuring import keep_measures
+from meibodesk.workflows.overlapping import overlapped
 from meibodesk.workflows.proposals import pre_drawer_of
 from meibodesk.workflows.registry import PluginError
 from meibodesk.workflows.requests import Predraw
@@ -37,50 +42,60 @@ _AFTER_ADDING_A_LAYER = {
 def predraw(study: Study, request: Predraw) -> Iterator[Event]:
     current, (usual, lacking) = runs.current_models(study), pre_drawer_of(study)
     drawer = Drawer.load(request.device, request.model, current, usual)
-    teeth = load_teeth_model(request.device, None if pre_drawer_named(request.model) else request.model, current)
+    chosen = None if pre_drawer_named(request.model) else request.model
     if lacking and not request.model:
         yield Notice(lacking)
     with study.reading() as db:
         again = runs.untouched_cases(db, kind=request.kind) if request.redraw else set()
-        waiting = [case.id for case in cases.all_cases(db) if case.undrawn or case.id in again]
-    start = waiting.index(request.first) if request.first in waiting else 0
-    drawn = 0
-    for done, case_id in enumerate(waiting[start:] + waiting[:start]):
-        yield Progress("Pre-drawing", done, len(waiting))
-        try:
-            with study.reading() as db:
-                before = cases.get_case(db, case_id)
-            afresh = case_id in again
-            case = (
-                _prelabel(study, teeth, before, afresh) if before.scan else _predraw_lid(study, drawer, before, afresh)
-            )
-        except FileError as error:
-            yield Failure(str(error))
-            continue
-        except PluginError as error:
-            yield Failure(f"{before.name}: {error}")
-            continue
-        if case:
-            drawn += 1
-            yield CaseChanged(case_id)
-            if case.status in (Status.NO_EYELID, Status.NO_TEETH):
-                yield Notice(f"{case.name}: {case.status}")
+        waiting = [case for case in cases.all_cases(db) if case.undrawn or case.id in again]
+    teeth = load_teeth_model(request.device, chosen, current) if any(case.scan for case in waiting) else None
+    start = next((place for place, case in enumerate(waiting) if case.id == request.first), 0)
+    waiting, drawn = waiting[start:] + waiting[:start], 0
+
+    def begin(listed: Case) -> Callable[[], Case | None]:
+        with study.reading() as db:
+            case, afresh = cases.get_case(db, listed.id), listed.id in again
+        if teeth and case.scan:
+            return partial(_prelabel, study, teeth, case, afresh)
+        return _begin_lid(study, drawer, case, afresh)
+
+    with closing(overlapped(begin, waiting)) as outcomes:
+        for done, (before, outcome) in enumerate(zip(waiting, outcomes, strict=True)):
+            yield Progress("Pre-drawing", done, len(waiting))
+            try:
+                case = outcome()
+            except FileError as error:
+                yield Failure(str(error))
+                continue
+            except PluginError as error:
+                yield Failure(f"{before.name}: {error}")
+                continue
+            if case:
+                drawn += 1
+                yield CaseChanged(case.id)
+                if case.status in (Status.NO_EYELID, Status.NO_TEETH):
+                    yield Notice(f"{case.name}: {case.status}")
     yield Finished(f"Pre-drew {count_of(drawn, 'case')}." if waiting else "Every case is drawn already.")
 
 
-def _predraw_lid(study: Study, drawer: Drawer, case: Case, again: bool) -> Case | None:
+def _begin_lid(study: Study, drawer: Drawer, case: Case, again: bool) -> Callable[[], Case | None]:
     with study.reading() as db:
         given = Annotation() if again else revisions.annotation_at(db, case.current_id)
-    lid = None if case.lid_source is Source.MODEL else case.details.lid
     pixels = case_pixels(study, case)
-    drawing = drawer.draw(pixels, lid, given)
+    draw = drawer.begin(pixels, None if case.lid_source is Source.MODEL else case.details.lid, given)
+    return lambda: _keep_lid(study, case, pixels, given, draw(), drawer.origin.name, again)
+
+
+def _keep_lid(
+    study: Study, case: Case, pixels: Array, given: Annotation, drawing: Drawing, model: str, again: bool
+) -> Case | None:
     if drawing.annotation == given:
         return None
     if drawing.evidence:
         write_whole(evidence_path(study, case.id), encode_evidence(drawing.evidence))
     measures = measure(drawing.annotation, pixels)
     summary = "Add missing layers" if given.layers else "Pre-draw"
-    revision = Revision(case.id, case.current_id, drawer.origin.name, Source.MODEL, summary)
+    revision = Revision(case.id, case.current_id, model, Source.MODEL, summary)
     with study.writing() as db:
         if not _save(
             db, revision, drawing.annotation, again, Status.NO_EYELID if drawing.annotation.no_eyelid else None

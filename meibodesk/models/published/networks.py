@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from meibodesk.models.published.resnet import ResNet
-from meibodesk.models.unet import conv_block
+from meibodesk.models.unet import ConvBlock
 
 MOST_GLANDS, EMBEDDING = 50, 32
 
@@ -47,7 +47,7 @@ class PSPNet(WholeLidNetwork):
         self.pyramid = nn.ModuleList(
             nn.Sequential(nn.AdaptiveAvgPool2d(bins), nn.Conv2d(deep, deep // 4, 1), nn.ReLU()) for bins in (1, 2, 3, 6)
         )
-        self.head = nn.Sequential(conv_block(2 * deep, 512), nn.Dropout2d(0.1), nn.Conv2d(512, len(Drawn), 1))
+        self.head = nn.Sequential(ConvBlock(2 * deep, 512), nn.Dropout2d(0.1), nn.Conv2d(512, len(Drawn), 1))
         self.whole = nn.Sequential(nn.Linear(deep, 256), nn.ReLU(), nn.Linear(256, 2))
 
     def forward(self, pictures: Tensor) -> Whole:
@@ -93,7 +93,7 @@ class ReSeg(WholeLidNetwork):
         )
         self.head = nn.Conv2d(hidden // 2 + 1, len(Drawn) + EMBEDDING, 1)
         self.whole = nn.Sequential(
-            conv_block(2 * hidden, 64, stride=2), nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, 2)
+            ConvBlock(2 * hidden, 64, stride=2), nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, 2)
         )
 
     def forward(self, pictures: Tensor) -> Whole:
