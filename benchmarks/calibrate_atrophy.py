@@ -1,57 +1,86 @@
 """Fits the atrophy rule to the observers' grades of MGD-1K's `train`, on the shipped model's own outlines.
 
-It prints the best settings of `AtrophyRule`, and the share of glands that the ghost rule marks.
+It prints the best settings of `AtrophyRule`, the weights for `expected_grade`, and how well each grades.
 """
 
-from dataclasses import astuple, replace
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 from scipy.stats import spearmanr
+from sklearn.model_selection import GroupKFold
 
-from benchmarks.common import MGD1K, graded_lids, report
+from benchmarks.common import MGD1K, graded_lids, mean_grade, report
 from meibodesk.formats.images import read_picture
 from meibodesk.layers import Layer
+from meibodesk.lids.annotation import Annotation
+from meibodesk.lids.expected_grade import Signs, expected_grade, signs_of
 from meibodesk.lids.grading import meiboscore
 from meibodesk.lids.rules import CALIBRATED, AtrophyRule, derive_atrophy
 from meibodesk.lids.statistics import quadratic_kappa
-from meibodesk.models.lid_model import Drawing
+from meibodesk.lids.terms import Lid
 from meibodesk.workflows.drawing import Drawer
 
 # Narrower gaps would count the space between neighbours, and a larger least area would call real loss none.
 SHAPES = list(product((0.02, 0.035), (0.05, 0.075, 0.1), (0.1, 0.2, 0.3)))
 LEAST_AREAS = (0.04, 0.06, 0.08, 0.1, 0.12)
+SPREAD = 1.2  # least squares alone draws toward the mean, and would call too many lids grade 1
 
 
-def shares(drawings: list[Drawing], rule: AtrophyRule) -> np.ndarray:
-    derived = (derive_atrophy(drawing.annotation, drawing.lid, rule) for drawing in drawings)
-    return np.array([lid.outline(Layer.ATROPHY).area / lid.eyelid.area for lid in derived])
+@dataclass(frozen=True)
+class Graded:
+    annotation: Annotation
+    lid: Lid
+    signs: Signs
+    row: dict[str, str]
+
+    def share(self, rule: AtrophyRule = CALIBRATED, weights: Signs | None = None) -> float:
+        derived = derive_atrophy(self.annotation, self.lid, rule, weights and expected_grade(self.signs, weights))
+        return derived.outline(Layer.ATROPHY).area / derived.eyelid.area
 
 
-def agreement(areas: np.ndarray, rows: list[dict[str, str]]) -> tuple[float, float]:
-    """Kappa with the consensus grade, and Spearman's correlation with the observers' mean."""
-    consensus = np.array([int(row["meiboscore"]) for row in rows])
-    means = [np.mean([int(grade) for name, grade in row.items() if "observer" in name and grade]) for row in rows]
-    return quadratic_kappa(np.array([meiboscore(100 * area) for area in areas]), consensus), spearmanr(areas, means)[0]
-
-
-def drawn(split: str) -> tuple[list[Drawing], list[dict[str, str]]]:
-    drawer, drawings, rows = Drawer.load("auto", None), [], []
+def drawn(split: str) -> list[Graded]:
+    drawer, lids = Drawer.load("auto", None), []
     for row in graded_lids(split):
-        drawing = drawer.draw(read_picture(MGD1K / split / "images" / row["image"]).pixels)
-        if drawing.annotation.eyelid:
-            drawings.append(replace(drawing, evidence=None))
-            rows.append(row)
-    return drawings, rows
+        pixels = read_picture(MGD1K / split / "images" / row["image"]).pixels
+        if (drawing := drawer.draw(pixels)).annotation.eyelid:
+            lids.append(Graded(drawing.annotation, drawing.lid, signs_of(drawing.annotation, drawing.lid, pixels), row))
+    return lids
+
+
+def agreement(shares: np.ndarray, lids: list[Graded]) -> tuple[float, float, float]:
+    """Accuracy and kappa against the consensus, and Spearman's correlation with the observers' mean."""
+    given = np.array([meiboscore(100 * share) for share in shares])
+    true, means = np.array([(int(lid.row["meiboscore"]), mean_grade(lid.row)) for lid in lids]).T
+    return np.mean(given == true), quadratic_kappa(given, true), spearmanr(shares, means)[0]
+
+
+def show(name: object, figures: tuple[float, float, float]) -> None:
+    print("accuracy {:.3f}  kappa {:.3f}  Spearman {:.3f}".format(*figures), name, flush=True)
+
+
+def fitted(lids: list[Graded]) -> Signs:
+    means = np.array([mean_grade(lid.row) for lid in lids])
+    spread = means.mean() + SPREAD * (means - means.mean())
+    return Signs(*np.linalg.lstsq([lid.signs for lid in lids], spread)[0].round(2).tolist())
+
+
+def main() -> None:
+    lids = drawn("train")
+    held_out = np.zeros(len(lids))
+    for training, rest in GroupKFold(5).split(lids, groups=[lid.row["subject"] for lid in lids]):
+        weights = fitted([lids[place] for place in training])
+        held_out[rest] = [lids[place].share(weights=weights) for place in rest]
+    show(f"in five folds; from all, {fitted(lids)}", agreement(held_out, lids))
+    show(f"without an expected grade: {CALIBRATED}", agreement(np.array([lid.share() for lid in lids]), lids))
+    report("Glands marked as ghosts (%)", 100 * np.mean([g.ghost for lid in lids for g in lid.annotation.glands]))
+    tried = {}
+    for shape in SHAPES:
+        shares = np.array([lid.share(AtrophyRule(*shape, least_area=0)) for lid in lids])
+        tried |= {AtrophyRule(*shape, least): agreement(shares * (shares >= least), lids) for least in LEAST_AREAS}
+    for rule in sorted(tried, key=lambda rule: -sum(tried[rule][1:]))[:8]:
+        show(rule, tried[rule])
 
 
 if __name__ == "__main__":
-    drawings, rows = drawn("train")
-    tried = []
-    for shape in SHAPES:
-        areas = shares(drawings, AtrophyRule(*shape, least_area=0))
-        tried += [(agreement(areas * (areas >= least), rows), (*shape, float(least))) for least in LEAST_AREAS]
-    best = sorted(tried, key=lambda trial: -sum(trial[0]))[:8]
-    for (kappa, spearman), settings in [*best, (agreement(shares(drawings, CALIBRATED), rows), astuple(CALIBRATED))]:
-        print(f"kappa {kappa:.3f}  Spearman {spearman:.3f}  {AtrophyRule(*settings)}")
-    report("Glands marked as ghosts (%)", 100 * np.mean([g.ghost for d in drawings for g in d.annotation.glands]))
+    main()

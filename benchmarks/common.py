@@ -2,10 +2,14 @@
 
 import csv
 import os
+import runpy
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING
 
 import psutil
 
@@ -16,13 +20,24 @@ from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.raster import Size
 
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from meibodesk.models.lid_model import LidModel
+
 DATA = Path(os.environ.get("MEIBODESK_DATA", Path(__file__).parents[2] / "shared" / "data"))
 MGD1K = DATA / "mgd1k"
+SCORER = runpy.run_path(str(DATA.parent / "score.py"))
 
 
 def graded_lids(split: str) -> list[dict[str, str]]:
     with (MGD1K / split / "grades.csv").open(encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+def mean_grade(row: dict[str, str]) -> float:
+    """Of the observers' rounds."""
+    return fmean(int(grade) for name, grade in row.items() if name.startswith("observer") and grade)
 
 
 def labelled(split: str, name: str) -> tuple[Array, Annotation]:
@@ -31,8 +46,20 @@ def labelled(split: str, name: str) -> tuple[Array, Annotation]:
     return pixels, Annotation({layer: read_mask(path, layer, Size(*pixels.shape)) for layer, path in masks.items()})
 
 
+def network_inputs(model: "LidModel", pixels: Array) -> list[tuple[str, "Tensor"]]:
+    """What the finder and the tracer are given, in turn, to draw this picture."""
+    calls, network = [], model.drawing_network
+    with ExitStack() as hooks:
+        for part in ("finder", "tracer"):
+            note = network.get_submodule(part).register_forward_pre_hook
+            hooks.enter_context(note(lambda _, views, part=part: calls.append((part, views[0]))))
+        model.draw(pixels)
+    return calls
+
+
 def report(name: str, value: float, at_least: float | None = None, at_most: float | None = None) -> None:
-    target = f"at least {at_least:g}" if at_least is not None else "" if at_most is None else f"at most {at_most:g}"
+    limits = {"at least": at_least, "at most": at_most}
+    target = ", ".join(f"{word} {limit:g}" for word, limit in limits.items() if limit is not None)
     missed = (at_least is not None and value < at_least) or (at_most is not None and value > at_most)
     print(f"{name:62}{value:9.3f}  {target}{'  MISSED' if missed else ''}", flush=True)
 

@@ -3,7 +3,6 @@
 Each is scored on every second `val` lid, as the Train page's advice is chosen by these figures.
 """
 
-import runpy
 import sys
 import tempfile
 import time
@@ -13,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from benchmarks.common import DATA, MGD1K, graded_lids, labelled
+from benchmarks.common import MGD1K, SCORER, graded_lids, labelled
 from meibodesk.formats.model_files import WEIGHTS, Sharing, Task, shipped_model
 from meibodesk.layers import Layer
 from meibodesk.lids.raster import Size, rasterise, rasterise_numbered
@@ -29,7 +28,6 @@ from meibodesk.workflows.training.options import with_options
 from tests.lab import LEAD, finish
 
 CPU, SIZES = torch.device("cpu"), (5, 20, 100)
-SCORER = runpy.run_path(str(DATA.parent / "score.py"))
 RING = Options(ring=Sharing.GLOBAL, eight_bit=True)
 # A row's recipe, its options, and each of its runs as a number of lids and a seed.
 EACH_SIZE, THREE_SEEDS = [(size, 0) for size in SIZES], [(20, seed) for seed in range(3)]

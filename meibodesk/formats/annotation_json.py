@@ -26,6 +26,7 @@ def pack(annotation: Annotation) -> tuple[Document, dict[str, str]]:
             "extent": tracing.extent.value,
             "region": None if tracing.region is None else _pack_outline(tracing.region),
             "separated": tracing.separated,
+            **({} if tracing.allowance == 1 else {"allowance": tracing.allowance}),
         }
         for layer, tracing in annotation.layers.items()
     }
@@ -48,6 +49,7 @@ def unpack(document: Document, shapes: Mapping[str, str]) -> Annotation:
             Extent(layer["extent"]),
             _outline(layer["region"]) if layer["region"] else None,
             layer["separated"],
+            layer.get("allowance", 1),
         )
         for name, layer in document["layers"].items()
     }

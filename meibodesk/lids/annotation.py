@@ -39,6 +39,7 @@ class Tracing:
     """One layer, drawn. With no shapes it says that there is none.
 
     The pieces of a one-class mask are not `separated`: one may hold several glands.
+    Atrophy keeps the `allowance` with which the rule derived it, so that it follows edits without a jump.
     """
 
     origin: Origin
@@ -46,6 +47,7 @@ class Tracing:
     extent: Extent = Extent.WHOLE
     region: Outline | None = None
     separated: bool = True
+    allowance: float = 1
 
     @classmethod
     def of(cls, outline: Outline, origin: Origin) -> "Tracing":

@@ -10,6 +10,7 @@ from meibodesk.errors import FileError
 from meibodesk.formats.model_files import INFO, Task, read_info, shipped_model
 from meibodesk.layers import Layer, Origin, Source
 from meibodesk.lids.annotation import Annotation
+from meibodesk.lids.expected_grade import expected_grade, signs_of
 from meibodesk.lids.raster import Outline, Size, read_only
 from meibodesk.lids.rules import GHOST_RULE, derive_atrophy, ghost_chances, with_ghosts
 from meibodesk.lids.terms import Lid
@@ -141,7 +142,10 @@ class Drawer:
             chances = (self.ghosts.chances if self.ghosts else ghost_chances)(annotation, pixels)
             annotation = with_ghosts(annotation, chances, self.ghosts.origin if self.ghosts else GHOST_RULE)
         if Layer.ATROPHY not in annotation.layers and lid:
-            annotation = derive_atrophy(annotation, lid)
+            # The grades were fitted to a model's outlines, and people draw eyelids in other ways.
+            graded = annotation.glands and not given.layers.keys() & {Layer.EYELID, Layer.GLANDS}
+            grade = expected_grade(signs_of(annotation, lid, pixels)) if graded else None
+            annotation = derive_atrophy(annotation, lid, grade=grade)
         if annotation.glands and annotation.eyelid.is_empty and Layer.EYELID not in given.layers:
             annotation = given  # a person's glands show that there is an eyelid, which the model missed
         return replace(drawing, annotation=annotation, lid=lid)

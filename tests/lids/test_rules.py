@@ -3,8 +3,11 @@ import pytest
 import shapely
 from shapely.affinity import rotate, scale
 
+from meibodesk.formats.annotation_json import pack, unpack
 from meibodesk.layers import Layer, Source
 from meibodesk.lids import edits
+from meibodesk.lids.expected_grade import expected_grade, signs_of
+from meibodesk.lids.grading import meiboscore
 from meibodesk.lids.rules import derive_atrophy, follow_rule, ghost_chances
 from meibodesk.lids.terms import Lid
 from tests.lab import EYELID, STRIPS, lid_of, picture_of
@@ -55,3 +58,32 @@ def test_a_faint_gland_is_a_ghost_whatever_the_devices_contrast(gain):
     pixels[30:200, 72:88] = 108
     chances = ghost_chances(lid_of(), (pixels * gain).astype(np.uint8))
     assert [chance > 0.5 for chance in chances.values()] == [True, False, False, False, False]
+
+
+def thinning_glands():
+    return [shapely.box(x, 22, x + 8, 60 + 0.7 * min(x, 400 - x)) for x in range(24, 372, 13)]
+
+
+def test_a_higher_expected_grade_counts_more_of_the_bare_eyelid_but_not_the_glands():
+    lid = lid_of(thinning_glands())
+    derived = [derive_atrophy(lid, Lid.UPPER, grade=grade) for grade in (0, 0.9, 1.3, 1.7, 3)]
+    shares = list(map(atrophy_share, derived))
+    assert shares == sorted(shares)
+    assert [meiboscore(100 * share) for share in shares[1:4]] == [1, 1, 2]
+    assert (derived[-1].outline(Layer.ATROPHY) & lid.outline(Layer.GLANDS)).area < 0.02 * lid.outline(Layer.GLANDS).area
+
+
+def test_graded_atrophy_is_stored_and_follows_an_edit_without_a_jump():
+    graded = unpack(*pack(derive_atrophy(lid_of(thinning_glands()), Lid.UPPER, grade=0.7)))
+    edited = follow_rule(graded, edits.delete_shapes(graded, [graded.glands[0].id]), Lid.UPPER)
+    assert atrophy_share(edited) == pytest.approx(atrophy_share(graded), abs=0.01)
+    assert atrophy_share(derive_atrophy(edited, Lid.UPPER)) > atrophy_share(graded) + 0.05
+
+
+def test_the_expected_grade_rises_as_glands_shorten_whatever_the_exposure():
+    def grade(end, gain=1.0):
+        pixels = (picture_of(glands_to(end)) * gain).astype(np.uint8)
+        return expected_grade(signs_of(lid_of(glands_to(end)), Lid.UPPER, pixels))
+
+    assert grade(215) < 0.5 < grade(120) < 2.5 < grade(50)
+    assert grade(120, gain=0.4) == pytest.approx(grade(120), abs=0.02)
