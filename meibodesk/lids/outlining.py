@@ -15,6 +15,7 @@ from meibodesk.lids.stripes import arch_across_stripes
 
 GLAND_LEVEL = 0.45
 SMALLEST_GLAND = 110
+TIGHTEST_BAY = 40
 LEAST_RIDGE = 0.1
 LEAST_ARCH = 0.0045
 
@@ -26,6 +27,12 @@ def smooth_outline(mask: Mask, sigma: float, tolerance: float, top: int = 0, lef
         return Polygon()
     smooth = as_outline(Polygon(smooth_closed(rings(piece)[0], sigma)))
     return largest(as_outline(smooth.simplify(tolerance, preserve_topology=False)))
+
+
+def eyelid_outline(chance: Array) -> Polygon:
+    """Without the notches that a lash or a reflection leaves."""
+    outline = smooth_outline(cv2.GaussianBlur(chance, (0, 0), 3) > 0.5, sigma=8, tolerance=0.2)
+    return largest(outline.buffer(TIGHTEST_BAY).buffer(-TIGHTEST_BAY).simplify(0.6))
 
 
 def gland_outlines(glands: Array, centres: Array) -> Iterator[tuple[Polygon, float]]:

@@ -14,7 +14,8 @@ from meibodesk.lids.curves import arc_lengths, sample, unit
 from meibodesk.lids.stripes import blur_along_stripes
 
 SHORTEST_BRANCH = 5
-SHORTEST_GLAND = 10
+SHORTEST_GLAND = 8
+LOBE_SHARE, LONGEST_LOBE, LOBE_REACH = 0.3, 20, 10  # a short line near a far longer one is a lobe of that gland
 WIDEST_GLAND = 40
 HEADING_SPAN = 10
 LONGEST_GAP = 14
@@ -32,11 +33,13 @@ def separate(glands: Mask, cores: Mask, ridge: Array) -> Array:
 
     pieces, count = scipy.ndimage.label(glands)
     seeded = np.zeros(count + 1, bool)
-    seeds = np.zeros(glands.shape, np.int32)
+    seeds, length_near = np.zeros((2, *glands.shape), np.int32)
     for number, line in enumerate(sorted(lines, key=len, reverse=True), 1):
-        under = pieces[line[:, 1], line[:, 0]]
-        if len(line) >= SHORTEST_GLAND or not seeded[under].any():
-            seeded[under] = True
+        x, y = line.T
+        lobe = len(line) < np.clip(LOBE_SHARE * length_near[y, x].max(), SHORTEST_GLAND, LONGEST_LOBE)
+        if not (lobe and seeded[pieces[y, x]].any()):
+            cv2.polylines(length_near, [line[::3].copy()], False, len(line), 2 * LOBE_REACH + 1)
+            seeded[pieces[y, x]] = True
             cv2.polylines(seeds, [line], False, number)
     numbers: Array = skimage.segmentation.watershed(-ridge, seeds, mask=glands | (seeds > 0))
     return np.where((numbers == 0) & glands & ~seeded[pieces], pieces + len(lines), numbers)
@@ -48,13 +51,20 @@ def separate_mask(glands: Mask) -> Array:
     Neighbours touch along part of their length. Blurring along the glands carries the gap
     between them through the stretch where they touch.
     """
+    left, top, width, height = cv2.boundingRect(glands.astype(np.uint8))
+    box = np.s_[
+        max(top - WIDEST_GLAND, 0) : top + height + WIDEST_GLAND,
+        max(left - WIDEST_GLAND, 0) : left + width + WIDEST_GLAND,
+    ]
+    numbers, glands = np.zeros(glands.shape, np.int32), glands[box]
     depth = cv2.distanceTransform(glands.astype(np.uint8), cv2.DIST_L2, 5)
     depth = np.minimum(depth, WIDEST_GLAND / 2)  # or a mask that is one blob would need gigabytes to blur
     half_width = float(np.median(depth[skimage.morphology.skeletonize(glands)])) if glands.any() else 1.0
     ridge = blur_along_stripes(np.minimum(depth / half_width, 1.0) - 0.7 * ~glands, reach=3 * half_width)
     ridge = cv2.GaussianBlur(ridge, (0, 0), 0.45 * half_width)
     crest = ridge - cv2.GaussianBlur(ridge, (0, 0), 1.2 * half_width)
-    return separate(glands, (crest > 0.06) & (ridge > 0.1), ridge)
+    numbers[box] = separate(glands, (crest > 0.06) & (ridge > 0.1), ridge)
+    return numbers
 
 
 def centredness(numbers: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from meibodesk.formats.model_files import Design, ModelInfo, Task, read_info
 from meibodesk.layers import Layer, Origin, Source
 from meibodesk.lids.annotation import Annotation, Shape, Tracing
 from meibodesk.lids.evidence import Evidence
-from meibodesk.lids.outlining import gland_outlines, numbered_outlines, smooth_outline
+from meibodesk.lids.outlining import eyelid_outline, gland_outlines, numbered_outlines, smooth_outline
 from meibodesk.lids.raster import Outline, Size, as_outline, largest, rasterise, within_frame
 from meibodesk.lids.scaling import Crop, lid_crop, resize
 from meibodesk.lids.terms import Lid
@@ -61,6 +61,15 @@ class _Sighting:
     certainty: float
     upper: float
 
+    @property
+    def extent(self) -> Array:
+        """The eyelid's width and height."""
+        return np.asarray(np.ptp(np.reshape(self.eyelid.bounds, (2, 2)), axis=0))
+
+    def around(self, reach: Array) -> Array:
+        centre = np.reshape(self.eyelid.bounds, (2, 2)).mean(axis=0)
+        return np.concatenate([centre - reach, centre + reach])
+
 
 class LidModel:
     def __init__(self, info: ModelInfo, network: nn.Module, device: torch.device) -> None:
@@ -75,7 +84,7 @@ class LidModel:
         return cls(info, load_network(folder, info, NETWORKS[info.design]), device)
 
     @cached_property
-    def _drawing_network(self) -> nn.Module:
+    def drawing_network(self) -> nn.Module:
         return folded(self.network) if self.info.design is Design.OWN else self.network
 
     def draw(self, pixels: Array, eyelid: Outline | None = None) -> Drawing:
@@ -84,7 +93,7 @@ class LidModel:
 
     def begin(self, pixels: Array, eyelid: Outline | None = None) -> Callable[[], Drawing]:
         """The networks' part of `draw`. The call that it gives makes outlines of their maps."""
-        if isinstance(newest := self._drawing_network, WholeLidNetwork):
+        if isinstance(newest := self.drawing_network, WholeLidNetwork):
             return partial(self._draw_whole, newest, pixels, eyelid)
         assert isinstance(newest, FinderAndTracer)
         size, network = Size(*pixels.shape), newest.for_picture(pixels)
@@ -100,8 +109,8 @@ class LidModel:
         def outlined() -> Drawing:
             in_view = rough
             if sighting and not given:
-                blend = (maps[Traced.EYELID] + crop.carry(sighting.chance, sighting.crop)) / 2
-                in_view = smooth_outline(cv2.GaussianBlur(blend, (0, 0), 3) > 0.5, sigma=8, tolerance=0.6) or rough
+                seen = crop.carry(sighting.chance, sighting.crop)
+                in_view = eyelid_outline((maps[Traced.EYELID] + 2 * seen) / 3) or rough
             inside = rasterise([in_view], crop.size)
             glands = gland_outlines(maps[Traced.GLANDS] * inside, maps[Traced.CENTRES])
             atrophy = maps[Traced.ATROPHY] if self.info.draws_atrophy and network is newest else None
@@ -155,15 +164,16 @@ class LidModel:
         return np.asarray((features * weights).sum(axis=(1, 2)) / (weights.sum() + 1e-6))
 
     def _find(self, network: FinderAndTracer, pixels: Array) -> _Sighting | None:
+        """From the whole picture, or from a part with the usual framing, and then from close up."""
         size, finder = Size(*pixels.shape), network.finder
-        sighting = self._look(finder, pixels, np.array([0, 0, size.width, size.height]))
-        if sighting is None:
+        far = self._look(finder, pixels, np.array([0, 0, size.width, size.height]))
+        if far and (far.extent[0] < SMALL_IN_FRAME * size.width or size.height > 0.8 * size.width):
+            far = self._look(finder, pixels, far.around(far.extent[0] * np.array([0.75, 0.4])))
+        near = far and self._look(finder, pixels, far.around(np.maximum(0.6 * far.extent, 0.2 * far.extent[0])))
+        if not (far and near) or (far.certainty + near.certainty) / 2 < network.least_certainty:
             return None
-        left, top, right, bottom = sighting.eyelid.bounds
-        if right - left < SMALL_IN_FRAME * size.width or size.height > 0.8 * size.width:
-            centre = np.array([left + right, top + bottom] * 2) / 2
-            sighting = self._look(finder, pixels, centre + (right - left) * np.array([-0.75, -0.4, 0.75, 0.4]))
-        return sighting if sighting and sighting.certainty >= network.least_certainty else None
+        chance = (near.chance + near.crop.carry(far.chance, far.crop)) / 2
+        return replace(near, chance=chance, upper=(far.upper + near.upper) / 2)
 
     def _look(self, finder: nn.Module, pixels: Array, bounds: Array) -> _Sighting | None:
         box = Crop.around(bounds, Size(*pixels.shape), 1)

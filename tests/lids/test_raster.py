@@ -2,10 +2,12 @@ import json
 
 import numpy as np
 import pytest
+import scipy
 import shapely
 from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from meibodesk.arrays import largest_piece
 from meibodesk.formats.images import read_samples
 from meibodesk.lids.raster import Size, as_outline, rasterise, rasterise_numbered, trace
 
@@ -33,3 +35,13 @@ def test_pixels_are_the_ones_that_imagej_fills(data, name):
     roi = json.loads((folder / "expected.json").read_bytes())["rois"][name]
     filled = read_samples(folder / f"{name}.mask.png").values > 0
     assert np.array_equal(rasterise([as_outline(shapely.Polygon(roi["outline"]))], Size(*filled.shape)), filled)
+
+
+@given(arrays(bool, (7, 8)))
+def test_a_plain_piece_is_traced_as_it_is_among_others(mask):
+    piece = scipy.ndimage.binary_fill_holes(largest_piece(mask))
+    with_a_speck = np.pad(piece, ((0, 0), (0, 2)))
+    with_a_speck[0, -1] = True
+    alone, among = trace(piece, 3, 5), trace(with_a_speck, 3, 5).difference(shapely.box(14, 3, 15, 4))
+    assert alone.is_valid
+    assert alone.equals(among) or (alone.is_empty and among.is_empty)

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import shapely
 
@@ -5,6 +6,7 @@ from meibodesk.formats.masks import read_mask
 from meibodesk.layers import Layer
 from meibodesk.lids.agreement import agreement
 from meibodesk.lids.new_glands import separate_pieces
+from meibodesk.lids.outlining import eyelid_outline, gland_outlines
 from meibodesk.lids.raster import Size, rasterise
 from meibodesk.lids.separation import separate_mask
 from tests.lab import lid_of, save
@@ -26,3 +28,33 @@ def test_neighbours_that_touch_come_apart_without_losing_a_pixel(tmp_path):
 
 def test_a_mask_that_fills_the_picture_is_all_numbered():
     assert separate_mask(np.ones((150, 300), bool)).all()
+
+
+def drawn_from(lines, bridge=None):
+    """The glands of maps that a network might give for these centrelines."""
+    y, x = np.indices((160, 300))
+    distance = shapely.distance(shapely.points(x, y), shapely.MultiLineString(lines))
+    centres = np.exp(-((distance / 3) ** 2))
+    if bridge:
+        centres = np.maximum(centres, np.exp(-((shapely.distance(shapely.points(x, y), bridge) / 3) ** 2)) * 0.6)
+    maps = (cv2.GaussianBlur(values.astype(np.float32), (0, 0), 1) for values in (1.0 * (distance < 7), centres))
+    return [outline for outline, _ in gland_outlines(*maps)]
+
+
+def test_short_glands_side_by_side_are_not_chained_into_one_that_lies_across():
+    lines = [[(x, 70), (x, 84)] for x in range(60, 240, 13)]
+    glands = drawn_from(lines, shapely.LineString([(60, 77), (230, 77)]))
+    assert len(glands) == len(lines)
+    assert max(gland.bounds[2] - gland.bounds[0] for gland in glands) < 18
+
+
+def test_a_lobe_stays_with_its_gland():
+    lines = [[(x, 20), (x, 140)] for x in range(60, 240, 30)]
+    assert len(drawn_from([*lines, [(129, 76), (129, 84)]])) == len(lines)
+
+
+def test_an_eyelid_has_no_notch_where_a_lash_crossed_it():
+    chance = np.zeros((200, 400), np.float32)
+    chance[40:160, 30:370] = 1
+    chance[40:90, 190:210] = 0
+    assert eyelid_outline(chance).covers(shapely.box(180, 50, 220, 100))
