@@ -1,6 +1,7 @@
 """The one decoder of pictures, for display, measurement, training and export."""
 
 import logging
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +24,7 @@ DICOM_SUFFIXES = frozenset({".dcm", ".dicom"})
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}) | DICOM_SUFFIXES
 MOST_PIXELS = 100_000_000
 _OTHERS = ("PNG", "JPEG", "BMP")
+_ONE_READER = threading.RLock()  # as all threads share the filters of warnings
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "um": 1e-3, "micron": 1e-3, "microns": 1e-3, "\\u00B5m": 1e-3, "µm": 1e-3}
 # EXIF orientation: quarter turns anticlockwise, after mirroring left and right or not.
@@ -143,7 +145,7 @@ def _opening(path: Path) -> Iterator[str]:
             signature = file.read(4)
         if not signature:
             raise FileError(path, "the file is empty")
-        with warnings.catch_warnings(action="ignore"):
+        with _ONE_READER, warnings.catch_warnings(action="ignore"):
             yield "DICOM" if is_dicom(path) else "TIFF" if signature in _TIFF_SIGNATURES else ""
     except FileError:
         raise

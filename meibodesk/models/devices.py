@@ -1,8 +1,17 @@
 """Where networks run, and at what precision."""
 
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
 import torch
 
 from meibodesk.errors import MeiboDeskError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MOST_THREADS = 6  # more only wait for Python's lock, each holding a picture
 
 
 def available_devices() -> list[str]:
@@ -27,6 +36,16 @@ def has_bfloat16(device: torch.device) -> bool:
 
 def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
+
+
+def on_every_core(work: Callable[[Item], Result], items: Sequence[Item]) -> Generator[Result, None, None]:
+    """In order. It pays for work that is mostly OpenCV's or NumPy's, such as that which a GPU waits for."""
+    yield from map(work, items[:1])  # it imports what threads would race for
+    pool = ThreadPoolExecutor(min(torch.get_num_threads(), MOST_THREADS))
+    try:
+        yield from pool.map(work, items[1:])
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def is_out_of_memory(error: Exception) -> bool:

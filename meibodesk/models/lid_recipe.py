@@ -10,11 +10,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from meibodesk.arrays import Array
+from meibodesk.lids.raster import Size
 from meibodesk.lids.terms import Lid
+from meibodesk.models.devices import on_every_core
 from meibodesk.models.lid_examples import LidExample, Plane
 from meibodesk.models.lid_network import Found, LidNetwork, Traced, finder_size
 from meibodesk.models.lid_views import patch_view, view_without_eyelid, whole_view
-from meibodesk.models.trainer import Recipe
+from meibodesk.models.trainer import Recipe, batch_of
 
 NO_EYELID_SHARE = 0.07
 
@@ -38,15 +40,8 @@ class LidRecipe(Recipe):
         generated = np.arange(batch_size) + rng.random() < self.generated_share * batch_size
         pools = [self.generated if is_generated else self.examples for is_generated in generated]
         examples = [pool[int(rng.integers(len(pool)))] for pool in pools]
-        wholes, patches = [], []
-        for example in examples:
-            planes = example.planes()
-            empty = rng.random() < NO_EYELID_SHARE
-            wholes.append(
-                view_without_eyelid(rng, planes, size) if empty else whole_view(rng, planes, example.lid, size)
-            )
-            patches.append(patch_view(rng, planes))
-        whole, patch = _stack(wholes, device), _stack(patches, device)
+        views = on_every_core(lambda pair: _views(*pair, size), list(zip(examples, rng.spawn(batch_size), strict=True)))
+        whole, patch = batch_of(list(views), device)
         self.fill_in(whole, patch, torch.from_numpy(generated).to(device))
         found = self.network.finder(whole[:, :1]).float()
         traced = self.network.tracer(patch[:, :1]).float()
@@ -118,8 +113,11 @@ class AdaptingRecipe(LidRecipe):
             views[:, Plane.EYELID_KNOWN : Plane.ATROPHY_KNOWN] = 1
 
 
-def _stack(views: list[Array], device: torch.device) -> Tensor:
-    return torch.from_numpy(np.stack(views)).to(device)
+def _views(example: LidExample, rng: Generator, size: Size) -> tuple[Array, Array]:
+    """For the finder and for the tracer."""
+    planes, empty = example.planes(), rng.random() < NO_EYELID_SHARE
+    whole = view_without_eyelid(rng, planes, size) if empty else whole_view(rng, planes, example.lid, size)
+    return whole, patch_view(rng, planes)
 
 
 def pixel_loss(logits: Tensor, target: Tensor, known: Tensor) -> Tensor:

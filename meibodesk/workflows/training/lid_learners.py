@@ -2,6 +2,7 @@
 
 from abc import ABC
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -21,6 +22,7 @@ from meibodesk.lids.raster import as_outline
 from meibodesk.lids.rules import GHOST_RULE, ghost_chances, with_ghosts
 from meibodesk.lids.terms import Lid
 from meibodesk.models import looks
+from meibodesk.models.devices import on_every_core
 from meibodesk.models.ghost_model import GHOST_WIDTHS, GhostModel, GhostNetwork, GhostRecipe, store_gland_views
 from meibodesk.models.green.lids import GreenLidRecipe
 from meibodesk.models.lid_examples import LidExample, generated_example, store_example
@@ -61,12 +63,11 @@ class LidLearner(LearnerOfLids):
         assert start is not None
         model = LidModel.load(start, self.device)
         examples, with_atrophy = [], 0
-        for done, approved in enumerate(cases):
+        for done, (example, atrophy) in enumerate(on_every_core(partial(self._prepared, model), cases), 1):
             yield Progress("Preparing examples", done, len(cases))
-            case, annotation = self.load(approved)
-            if example := self._example(model, case, annotation, self.example_path(Task.LIDS, approved)):
+            if example:
                 examples.append(example)
-                with_atrophy += bool(annotation.shapes(Layer.ATROPHY))
+                with_atrophy += atrophy
         if not examples:
             raise MeiboDeskError("None of the approved cases shows an eyelid that can be learned from.")
         if design := DESIGNS.get(recipe):
@@ -94,6 +95,12 @@ class LidLearner(LearnerOfLids):
         network.looks.copy_(torch.from_numpy(np.resize(seen, network.looks.shape)))
         info = ModelInfo(task=Task.LIDS, name=name, widths=widths, draws_atrophy=draws_atrophy)
         return kind(network, examples, generated), info
+
+    def _prepared(self, model: LidModel, approved: Approved) -> tuple[LidExample | None, bool]:
+        """And whether it shows atrophy."""
+        case, annotation = self.load(approved)
+        example = self._example(model, case, annotation, self.example_path(Task.LIDS, approved))
+        return example, bool(annotation.shapes(Layer.ATROPHY))
 
     def _example(self, model: LidModel, case: Case, annotation: Annotation, path: Path) -> LidExample | None:
         if annotation.ungradable or not any(map(annotation.shapes, ANATOMY)):

@@ -1,0 +1,110 @@
+"""Each quicker way of drawing, against the plain one."""
+
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from meibodesk.formats.model_files import Ring, Sharing, Task, shipped_model
+from meibodesk.layers import Layer
+from meibodesk.lids.agreement import agreement
+from meibodesk.lids.generated import generate_lid
+from meibodesk.lids.raster import Size
+from meibodesk.models import compact, devices
+from meibodesk.models.lid_model import LidModel
+from meibodesk.models.unet import UNet, folded
+from meibodesk.workflows.overlapping import AHEAD, overlapped
+from meibodesk.workflows.requests import Predraw
+from tests.lab import add_case, every_case, finish, save
+from tests.plugged import BOXES, installing
+
+CPU = torch.device("cpu")
+install = pytest.fixture(installing)
+
+
+@pytest.fixture
+def threads():
+    before = torch.get_num_threads()
+    yield torch.set_num_threads
+    torch.set_num_threads(before)
+
+
+@pytest.mark.parametrize("ring", [None, Ring(sharing=Sharing.BLOCK, share=0.5, seed=0)])
+def test_a_folded_network_gives_the_same_and_leaves_the_original_to_train(ring):
+    torch.manual_seed(0)
+    network, pictures = UNet((8, 16, 16), 2), 3 * torch.randn(2, 1, 32, 48) + 1
+    if ring:
+        compact.draw_from_rings(network, ring)
+    network(pictures)  # moves the statistics off their start
+    quick = folded(network)
+    assert network.training
+    assert not any(isinstance(part, torch.nn.BatchNorm2d) for part in quick.modules())
+    torch.testing.assert_close(quick(pictures), network.eval()(pictures), atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("native", [False, True])
+def test_bfloat16_is_used_only_where_the_processor_has_it_and_draws_alike(monkeypatch, native):
+    plain, quick = (LidModel.load(shipped_model(Task.LIDS), CPU) for _ in range(2))
+    plain.drawing_network, pixels, types = plain.network, generate_lid(9003).pixels, []
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    expected = plain.draw(pixels).annotation
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
+    quick.drawing_network.tracer.register_forward_hook(lambda _, __, logits: types.append(logits.dtype))
+    agreed = agreement(quick.draw(pixels).annotation, expected, Size(*pixels.shape))
+    assert types == [torch.bfloat16 if native else torch.float32]
+    assert min(agreed.iou[Layer.GLANDS], agreed.iou[Layer.EYELID]) > (0.97 if native else 0.995)
+
+
+def test_overlapping_changes_no_file_and_no_message(cli, tmp_path, threads):
+    (folder := tmp_path / "in").mkdir()
+    for seed in range(4):
+        save(folder / f"{2 * seed}.png", generate_lid(seed).pixels)
+    (folder / "3.png").write_bytes(b"damaged")
+    save(folder / "5.png", np.zeros((200, 300), np.uint8))
+    results = []
+    for count in (1, 2):
+        threads(count)
+        status, _, errors = cli("analyze", folder, "--out", out := tmp_path / str(count))
+        results.append(
+            (
+                status,
+                [line for line in errors if ".png" in line],
+                {p.relative_to(out): p.read_bytes() for p in out.rglob("*.*")},
+            )
+        )
+    assert results[0][0] == 1
+    assert results[0] == results[1]
+
+
+def test_a_cancelled_job_has_begun_few_lids_and_finished_no_more(threads):
+    begun, finished = [], []
+
+    def begin(item):
+        begun.append(item)
+        return lambda: finished.append(item)
+
+    threads(2)
+    outcomes = overlapped(begin, range(100))
+    for _ in range(3):
+        next(outcomes)()
+    outcomes.close()
+    assert finished == [0, 1, 2]
+    assert len(begun) <= 3 + AHEAD
+    assert torch.get_num_threads() == 2
+
+
+def test_a_plugin_draws_only_on_the_thread_that_loaded_it(install, study, threads):
+    source = BOXES.replace("pixels[0, 0] == 13", f"__import__('threading').get_ident() != {threading.get_ident()}")
+    install("boxes", source)
+    for _ in range(4):
+        add_case(study)
+    threads(2)
+    finish(study, Predraw(model=Path("boxes")))
+    assert [case.undrawn for case in every_case(study)] == [False] * 4
+
+
+def test_work_on_every_core_comes_back_in_order(threads):
+    threads(2)
+    assert list(devices.on_every_core(lambda item: item * item, range(20))) == [item * item for item in range(20)]
