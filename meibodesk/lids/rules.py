@@ -15,7 +15,7 @@ from meibodesk.lids.measurements import measure
 from meibodesk.lids.raster import as_outline, polygons
 from meibodesk.lids.terms import Lid
 
-ATROPHY_RULE = Origin(Source.RULE, "gland ends 1")
+ATROPHY_RULE = Origin(Source.RULE, "gland ends 2")
 GHOST_RULE = Origin(Source.RULE, "local contrast 1")
 ALLOWANCES = np.arange(201) / 100
 CLEARLY = 0.01  # the outline's area differs this much from the sum of its columns

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -14,7 +14,7 @@ import torch
 from shapely import Polygon
 from torch import nn
 
-from meibodesk.arrays import Array, largest_piece
+from meibodesk.arrays import Array
 from meibodesk.formats.model_files import Design, ModelInfo, Task, read_info
 from meibodesk.layers import Layer, Origin, Source
 from meibodesk.lids.annotation import Annotation, Shape, Tracing
@@ -25,15 +25,13 @@ from meibodesk.lids.scaling import Crop, lid_crop, resize
 from meibodesk.lids.terms import Lid
 from meibodesk.models.devices import mixed_precision
 from meibodesk.models.green.lids import GreenLidNetwork
-from meibodesk.models.lid_network import FinderAndTracer, Found, LidNetwork, Traced, finder_size, standardise
+from meibodesk.models.lid_finding import LEAST_EYELID_SHARE, find_eyelid
+from meibodesk.models.lid_network import FinderAndTracer, LidNetwork, Traced, standardise
 from meibodesk.models.published.drawing import masks_of
 from meibodesk.models.published.networks import Drawn, PSPNet, ReSeg, WholeLidNetwork
 from meibodesk.models.unet import folded
 from meibodesk.models.weights import load_network
 
-SMALLEST_SIDE = 32
-SMALL_IN_FRAME = 0.5
-LEAST_EYELID_SHARE = 0.02
 SMALLEST_ATROPHY = 0.01
 NETWORKS: dict[Design, Callable[..., nn.Module]] = {
     Design.OWN: LidNetwork,
@@ -51,24 +49,6 @@ class Drawing:
     lid: Lid | None = None
     certainty: float | None = None
     evidence: Evidence | None = None
-
-
-@dataclass(frozen=True)
-class _Sighting:
-    crop: Crop
-    chance: Array
-    eyelid: Polygon
-    certainty: float
-    upper: float
-
-    @property
-    def extent(self) -> Array:
-        """The eyelid's width and height."""
-        return np.asarray(np.ptp(np.reshape(self.eyelid.bounds, (2, 2)), axis=0))
-
-    def around(self, reach: Array) -> Array:
-        centre = np.reshape(self.eyelid.bounds, (2, 2)).mean(axis=0)
-        return np.concatenate([centre - reach, centre + reach])
 
 
 class LidModel:
@@ -97,7 +77,7 @@ class LidModel:
             return partial(self._draw_whole, newest, pixels, eyelid)
         assert isinstance(newest, FinderAndTracer)
         size, network = Size(*pixels.shape), newest.for_picture(pixels)
-        sighting = self._find(network, pixels) if min(size) >= SMALLEST_SIDE else None
+        sighting = find_eyelid(partial(self._run, network.finder), pixels, network.least_certainty)
         given = eyelid is not None and not eyelid.is_empty
         rough = eyelid if given else sighting and sighting.eyelid
         if not rough:
@@ -162,31 +142,6 @@ class LidModel:
         features = self.network.tracer.encode(view)[-1][0].cpu().numpy()
         weights = resize(inside.astype(np.float32), Size(*features.shape[1:]))
         return np.asarray((features * weights).sum(axis=(1, 2)) / (weights.sum() + 1e-6))
-
-    def _find(self, network: FinderAndTracer, pixels: Array) -> _Sighting | None:
-        """From the whole picture, or from a part with the usual framing, and then from close up."""
-        size, finder = Size(*pixels.shape), network.finder
-        far = self._look(finder, pixels, np.array([0, 0, size.width, size.height]))
-        if far and (far.extent[0] < SMALL_IN_FRAME * size.width or size.height > 0.8 * size.width):
-            far = self._look(finder, pixels, far.around(far.extent[0] * np.array([0.75, 0.4])))
-        near = far and self._look(finder, pixels, far.around(np.maximum(0.6 * far.extent, 0.2 * far.extent[0])))
-        if not (far and near) or (far.certainty + near.certainty) / 2 < network.least_certainty:
-            return None
-        chance = (near.chance + near.crop.carry(far.chance, far.crop)) / 2
-        return replace(near, chance=chance, upper=(far.upper + near.upper) / 2)
-
-    def _look(self, finder: nn.Module, pixels: Array, bounds: Array) -> _Sighting | None:
-        box = Crop.around(bounds, Size(*pixels.shape), 1)
-        crop = Crop(box.left, box.top, box.right, box.bottom, finder_size(box.size.width / box.size.height))
-        view = standardise(crop.view(pixels))
-        maps = self._run(finder, view)
-        chance = maps[Found.EYELID]
-        if not (piece := largest_piece(chance > 0.5)).any():
-            return None
-        eyelid = largest(crop.outline_in_picture(smooth_outline(piece, sigma=2, tolerance=0.2)))
-        if piece.mean() < LEAST_EYELID_SHARE or eyelid.is_empty:
-            return None
-        return _Sighting(crop, chance, eyelid, float(chance[piece].mean()), float(maps[Found.UPPER][piece].mean()))
 
     @torch.inference_mode()
     def _run(self, network: nn.Module, view: Array) -> Array:

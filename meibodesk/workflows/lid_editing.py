@@ -69,7 +69,7 @@ class LidEditor(CaseEditor[Annotation]):
         super().describe(**changes)
         atrophy, now = self.annotation.layers.get(Layer.ATROPHY), self.case.details.lid
         if now and now is not lid and atrophy and atrophy.origin.source is Source.RULE and self.person.may_edit:
-            super().apply("Derive atrophy", derive_atrophy(self.annotation, now))
+            super().apply("Derive atrophy", derive_atrophy(self.annotation, now, allowance=atrophy.allowance))
 
     def set_scale(self, mm_per_pixel: float) -> None:
         """The device's, if the case names one."""

@@ -15,11 +15,12 @@ from meibodesk.workflows.wording import count_of
 
 DEFINITIONS = (
     "Atrophy is the part of the eyelid between the ends of the glands, ghosts included, and the proximal edge of the "
-    "tarsal plate; unless a person or a trained model drew it, a rule derived it from the gland outlines. Percent "
-    "atrophy and gland density are areas over the eyelid's area, and the meiboscore follows Arita's limits (none, "
-    "under 33%, 33 to 66%, over 66%). Gland length is the arc length of the centreline, width is area over length, "
-    "tortuosity is the share of the convex hull that the gland leaves empty, and local contrast is the mean "
-    "intensity less that of a 10-pixel ring without glands."
+    "tarsal plate; unless a person or a trained model drew it, a rule derived it from the gland outlines, with "
+    "margins calibrated to the observers' grades in the MGD-1K data set. Percent atrophy and gland density are areas "
+    "over the eyelid's area, and the meiboscore follows Arita's limits (none, under 33%, 33 to 66%, over 66%). Gland "
+    "length is the arc length of the centreline, width is area over length, tortuosity is the share of the convex hull "
+    "that the gland leaves empty, and local contrast is the mean intensity less that of a 10-pixel ring without "
+    "glands."
 )
 
 
