@@ -88,7 +88,7 @@ def rasterise_patch(outline: Outline, size: Size, margin: int = 0) -> Patch:
     top, bottom = (min(max(y, 0), size.height) for y in (top - margin, bottom + margin))
     x0, y0, x1, y1 = np.concatenate([np.hstack([ring[:-1], ring[1:]]) for ring in rings(outline)]).T
 
-    first, last = (_first_pixel_after(end(y0, y1)).clip(top, bottom) for end in (np.minimum, np.maximum))
+    first, last = (_first_pixel_after(end(y0, y1).clip(top, bottom)) for end in (np.minimum, np.maximum))
     counts = last - first
     edge = np.arange(len(counts)).repeat(counts)
     row = np.arange(len(edge)) + (last - counts.cumsum())[edge]
@@ -96,7 +96,7 @@ def rasterise_patch(outline: Outline, size: Size, margin: int = 0) -> Patch:
 
     # Each row is crossed an even number of times, so the rows end to end are runs that are out and in by turns.
     height, width = bottom - top, right - left
-    crossings = (row - top) * width + _first_pixel_after(x).clip(left, right) - left
+    crossings = (row - top) * width + _first_pixel_after(x.clip(left, right)) - left
     runs = np.diff(np.sort(np.concatenate([[0, height * width], crossings])))
     return Patch((np.arange(len(runs)) % 2 == 1).repeat(runs).reshape(height, width), top, left)
 

@@ -146,10 +146,11 @@ class LidModel:
     @torch.inference_mode()
     def _run(self, network: nn.Module, view: Array) -> Array:
         """The mean of the view and its mirror image, so that a left and a right eye are drawn alike."""
+        picture = torch.from_numpy(view)[None, None].to(self.device)
         with mixed_precision(self.device) if self.info.design is Design.OWN else nullcontext():
-            logits = network(torch.from_numpy(np.stack([view, view[:, ::-1]]))[:, None].to(self.device))
-        chances = logits.float().sigmoid()
-        maps: Array = ((chances[0] + chances[1].flip(-1)) / 2).contiguous().cpu().numpy()
+            # In turn, as a processor is a tenth slower with both in one batch.
+            plain, mirrored = (network(one)[0].float().sigmoid() for one in (picture, picture.flip(-1)))
+        maps: Array = ((plain + mirrored.flip(-1)) / 2).contiguous().cpu().numpy()
         return maps
 
 
