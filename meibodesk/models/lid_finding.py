@@ -16,7 +16,7 @@ SMALLEST_SIDE = 32
 SMALL_IN_FRAME = 0.5
 LEAST_EYELID_SHARE = 0.02
 
-Finder = Callable[[Array], Array]  # from a view to the chances of what is `Found`
+Finder = Callable[[Array, Array], Array]  # from two views to the chances of what is `Found` in each
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,9 @@ def find_eyelid(finder: Finder, pixels: Array, least_certainty: float) -> Sighti
 def _look(finder: Finder, pixels: Array, bounds: Array) -> Sighting | None:
     box = Crop.around(bounds, Size(*pixels.shape), 1)
     crop = Crop(box.left, box.top, box.right, box.bottom, finder_size(box.size.width / box.size.height))
-    maps = finder(standardise(crop.view(pixels)))
+    view = standardise(crop.view(pixels))
+    plain, mirrored = finder(view, view[:, ::-1])  # so that a left and a right eyelid are found alike
+    maps = (plain + mirrored[..., ::-1]) / 2
     chance = maps[Found.EYELID]
     if not (piece := largest_piece(chance > 0.5)).any():
         return None

@@ -84,7 +84,7 @@ class LidModel:
             return partial(Drawing, Annotation({Layer.EYELID: Tracing(self.origin)}))
         crop = lid_crop(rough, size, 0.04, multiple=16)
         rough = crop.outline_in_view(rough)
-        maps = self._run(network.tracer, standardise(crop.view(pixels), rasterise([rough], crop.size)))
+        (maps,) = self._run(network.tracer, standardise(crop.view(pixels), rasterise([rough], crop.size)))
 
         def outlined() -> Drawing:
             in_view = rough
@@ -144,13 +144,10 @@ class LidModel:
         return np.asarray((features * weights).sum(axis=(1, 2)) / (weights.sum() + 1e-6))
 
     @torch.inference_mode()
-    def _run(self, network: nn.Module, view: Array) -> Array:
-        """The mean of the view and its mirror image, so that a left and a right eye are drawn alike."""
-        picture = torch.from_numpy(view)[None, None].to(self.device)
+    def _run(self, network: nn.Module, *views: Array) -> Array:
         with mixed_precision(self.device) if self.info.design is Design.OWN else nullcontext():
-            # In turn, as a processor is a tenth slower with both in one batch.
-            plain, mirrored = (network(one)[0].float().sigmoid() for one in (picture, picture.flip(-1)))
-        maps: Array = ((plain + mirrored.flip(-1)) / 2).contiguous().cpu().numpy()
+            logits = network(torch.from_numpy(np.stack(views))[:, None].to(self.device))
+        maps: Array = logits.float().sigmoid().contiguous().cpu().numpy()
         return maps
 
 
