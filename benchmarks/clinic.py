@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import MGD1K, graded_lids, labelled, report, run_command
-from benchmarks.window import as_installed, pause, timed
+from benchmarks.window import pause, timed, with_own_settings
 from meibodesk.formats.json_files import read_json
 from meibodesk.gui.application import make_window
 from meibodesk.study.folder import Study
@@ -59,5 +59,5 @@ def grades(study: Study) -> None:
 if __name__ == "__main__":
     for trial in (trial for trial in (speed, grades) if trial.__name__ in sys.argv or not sys.argv[1:]):
         with tempfile.TemporaryDirectory() as scratch, Study.open_or_create(Path(scratch, "study")) as opened:
-            as_installed(Path(scratch))
+            with_own_settings(Path(scratch))
             trial(opened)

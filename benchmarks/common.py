@@ -1,6 +1,8 @@
 """What the benchmarks share. Run each from the project's root: `python -m benchmarks.NAME`."""
 
+import compileall
 import csv
+import gc
 import os
 import runpy
 import subprocess
@@ -13,7 +15,9 @@ from typing import TYPE_CHECKING
 
 import psutil
 
+import meibodesk
 from meibodesk.arrays import Array
+from meibodesk.cli.main import RARE_COLLECTIONS
 from meibodesk.formats.images import read_picture
 from meibodesk.formats.masks import read_mask
 from meibodesk.layers import Layer
@@ -62,6 +66,12 @@ def report(name: str, value: float, at_least: float | None = None, at_most: floa
     target = ", ".join(f"{word} {limit:g}" for word, limit in limits.items() if limit is not None)
     missed = (at_least is not None and value < at_least) or (at_most is not None and value > at_most)
     print(f"{name:62}{value:9.3f}  {target}{'  MISSED' if missed else ''}", flush=True)
+
+
+def as_installed() -> None:
+    """With compiled modules, and the command's own garbage collection."""
+    gc.set_threshold(RARE_COLLECTIONS)
+    compileall.compile_dir(Path(meibodesk.__file__).parent, quiet=1)
 
 
 def run_command(*arguments: object) -> tuple[float, float]:

@@ -11,7 +11,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
 from benchmarks.common import DATA, report, run_command
-from benchmarks.window import LEFT, PLAIN, as_installed, pause, timed
+from benchmarks.window import LEFT, PLAIN, pause, timed, with_own_settings
 from meibodesk.formats.scans import stl
 from meibodesk.formats.scans.files import read_scan
 from meibodesk.gui.application import make_window
@@ -44,7 +44,7 @@ def drag(window: MainWindow, button: Qt.MouseButton, points: np.ndarray) -> tupl
 
 
 def main(scratch: Path) -> None:
-    as_installed(scratch)
+    with_own_settings(scratch)
     for faces, (times, allowed) in SIZES.items():
         path = large_scan(scratch / f"{times}.stl", times)
         seconds, memory = np.median([run_command("teeth", path, "--out", scratch / "out") for _ in range(3)], axis=0)

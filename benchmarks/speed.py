@@ -13,10 +13,9 @@ from statistics import median
 import numpy as np
 import torch
 
-from benchmarks.common import MGD1K, network_inputs, report, run_command
+from benchmarks.common import MGD1K, as_installed, network_inputs, report, run_command
 from meibodesk.formats.images import read_picture
 from meibodesk.lids.annotation import Annotation
-from meibodesk.lids.centreline import centreline
 from meibodesk.lids.measurements import measure
 from meibodesk.lids.outlining import numbered_outlines
 from meibodesk.lids.raster import Size, rasterise, rasterise_numbered
@@ -76,6 +75,7 @@ class Dissertation:
 
 
 def main() -> None:
+    as_installed()
     drawer, paths = Drawer.load("cpu", None), sorted((MGD1K / "test" / "images").iterdir())
     print(f"{torch.get_num_threads()} threads, {'with' if has_bfloat16(CPU) else 'without'} bfloat16")
 
@@ -85,7 +85,6 @@ def main() -> None:
     few = [(path, analysed(path)) for path in paths[::12]]
     alone = seconds_each(analysed, paths)
     with tempfile.TemporaryDirectory() as out:
-        centreline.cache_clear()
         started = time.perf_counter()
         list(analyse(paths, Path(out, "all"), drawer, None))
         whole = (time.perf_counter() - started) / len(paths)

@@ -1,7 +1,5 @@
 """How quickly the window starts and responds. Needs a display, such as `xvfb-run -s "-screen 0 1920x1080x24"`."""
 
-import compileall
-import gc
 import os
 import subprocess
 import sys
@@ -16,10 +14,8 @@ from PySide6.QtCore import QEventLoop, QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-import meibodesk
-from benchmarks.common import report
+from benchmarks.common import as_installed, report
 from benchmarks.large_studies import multiply_cases
-from meibodesk.cli.main import RARE_COLLECTIONS
 from meibodesk.gui.application import make_window
 from meibodesk.gui.main_window import MainWindow
 from meibodesk.lids.raster import Size
@@ -107,15 +103,13 @@ def drag(window: MainWindow, points: np.ndarray, edits: bool = True) -> tuple[li
     return frames, release
 
 
-def as_installed(folder: Path) -> None:
-    """As the command runs, but with settings of its own."""
-    gc.set_threshold(RARE_COLLECTIONS)
-    compileall.compile_dir(Path(meibodesk.__file__).parent, quiet=1)
+def with_own_settings(folder: Path) -> None:
+    as_installed()
     os.environ |= {f"XDG_{kind}_HOME": str(folder) for kind in ("CONFIG", "DATA", "STATE")}
 
 
 def main(scratch: Path) -> None:
-    as_installed(scratch)
+    with_own_settings(scratch)
     study = crowded_study(scratch / "study")
     report("Seconds until the empty window is usable", start()[0], at_most=1.5)
     seconds, memory = start(study.folder)

@@ -1,5 +1,6 @@
 """The `meibodesk` command."""
 
+import atexit
 import gc
 import sys
 from pathlib import Path
@@ -15,6 +16,7 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:  # the process is ours; a program that calls this gets the exception instead
         arguments = sys.argv[1:]
         error_log.watch(lambda error: say(describe(error) if isinstance(error, EXPECTED) else error_log.record(error)))
+        atexit.register(gc.freeze)  # a last collection among torch's objects would take half a second
     gc.set_threshold(RARE_COLLECTIONS)
     try:
         # The window opens sooner without the commands. Only a plain word can name one.
