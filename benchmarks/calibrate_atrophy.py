@@ -24,7 +24,8 @@ from meibodesk.workflows.drawing import Drawer
 # Narrower gaps would count the space between neighbours, and a larger least area would call real loss none.
 SHAPES = list(product((0.02, 0.035), (0.05, 0.075, 0.1), (0.1, 0.2, 0.3)))
 LEAST_AREAS = (0.04, 0.06, 0.08, 0.1, 0.12)
-SPREAD = 1.2  # least squares alone draws toward the mean, and would call too many lids grade 1
+SPREAD = 1.1  # least squares alone draws toward the mean, and would call too many lids grade 1
+TIES = 1 / 12  # a mean of six rounds moves in sixths, and the consensus rounds a half up
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def show(name: object, figures: tuple[float, float, float]) -> None:
 
 def fitted(lids: list[Graded]) -> Signs:
     means = np.array([mean_grade(lid.row) for lid in lids])
-    spread = means.mean() + SPREAD * (means - means.mean())
+    spread = means.mean() + TIES + SPREAD * (means - means.mean())
     return Signs(*np.linalg.lstsq([lid.signs for lid in lids], spread)[0].round(2).tolist())
 
 

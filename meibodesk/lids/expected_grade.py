@@ -28,7 +28,7 @@ class Signs(NamedTuple):
     constant: float = 1
 
 
-WEIGHTS = Signs(cover=-6.86, explained=2.45, upper=-0.55, constant=3.58)  # from `benchmarks/calibrate_atrophy.py`
+WEIGHTS = Signs(cover=-6.29, explained=2.24, upper=-0.5, constant=3.45)  # from `benchmarks/calibrate_atrophy.py`
 
 
 def signs_of(annotation: Annotation, lid: Lid, pixels: Array) -> Signs:
