@@ -57,7 +57,7 @@ def two_stage(features: Mapping[str, Array], embeddings: Array | None, labels: A
 
     def encode(training: Array) -> Array:
         blocks = [_levels(values, training) for values in features.values()]
-        if embeddings is not None:
+        if embeddings is not None and np.ptp(embeddings[training], axis=0).any():  # or rounding would be scaled up
             size = min(EMBEDDING_SIZE, len(training), embeddings.shape[1])
             reduced = PCA(size, random_state=0).fit(embeddings[training]).transform(embeddings)
             blocks.append(reduced / (np.linalg.norm(reduced[training].std(axis=0)) + 1e-9))  # as much say as a feature

@@ -30,3 +30,10 @@ def test_a_shuffled_column_is_no_better_than_chance():
         rankings.append(two_stage(features, embeddings, rng.permutation(["a"] * 55 + ["b"] * 25)[SUBJECTS], SUBJECTS))
     assert sum(ranking.beats_chance for ranking in rankings) <= 1
     assert np.mean([ranking.accuracy for ranking in rankings]) == pytest.approx(0.5, abs=0.04)
+
+
+def test_pictures_that_are_all_alike_change_nothing():
+    rng, features, embeddings = cohort(0)
+    labels = np.where(features["feature 5"] + rng.normal(size=320) > 0.7, "high", "low")
+    alike = np.tile(embeddings[0].astype(np.float32), (320, 1))
+    assert two_stage(features, alike, labels, SUBJECTS) == two_stage(features, None, labels, SUBJECTS)
