@@ -53,7 +53,7 @@ def test_bfloat16_is_used_only_where_the_processor_has_it_and_draws_alike(monkey
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
     quick.drawing_network.tracer.register_forward_hook(lambda _, __, logits: types.append(logits.dtype))
     agreed = agreement(quick.draw(pixels).annotation, expected, Size(*pixels.shape))
-    assert set(types) == {torch.bfloat16 if native else torch.float32}
+    assert types == [torch.bfloat16 if native else torch.float32]
     assert min(agreed.iou[Layer.GLANDS], agreed.iou[Layer.EYELID]) > (0.97 if native else 0.995)
 
 
