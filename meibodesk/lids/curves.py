@@ -1,5 +1,7 @@
 """Open and closed curves, as arrays of (x, y) rows."""
 
+from functools import lru_cache
+
 import numpy as np
 import scipy
 
@@ -8,29 +10,30 @@ from meibodesk.arrays import Array
 
 def arc_lengths(curve: Array) -> Array:
     """The distance along the curve to each of its points."""
-    return np.concatenate([[0.0], np.cumsum(np.hypot(*np.diff(curve, axis=0).T))])
+    points, along = _as_complex(curve), np.zeros(len(curve))
+    np.abs(points[1:] - points[:-1]).cumsum(out=along[1:])
+    return along
 
 
 def resample(curve: Array, step: float) -> Array:
     along = arc_lengths(curve)
-    stations = np.linspace(0, along[-1], max(2, round(along[-1] / step) + 1))
-    return np.stack([np.interp(stations, along, axis) for axis in curve.T], axis=1)
+    steps = max(1, round(along[-1] / step))
+    return _as_rows(np.interp(np.arange(steps + 1) / steps * along[-1], along, _as_complex(curve)))
 
 
 def smooth_open(curve: Array, sigma: float) -> Array:
     """Smooths over `sigma` points and leaves both ends where they are."""
-    reach = min(len(curve) - 1, int(3 * sigma) + 1)
-    mirrored = np.concatenate(
-        [2.0 * curve[0] - curve[reach:0:-1], curve, 2.0 * curve[-1] - curve[-2 : -reach - 2 : -1]]
-    )
-    return scipy.ndimage.gaussian_filter1d(mirrored, sigma, axis=0, radius=reach)[reach : reach + len(curve)]
+    points, reach = _as_complex(curve), min(len(curve) - 1, int(3 * sigma) + 1)
+    mirrored = [2 * points[0] - points[reach:0:-1], points, 2 * points[-1] - points[-2 : -reach - 2 : -1]]
+    return _as_rows(np.convolve(np.concatenate(mirrored), _bell(sigma, reach), "valid"))
 
 
 def smooth_closed(ring: Array, sigma: float) -> Array:
     """Smooths over a distance of `sigma`, without the shrinking that plain blurring causes."""
-    points = resample(ring, sigma / 2)[:-1]
-    once = scipy.ndimage.gaussian_filter1d(points, 2, axis=0, mode="wrap")
-    return np.asarray(2 * once - scipy.ndimage.gaussian_filter1d(once, 2, axis=0, mode="wrap"))
+    points, reach = _as_complex(resample(ring, sigma / 2)[:-1]), 8
+    wrapped = points.take(np.arange(-2 * reach, len(points) + 2 * reach), mode="wrap")
+    once = np.convolve(wrapped, _bell(2, reach), "valid")
+    return _as_rows(2 * once[reach:-reach] - np.convolve(once, _bell(2, reach), "valid"))
 
 
 def unit(vectors: Array) -> Array:
@@ -46,3 +49,18 @@ def sample(values: Array, points: Array) -> Array:
     """Values between pixels, for points given as array indices (x, y)."""
     sampled: Array = scipy.ndimage.map_coordinates(values, [points[..., 1], points[..., 0]], order=1, mode="nearest")
     return sampled
+
+
+@lru_cache
+def _bell(sigma: float, reach: int) -> Array:
+    heights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    return np.asarray(heights / heights.sum())
+
+
+def _as_complex(curve: Array) -> Array:
+    """So that one call of NumPy's serves both axes. On curves this short, the calls are what takes the time."""
+    return np.ascontiguousarray(curve, float).view(complex)[:, 0]
+
+
+def _as_rows(points: Array) -> Array:
+    return points.view(float).reshape(-1, 2)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+import shapely
 
 from meibodesk.arrays import Array
 from meibodesk.lids.annotation import Annotation
@@ -34,7 +35,8 @@ WEIGHTS = Signs(cover=-6.29, explained=2.24, upper=-0.5, constant=3.45)  # from 
 def signs_of(annotation: Annotation, lid: Lid, pixels: Array) -> Signs:
     crop = lid_crop(annotation.eyelid, Size(*pixels.shape), 0.04)
     inside = rasterise([crop.outline_in_view(annotation.eyelid)], crop.size)
-    glands = rasterise((crop.outline_in_view(gland.outline) for gland in annotation.glands), crop.size).view(np.uint8)
+    outlines = shapely.transform([gland.outline for gland in annotation.glands], crop.to_view)
+    glands = rasterise(outlines, crop.size).view(np.uint8)
     weight = inside * np.clip(1.2 - 1.5 * np.abs(np.linspace(-1, 1, crop.size.width, dtype=np.float32)), 0, 1)
     cover = (weight * cv2.morphologyEx(glands, cv2.MORPH_CLOSE, BETWEEN_NEIGHBOURS)).sum() / (weight.sum() + 1e-6)
     seen, drawn = (_stripes(picture)[inside] for picture in (crop.view(pixels), glands.astype(np.float32)))

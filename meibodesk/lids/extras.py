@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Annotation
-from meibodesk.lids.centreline import centreline
+from meibodesk.lids.centreline import centrelines
 from meibodesk.lids.marks import Mark
 from meibodesk.lids.measurements import RING_WIDTH
 from meibodesk.lids.raster import as_outline, polygons
@@ -24,7 +24,7 @@ class Extra(StrEnum):
 def extra_marks(extra: Extra, annotation: Annotation) -> Iterator[Mark]:
     outlines = [gland.outline for gland in annotation.glands]
     if extra is Extra.CENTRELINES:
-        lines = (centreline(part) for outline in outlines for part in polygons(outline))
+        lines = centrelines([part for outline in outlines for part in polygons(outline)])
         yield from (Mark(path_of(line), "#ff3b30") for line in lines)
     elif extra is Extra.HULLS:
         yield from (Mark(as_outline(outline.convex_hull), "#ffffff") for outline in outlines)

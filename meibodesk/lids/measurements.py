@@ -1,8 +1,9 @@
 """Every measurement of a lid and its glands. Areas are counts of pixels, as in ImageJ."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from itertools import chain, pairwise
 from statistics import fmean
 
 import cv2
@@ -14,11 +15,21 @@ from shapely.geometry.base import BaseGeometry
 from meibodesk.arrays import Array, Mask
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Annotation, Shape
-from meibodesk.lids.centreline import centreline
+from meibodesk.lids.centreline import centrelines
 from meibodesk.lids.curves import arc_lengths
 from meibodesk.lids.grading import meiboscore, pult_grade
-from meibodesk.lids.raster import Outline, Patch, Size, polygons, rasterise, rasterise_patch, read_only
+from meibodesk.lids.raster import (
+    Outline,
+    Patch,
+    Size,
+    polygons,
+    rasterise,
+    rasterise_patch,
+    rasterise_patches,
+    read_only,
+)
 from meibodesk.lids.regions import central_band, traced_region
+from meibodesk.lids.remembering import remembered
 
 RING_WIDTH = 10
 
@@ -37,7 +48,7 @@ class GlandMeasures:
     @property
     def centrelines(self) -> list[Array]:
         """One for each part of the outline, as rows of x and y."""
-        return [centreline(part).copy() for part in polygons(self.shape.outline)]
+        return [line.copy() for line in centrelines(polygons(self.shape.outline))]
 
 
 @dataclass(frozen=True)
@@ -86,7 +97,7 @@ def measure(annotation: Annotation, pixels: Array, within: Outline | None = None
         return (area, 100 * area / whole) if whole else (None, None)
 
     shapes = sorted(annotation.glands, key=lambda shape: shape.number)
-    forms = [_form(shape.outline, size) for shape in shapes]
+    forms = _known_forms([shape.outline for shape in shapes], size)
     all_glands = np.zeros(size, bool)
     for form in forms:
         all_glands[form.patch.box] |= form.patch.mask
@@ -125,20 +136,28 @@ class _Form:
     chord: float
 
 
-@lru_cache(maxsize=256)
-def _form(outline: Outline, size: Size) -> _Form:
-    patch = rasterise_patch(outline, size, margin=RING_WIDTH)
-    if not patch.mask.any():
+def _forms(outlines: Sequence[Outline], size: Size) -> Iterator[_Form]:
+    patches = list(rasterise_patches(outlines, size, margin=RING_WIDTH))
+    parts = [polygons(outline) if patch.mask.any() else [] for outline, patch in zip(outlines, patches, strict=True)]
+    lines = iter(centrelines(list(chain(*parts))))
+    return (_form(patch, [next(lines) for _ in own]) for patch, own in zip(patches, parts, strict=True))
+
+
+_known_forms = remembered(_forms, most=256)
+
+
+def _form(patch: Patch, lines: list[Array]) -> _Form:
+    if not lines:
         return _Form(patch, patch.mask, 0, 0, 0, 0)
-    distance = cv2.distanceTransform((~patch.mask).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    lines = [centreline(part) for part in polygons(outline)]
+    distance = cv2.distanceTransform((~patch.mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    tips = [line[end].tolist() for line in lines for end in (0, -1)]
     return _Form(
         patch,
         ring=distance <= RING_WIDTH,
         area=int(np.count_nonzero(patch.mask)),
         hull_area=_pixels_in_hull(patch.mask),
         length=sum(float(arc_lengths(line)[-1]) for line in lines),
-        chord=float(scipy.spatial.distance.pdist(np.concatenate([line[[0, -1]] for line in lines])).max()),
+        chord=math.dist(*tips) if len(lines) == 1 else float(scipy.spatial.distance.pdist(tips).max()),
     )
 
 
@@ -147,9 +166,9 @@ def _pixels_in_hull(mask: Mask) -> int:
     hull = cv2.convexHull(
         np.concatenate(cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
     )
-    corners = hull.reshape(-1, 2)
-    on_edges = np.gcd(*(corners - np.roll(corners, 1, axis=0)).T).sum()
-    return round(cv2.contourArea(hull) + int(on_edges) / 2 + 1)
+    corners: list[list[int]] = hull.reshape(-1, 2).astype(int).tolist()
+    on_edges = sum(math.gcd(x1 - x0, y1 - y0) for (x0, y0), (x1, y1) in pairwise([*corners, corners[0]]))
+    return round(cv2.contourArea(hull) + on_edges / 2 + 1)
 
 
 def _measure_gland(shape: Shape, form: _Form, pixels: Array, all_glands: Mask, central: bool | None) -> GlandMeasures:
@@ -171,7 +190,7 @@ def _measure_gland(shape: Shape, form: _Form, pixels: Array, all_glands: Mask, c
 def _overlapping(shapes: Sequence[Shape], region: BaseGeometry) -> list[bool]:
     """Touching is not overlapping."""
     shapely.prepare(inner := region.buffer(-1e-6))
-    return [inner.intersects(shape.outline) for shape in shapes]
+    return list(map(bool, shapely.intersects(inner, [shape.outline for shape in shapes])))
 
 
 def _mean(values: Sequence[float | None]) -> float | None:

@@ -1,15 +1,16 @@
 """From a network's maps to outlines that a person can edit. Distances are at `scaling.LID_WIDTH`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
 import scipy
+import shapely
 from shapely import Polygon
 
 from meibodesk.arrays import Array, Mask
-from meibodesk.lids.curves import smooth_closed
-from meibodesk.lids.raster import as_outline, largest, rings, trace
+from meibodesk.lids.curves import arc_lengths, smooth_closed
+from meibodesk.lids.raster import Patch, as_outline, largest, outer_ring
 from meibodesk.lids.separation import separate
 from meibodesk.lids.stripes import arch_across_stripes
 
@@ -22,11 +23,7 @@ LEAST_ARCH = 0.0045
 
 def smooth_outline(mask: Mask, sigma: float, tolerance: float, top: int = 0, left: int = 0) -> Polygon:
     """The mask's largest piece, without holes."""
-    piece = largest(trace(mask, top, left))
-    if piece.length < 8 * sigma:
-        return Polygon()
-    smooth = as_outline(Polygon(smooth_closed(rings(piece)[0], sigma)))
-    return largest(as_outline(smooth.simplify(tolerance, preserve_topology=False)))
+    return _smooth_outlines([Patch(mask, top, left)], sigma, tolerance)[0] if mask.any() else Polygon()
 
 
 def eyelid_outline(chance: Array) -> Polygon:
@@ -43,8 +40,16 @@ def gland_outlines(glands: Array, centres: Array) -> Iterator[tuple[Polygon, flo
 
 
 def numbered_outlines(numbers: Array, glands: Array) -> Iterator[tuple[Polygon, float]]:
-    for number, box in enumerate(scipy.ndimage.find_objects(numbers), 1):
-        if box is not None and np.count_nonzero(gland := numbers[box] == number) >= SMALLEST_GLAND:
-            outline = smooth_outline(gland, sigma=1.6, tolerance=0.45, top=box[0].start, left=box[1].start)
-            if not outline.is_empty:
-                yield outline, float(glands[box][gland].mean())
+    boxes = ((number, box) for number, box in enumerate(scipy.ndimage.find_objects(numbers), 1) if box)
+    pieces = (Patch(numbers[box] == number, box[0].start, box[1].start) for number, box in boxes)
+    kept = [piece for piece in pieces if np.count_nonzero(piece.mask) >= SMALLEST_GLAND]
+    for piece, outline in zip(kept, _smooth_outlines(kept, sigma=1.6, tolerance=0.45), strict=True):
+        if not outline.is_empty:
+            yield outline, float(glands[piece.box][piece.mask].mean())
+
+
+def _smooth_outlines(pieces: Sequence[Patch], sigma: float, tolerance: float) -> list[Polygon]:
+    edges = [outer_ring(piece.mask) + np.array([piece.left, piece.top], float) for piece in pieces]
+    curves = [smooth_closed(edge, sigma) if arc_lengths(edge)[-1] >= 8 * sigma else None for edge in edges]
+    smooth = [as_outline(Polygon(curve)) for curve in curves]
+    return [largest(as_outline(outline)) for outline in shapely.simplify(smooth, tolerance, preserve_topology=False)]

@@ -6,6 +6,7 @@ on a left or top edge it is out, on a right or bottom edge it is in.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -80,40 +81,41 @@ def rings(outline: Outline) -> list[Array]:
     return [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(outline))]
 
 
-def rasterise_patch(outline: Outline, size: Size, margin: int = 0) -> Patch:
-    if outline.is_empty:
-        return Patch(np.zeros((0, 0), bool), 0, 0)
-    left, top, right, bottom = _first_pixel_after(shapely.bounds(outline)).tolist()
-    left, right = (min(max(x, 0), size.width) for x in (left - margin, right + margin))
-    top, bottom = (min(max(y, 0), size.height) for y in (top - margin, bottom + margin))
-    x0, y0, x1, y1 = np.concatenate([np.hstack([ring[:-1], ring[1:]]) for ring in rings(outline)]).T
+def rasterise_patch(outline: Outline, size: Size) -> Patch:
+    return next(rasterise_patches([outline], size))
 
-    first, last = (_first_pixel_after(end(y0, y1).clip(top, bottom)) for end in (np.minimum, np.maximum))
-    counts = last - first
-    edge = np.arange(len(counts)).repeat(counts)
-    row = np.arange(len(edge)) + (last - counts.cumsum())[edge]
-    x = x0[edge] + (row + 0.5 - y0[edge]) * (x1 - x0)[edge] / (y1 - y0)[edge]
 
-    # Each row is crossed an even number of times, so the rows end to end are runs that are out and in by turns.
-    height, width = bottom - top, right - left
-    crossings = (row - top) * width + _first_pixel_after(x.clip(left, right)) - left
-    runs = np.diff(np.sort(np.concatenate([[0, height * width], crossings])))
-    return Patch((np.arange(len(runs)) % 2 == 1).repeat(runs).reshape(height, width), top, left)
+def rasterise_patches(outlines: Iterable[Outline], size: Size, margin: int = 0) -> Iterator[Patch]:
+    """A lid's glands take little longer together than one does alone."""
+    shapes = np.fromiter(outlines, object)
+    bounds = shapely.bounds(shapes)
+    boxes = np.where(np.isnan(bounds), 0, bounds + margin * np.array([-1, -1, 1, 1]))
+    left, top, right, bottom = _first_pixel_after(boxes.clip(0, size[::-1] * 2)).T
+    owner, row, x = _crossings(shapes, size.height)
+
+    # Each row is crossed an even number of times, so all rows end to end are runs that are out and in by turns.
+    width, height = right - left, bottom - top
+    ends = (width * height).cumsum()
+    column = _first_pixel_after(x.clip(left[owner], right[owner]))
+    places = (ends - width * bottom - left)[owner] + row * width[owner] + column
+    runs = np.diff(np.sort(np.concatenate([ends - width * height, places, ends])))
+    inside = np.arange(len(runs)) % 2 == 1
+    spans = pairwise([0, *(np.bincount(owner, minlength=len(shapes)) + 2).cumsum().tolist()])
+    for (first, last), (y, x, *shape) in zip(spans, np.array([top, left, height, width]).T.tolist(), strict=True):
+        yield Patch(inside[first:last].repeat(runs[first:last]).reshape(shape), y, x)
 
 
 def rasterise(outlines: Iterable[Outline], size: Size) -> Mask:
     mask = np.zeros(size, bool)
-    for outline in outlines:
-        patch = rasterise_patch(outline, size)
+    for patch in rasterise_patches(outlines, size):
         mask[patch.box] |= patch.mask
     return mask
 
 
 def rasterise_numbered(outlines: Iterable[tuple[int, Outline]], size: Size) -> NDArray[np.uint16]:
     """Where outlines overlap, the lower number takes the pixel."""
-    numbers = np.zeros(size, np.uint16)
-    for number, outline in sorted(outlines, key=lambda pair: -pair[0]):
-        patch = rasterise_patch(outline, size)
+    numbers, pairs = np.zeros(size, np.uint16), sorted(outlines, key=lambda pair: -pair[0])
+    for (number, _), patch in zip(pairs, rasterise_patches((outline for _, outline in pairs), size), strict=True):
         numbers[patch.box][patch.mask] = number
     return numbers
 
@@ -122,14 +124,18 @@ def trace(mask: Mask, top: int = 0, left: int = 0) -> Outline:
     """The outline along pixel edges, which rasterises to exactly this mask."""
     if not mask.any():
         return MultiPolygon()
-    padded = np.zeros(np.add(mask.shape, 2), np.int8)
-    padded[1:-1, 1:-1] = mask
-    if (ring := _only_ring(padded)) is not None:
+    if (ring := _only_ring(padded := _padded(mask))) is not None:
         return Polygon(ring + np.array([left, top], float))
     edges = np.concatenate([_level_edges(padded), _level_edges(padded.T)[..., ::-1]])
     faces = shapely.get_parts(shapely.polygonize(np.asarray(shapely.linestrings(edges + np.array([left, top])))))
     x, y = shapely.get_coordinates(shapely.point_on_surface(faces)).T
     return as_outline(MultiPolygon(list(faces[mask[(y - top).astype(int), (x - left).astype(int)]])))
+
+
+def outer_ring(mask: Mask) -> Array:
+    """The corners round the largest piece of a mask that has one, with the first repeated at the end."""
+    ring = _only_ring(_padded(mask))
+    return rings(largest(trace(mask)))[0] if ring is None else ring
 
 
 def trace_numbered(numbers: Array) -> Iterator[tuple[int, Outline]]:
@@ -143,21 +149,44 @@ def _first_pixel_after(coordinate: Array) -> Array:
     return pixel
 
 
+def _crossings(outlines: Array, height: int) -> tuple[Array, Array, Array]:
+    """Wherever an edge crosses the middle of a row of pixels: which outline's it is, the row, and x."""
+    parts, outline_of = shapely.get_parts(outlines, return_index=True)
+    loops, part_of = shapely.get_rings(parts, return_index=True)
+    points, loop_of = shapely.get_coordinates(loops, return_index=True)
+    x, y = points.T
+    level = _first_pixel_after(y.clip(0, height))
+    counts = np.abs(level[1:] - level[:-1]) * (loop_of[1:] == loop_of[:-1])
+    start = np.arange(len(counts)).repeat(counts)
+    end = start + 1
+    row = np.arange(len(start)) + (np.maximum(level[1:], level[:-1]) - counts.cumsum())[start]
+    crossed = x[start] + (row + 0.5 - y[start]) * (x[end] - x[start]) / (y[end] - y[start])
+    return outline_of[part_of[loop_of[start]]], row, crossed
+
+
+def _padded(mask: Mask) -> Array:
+    padded = np.zeros((mask.shape[0] + 2, mask.shape[1] + 2), np.int8)
+    padded[1:-1, 1:-1] = mask
+    return padded
+
+
 def _only_ring(padded: Array) -> Array | None:
     """The corners in order, of one piece with no hole that nowhere touches itself. This saves building faces.
 
     Along each row and each column, the corners pair off as the two ends of an edge.
     """
-    turns = np.diff(padded[1:] - padded[:-1])
-    y, x = turns.nonzero()
-    if np.abs(turns[y, x]).max() > 1:
+    sides = padded[1:] - padded[:-1]
+    turns = (sides[:, 1:] - sides[:, :-1]).ravel()
+    corners = (turns != 0).nonzero()[0]
+    if not (turns[corners] & 1).all():
         return None
+    y, x = np.divmod(corners, padded.shape[1] - 1)
     by_column = x.argsort(kind="stable")
     below_or_above = by_column[by_column.argsort() ^ 1].tolist()
     order = [0, 1]
     while corner := below_or_above[order[-1]]:
         order += [corner, corner ^ 1]
-    return np.column_stack([x, y])[order] if len(order) == len(x) else None
+    return np.array([x, y]).T.take([*order, 0], axis=0) if len(order) == len(x) else None
 
 
 def _level_edges(padded: Array) -> Array:

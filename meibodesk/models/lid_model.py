@@ -119,17 +119,20 @@ class LidModel:
     ) -> Annotation:
         """From the crop's view into the picture."""
 
-        def placed(outline: Outline) -> Outline:
-            return as_outline(shapely.set_precision(within_frame(crop.outline_in_picture(outline), size), 0.01))
+        def placed(*outlines: Outline) -> list[Outline]:
+            framed = [within_frame(outline, size) for outline in shapely.transform(outlines, crop.to_picture)]
+            return list(map(as_outline, shapely.set_precision(framed, 0.01)))
 
-        layers = {Layer.EYELID: Tracing.of(largest(placed(eyelid)), self.origin)}
+        glands = sorted(glands, key=lambda gland: gland[0].centroid.x)
+        lid, *outlines = placed(eyelid, *(outline for outline, _ in glands))
+        layers = {Layer.EYELID: Tracing.of(largest(lid), self.origin)}
         shapes: list[Shape] = []
-        for outline, certainty in sorted(glands, key=lambda gland: gland[0].centroid.x):
-            if free := _clear_of(placed(outline), shapes):
+        for outline, (_, certainty) in zip(outlines, glands, strict=True):
+            if free := _clear_of(outline, shapes):
                 shapes.append(Shape(free, self.origin, len(shapes) + 1, certainty=round(certainty, 3)))
         layers[Layer.GLANDS] = Tracing(self.origin, tuple(shapes))
         if atrophy is not None:
-            layers[Layer.ATROPHY] = Tracing.of(placed(_atrophy(atrophy, eyelid)), self.origin)
+            layers[Layer.ATROPHY] = Tracing.of(placed(_atrophy(atrophy, eyelid))[0], self.origin)
         return Annotation(layers)
 
     @torch.inference_mode()
@@ -154,8 +157,10 @@ class LidModel:
 def _clear_of(outline: Outline, neighbours: list[Shape]) -> Polygon:
     """Smoothing lets glands that touch overlap a little."""
     others = np.array([shape.outline for shape in neighbours], object)
-    touching = shapely.buffer(others[shapely.intersects(others, outline)], 0.03, join_style="mitre")
-    return largest(outline.difference(shapely.union_all(touching), grid_size=0.01) if len(touching) else outline)
+    if not len(touching := others[shapely.intersects(others, outline)]):
+        return largest(outline)
+    taken = shapely.union_all(shapely.buffer(touching, 0.03, join_style="mitre"))
+    return largest(outline.difference(taken, grid_size=0.01))
 
 
 def _atrophy(chance: Array, eyelid: Outline) -> Outline:

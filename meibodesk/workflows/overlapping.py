@@ -13,7 +13,8 @@ import torch
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-AHEAD = 2
+WORKERS = 2  # one would leave a core idle whenever it waited for Python's lock
+AHEAD = WORKERS + 1
 
 
 def overlapped(
@@ -25,12 +26,12 @@ def overlapped(
     """
     threads = torch.get_num_threads()
     # The first has every core, as someone is waiting for it. It also imports what two threads would race for.
-    alone = 1 if threads > 1 else len(items)
+    alone = 1 if threads >= WORKERS else len(items)
     for item in items[:alone]:
         yield partial(lambda item: begin(item)(), item)
     if not (rest := items[alone:]):
         return
-    pool = ThreadPoolExecutor(1, initializer=torch.set_num_threads, initargs=(threads - 1,))
+    pool = ThreadPoolExecutor(WORKERS, initializer=torch.set_num_threads, initargs=(threads // WORKERS,))
     try:
         begun = [pool.submit(begin, item) for item in rest[:AHEAD]]
         for place in range(AHEAD, len(rest) + AHEAD):

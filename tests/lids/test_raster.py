@@ -5,11 +5,21 @@ import pytest
 import scipy
 import shapely
 from hypothesis import given
+from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from meibodesk.arrays import largest_piece
 from meibodesk.formats.images import read_samples
-from meibodesk.lids.raster import Size, as_outline, rasterise, rasterise_numbered, trace
+from meibodesk.lids.raster import (
+    Size,
+    as_outline,
+    largest,
+    outer_ring,
+    rasterise,
+    rasterise_numbered,
+    rasterise_patches,
+    trace,
+)
 
 
 @given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=14)))
@@ -45,3 +55,23 @@ def test_a_plain_piece_is_traced_as_it_is_among_others(mask):
     alone, among = trace(piece, 3, 5), trace(with_a_speck, 3, 5).difference(shapely.box(14, 3, 15, 4))
     assert alone.is_valid
     assert alone.equals(among) or (alone.is_empty and among.is_empty)
+
+
+CORNERS = st.tuples(*[st.floats(-5, 25).map(lambda value: round(value, 2) + 0.00123)] * 2)
+
+
+@given(st.lists(st.lists(CORNERS, min_size=3, max_size=7), max_size=5), st.integers(0, 3))
+def test_outlines_rasterised_together_each_hold_the_centres_that_are_inside_it(rings, margin):
+    outlines, (y, x) = [as_outline(shapely.Polygon(ring)) for ring in rings], np.indices((15, 20)) + 0.5
+    for outline, patch in zip(outlines, rasterise_patches(outlines, Size(15, 20), margin), strict=True):
+        mask = np.zeros((15, 20), bool)
+        mask[patch.box] = patch.mask
+        on_the_edge = shapely.dwithin(outline.boundary, shapely.points(x, y), 1e-6)
+        assert ((mask == shapely.contains_xy(outline, x, y)) | on_the_edge).all()
+
+
+@given(arrays(bool, (7, 8)).filter(np.any))
+def test_the_outer_ring_is_that_of_the_largest_piece(mask):
+    ring = outer_ring(mask)
+    assert ring[0].tolist() == ring[-1].tolist()
+    assert shapely.Polygon(ring).equals(shapely.Polygon(largest(trace(mask)).exterior))
