@@ -16,7 +16,7 @@ SMALLEST_SIDE = 32
 SMALL_IN_FRAME = 0.5
 LEAST_EYELID_SHARE = 0.02
 
-Finder = Callable[[Array, Array], Array]  # from two views to the chances of what is `Found` in each
+Finder = Callable[[Array], Array]  # from a view to the chances of what is `Found` in it
 
 
 @dataclass(frozen=True)
@@ -38,29 +38,28 @@ class Sighting:
 
 
 def find_eyelid(finder: Finder, pixels: Array, least_certainty: float) -> Sighting | None:
-    """From the whole picture, or from a part with the usual framing, and then from close up."""
+    """From the whole picture, or from a part with the usual framing, and then from close up and in a mirror."""
     if min(size := Size(*pixels.shape)) < SMALLEST_SIDE:
         return None
     far = _look(finder, pixels, np.array([0, 0, size.width, size.height]))
     if far and (far.extent[0] < SMALL_IN_FRAME * size.width or size.height > 0.8 * size.width):
         far = _look(finder, pixels, far.around(far.extent[0] * np.array([0.75, 0.4])))
-    near = far and _look(finder, pixels, far.around(np.maximum(0.6 * far.extent, 0.2 * far.extent[0])))
+    near = far and _look(finder, pixels, far.around(np.maximum(0.6 * far.extent, 0.2 * far.extent[0])), mirrored=True)
     if not (far and near) or (far.certainty + near.certainty) / 2 < least_certainty:
         return None
     chance = (near.chance + near.crop.carry(far.chance, far.crop)) / 2
     return replace(near, chance=chance, upper=(far.upper + near.upper) / 2)
 
 
-def _look(finder: Finder, pixels: Array, bounds: Array) -> Sighting | None:
+def _look(finder: Finder, pixels: Array, bounds: Array, mirrored: bool = False) -> Sighting | None:
     box = Crop.around(bounds, Size(*pixels.shape), 1)
     crop = Crop(box.left, box.top, box.right, box.bottom, finder_size(box.size.width / box.size.height))
-    view = standardise(crop.view(pixels))
-    plain, mirrored = finder(view, view[:, ::-1])  # so that a left and a right eyelid are found alike
-    maps = (plain + mirrored[..., ::-1]) / 2
+    side = -1 if mirrored else 1
+    maps = finder(standardise(crop.view(pixels)[:, ::side]))[..., ::side]
     chance = maps[Found.EYELID]
     if not (piece := largest_piece(chance > 0.5)).any():
         return None
     eyelid = largest(crop.outline_in_picture(smooth_outline(piece, sigma=2, tolerance=0.2)))
     if piece.mean() < LEAST_EYELID_SHARE or eyelid.is_empty:
         return None
-    return Sighting(crop, chance, eyelid, float(chance[piece].mean()), float(maps[Found.UPPER][piece].mean()))
+    return Sighting(crop, chance.copy(), eyelid, float(chance[piece].mean()), float(maps[Found.UPPER][piece].mean()))

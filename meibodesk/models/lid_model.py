@@ -84,7 +84,7 @@ class LidModel:
             return partial(Drawing, Annotation({Layer.EYELID: Tracing(self.origin)}))
         crop = lid_crop(rough, size, 0.04, multiple=16)
         rough = crop.outline_in_view(rough)
-        (maps,) = self._run(network.tracer, standardise(crop.view(pixels), rasterise([rough], crop.size)))
+        maps = self._run(network.tracer, standardise(crop.view(pixels), rasterise([rough], crop.size)))
 
         def outlined() -> Drawing:
             in_view = rough
@@ -147,9 +147,9 @@ class LidModel:
         return np.asarray((features * weights).sum(axis=(1, 2)) / (weights.sum() + 1e-6))
 
     @torch.inference_mode()
-    def _run(self, network: nn.Module, *views: Array) -> Array:
+    def _run(self, network: nn.Module, view: Array) -> Array:
         with mixed_precision(self.device) if self.info.design is Design.OWN else nullcontext():
-            logits = network(torch.from_numpy(np.stack(views))[:, None].to(self.device))
+            logits = network(torch.from_numpy(view)[None, None].to(self.device))[0]
         maps: Array = logits.float().sigmoid().contiguous().cpu().numpy()
         return maps
 
