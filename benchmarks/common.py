@@ -2,7 +2,6 @@
 
 import compileall
 import csv
-import gc
 import os
 import runpy
 import subprocess
@@ -17,12 +16,12 @@ import psutil
 
 import meibodesk
 from meibodesk.arrays import Array
-from meibodesk.cli.main import RARE_COLLECTIONS
 from meibodesk.formats.images import read_picture
 from meibodesk.formats.masks import read_mask
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.raster import Size
+from meibodesk.starting import collect_rarely
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -70,7 +69,7 @@ def report(name: str, value: float, at_least: float | None = None, at_most: floa
 
 def as_installed() -> None:
     """With compiled modules, and the command's own garbage collection."""
-    gc.set_threshold(RARE_COLLECTIONS)
+    collect_rarely()
     compileall.compile_dir(Path(meibodesk.__file__).parent, quiet=1)
 
 

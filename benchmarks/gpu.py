@@ -30,7 +30,7 @@ from meibodesk.models.sketch_model import SketchModel
 from meibodesk.models.teeth_model import TeethModel
 from meibodesk.models.unet import folded
 from meibodesk.study.folder import Study
-from meibodesk.study.splits import Split
+from meibodesk.study.terms import Split
 from meibodesk.workflows.requests import Import, Train
 from tests.lab import LEAD, add_generated, finish
 

@@ -22,7 +22,7 @@ from meibodesk.models.green.pixel_hop import PixelHop
 from meibodesk.models.green.point_hop import CloudClassifier
 from meibodesk.models.trainer import Recipe, batch_of, train
 from meibodesk.study.folder import Study
-from meibodesk.study.splits import Split
+from meibodesk.study.terms import Split
 from meibodesk.workflows.requests import Import, Options, Train
 from meibodesk.workflows.training.comparison import Comparison
 from tests.lab import LEAD, finish

@@ -20,7 +20,7 @@ from meibodesk.models.lid_model import LidModel
 from meibodesk.models.trainer import train
 from meibodesk.models.weights import save_network
 from meibodesk.study.folder import Study
-from meibodesk.study.splits import Split
+from meibodesk.study.terms import Split
 from meibodesk.workflows.requests import Import, Options
 from meibodesk.workflows.training.lid_learners import LidLearner
 from meibodesk.workflows.training.material import Approved, gather

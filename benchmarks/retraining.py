@@ -30,7 +30,7 @@ from meibodesk.lids.scaling import Crop
 from meibodesk.study import runs, splits
 from meibodesk.study.cases import all_cases
 from meibodesk.study.folder import Study
-from meibodesk.study.splits import Split
+from meibodesk.study.terms import Split
 from meibodesk.workflows.drawing import Drawer
 from meibodesk.workflows.requests import Train
 from meibodesk.workflows.training.run_folder import Run

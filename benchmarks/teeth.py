@@ -22,7 +22,7 @@ from meibodesk.jaws.labelling import overlaps
 from meibodesk.models import trainer
 from meibodesk.models.teeth_model import TeethModel
 from meibodesk.study.folder import Study
-from meibodesk.study.splits import Split
+from meibodesk.study.terms import Split
 from meibodesk.workflows.drawing import load_teeth_model
 from meibodesk.workflows.requests import Import
 from meibodesk.workflows.training.material import gather

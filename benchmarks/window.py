@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,15 +18,16 @@ from benchmarks.common import as_installed, report
 from benchmarks.large_studies import multiply_cases
 from meibodesk.gui.application import make_window
 from meibodesk.gui.main_window import MainWindow
+from meibodesk.lids.generated import generate_lid
 from meibodesk.lids.raster import Size
 from meibodesk.lids.rules import derive_atrophy
 from meibodesk.lids.terms import Lid
 from meibodesk.study.folder import Study
-from tests.lab import add_case, lid_of, picture_of
+from tests.lab import add_case, lid_of, picture_of, save
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
-# The real command, which says when it is first idle with everything painted, and how much memory it holds.
+# The real command, which says when it is first idle with everything drawn and painted, and how much memory it holds.
 STARTER = """
 import os, sys, psutil
 from PySide6.QtCore import QTimer
@@ -37,6 +38,8 @@ def ready():
     (window,) = (one for one in QApplication.topLevelWidgets() if one.isVisible())
     if not window.windowHandle().isExposed():
         return QTimer.singleShot(1, ready)
+    if sys.argv[-1].endswith(".png") and not (window.desk and window.desk.editor and window.desk.annotation.glands):
+        return QTimer.singleShot(10, ready)
     assert not sys.argv[1:] or window.desk.editor
     window.repaint()
     print(psutil.Process().memory_info().rss / 1e6, flush=True)
@@ -61,9 +64,9 @@ def crowded_study(folder: Path) -> Study:
     return study
 
 
-def start(*arguments: Path) -> tuple[float, float]:
+def start(launches: Iterable[Sequence[Path]]) -> tuple[float, float]:
     runs = []
-    for _ in range(5):
+    for arguments in launches:
         started = time.perf_counter()
         with subprocess.Popen([sys.executable, "-c", STARTER, *arguments], stdout=subprocess.PIPE) as process:
             memory = float(process.stdout.readline())
@@ -105,14 +108,16 @@ def drag(window: MainWindow, points: np.ndarray, edits: bool = True) -> tuple[li
 
 def with_own_settings(folder: Path) -> None:
     as_installed()
-    os.environ |= {f"XDG_{kind}_HOME": str(folder) for kind in ("CONFIG", "DATA", "STATE")}
+    os.environ |= {f"XDG_{kind}_HOME": str(folder) for kind in ("CONFIG", "DATA", "STATE")} | {"HOME": str(folder)}
 
 
 def main(scratch: Path) -> None:
     with_own_settings(scratch)
     study = crowded_study(scratch / "study")
-    report("Seconds until the empty window is usable", start()[0], at_most=1.5)
-    seconds, memory = start(study.folder)
+    report("Seconds until the empty window is usable", start([[]] * 5)[0], at_most=1.5)
+    pictures = [[save(scratch / f"{seed}.png", generate_lid(seed).pixels)] for seed in range(5)]
+    report("Seconds from launch with a picture until it is drawn", start(pictures)[0], at_most=4)
+    seconds, memory = start([[study.folder]] * 5)
     report("Seconds until 10,000 cases are open, start-up included", seconds, at_most=2)
     report("Memory (MB) with 10,000 cases open", memory, at_most=500)
 

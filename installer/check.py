@@ -25,8 +25,9 @@ import meibodesk
 from meibodesk import manual
 from meibodesk.formats.images import encode
 from meibodesk.lids.generated import generate_lid
-from meibodesk.study.cases import Status, all_cases
+from meibodesk.study.cases import all_cases
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Status
 
 ROOT = Path(__file__).resolve().parent.parent
 LIDS = 12  # enough subjects to train on and to judge by

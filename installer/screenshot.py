@@ -12,7 +12,7 @@ from PIL import Image, ImageQt
 from PySide6.QtCore import QEventLoop, QTimer
 
 from meibodesk.gui.application import make_window
-from meibodesk.study.people import Person, Role
+from meibodesk.study.terms import Person, Role
 from meibodesk.workflows.jobs import run_job
 from meibodesk.workflows.requests import Demo, Predraw
 

@@ -22,8 +22,9 @@ from meibodesk.lids.annotation import ANATOMY
 from meibodesk.lids.raster import Outline, Size, rasterise, rasterise_numbered
 from meibodesk.lids.terms import Lid
 from meibodesk.progress import Failure
-from meibodesk.study.cases import Kind, all_cases
+from meibodesk.study.cases import all_cases
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Kind
 from meibodesk.workflows.cohorts.tables import export_tables
 from meibodesk.workflows.columns import LidResult, gland_rows, lid_row
 from meibodesk.workflows.exporting import case_pixels, case_result

@@ -15,7 +15,7 @@ from meibodesk.lids.raster import Size, rasterise
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.progress import Failure, Finished
 from meibodesk.study import cases, heads, revisions
-from meibodesk.study.people import Person, Role
+from meibodesk.study.terms import Person, Role, Status
 from meibodesk.workflows.jobs import run_job
 from meibodesk.workflows.lid_editing import LidEditor
 from meibodesk.workflows.outbox import Outbox
@@ -87,7 +87,7 @@ def add_case(study, annotation=None, pixels=None, name=None, **details):
     revision = revisions.Revision(case_id, None, MODEL.name, Source.MODEL, "Pre-draw")
     with study.writing() as db:
         revisions.append(db, revision, annotation or lid_of())
-        heads.build_on_current(db, cases.get_case(db, case_id), revision.id, False, cases.Status.PREDRAWN)
+        heads.build_on_current(db, cases.get_case(db, case_id), revision.id, False, Status.PREDRAWN)
         cases.update_progress(db, case_id, predrawn_id=revision.id, certainty=1 - number / 100)
         cases.update_case(db, case_id, Source.IMPORT, **{"lid": Lid.UPPER} | details)
     return case_id

@@ -13,6 +13,7 @@ from meibodesk.jaws.scan import Scan
 from meibodesk.jaws.views import PALETTE
 from meibodesk.layers import Source
 from meibodesk.study import cases, heads, revisions
+from meibodesk.study.terms import Status
 from meibodesk.workflows.outbox import Outbox
 from meibodesk.workflows.requests import Import
 from meibodesk.workflows.scans.editing import ScanEditor
@@ -74,7 +75,7 @@ def add_scan(study, name="jaw.ply", scan=None, labels=None):
     revision = revisions.Revision(case_id, None, MODEL.name, Source.MODEL, "Pre-label")
     with study.writing() as db:
         revisions.append(db, revision, labelling_of(made_jaw()[1] if labels is None else labels))
-        heads.build_on_current(db, cases.get_case(db, case_id), revision.id, False, cases.Status.PREDRAWN)
+        heads.build_on_current(db, cases.get_case(db, case_id), revision.id, False, Status.PREDRAWN)
         cases.update_progress(db, case_id, predrawn_id=revision.id)
     return case_id
 

@@ -1,22 +1,19 @@
 """The commands of `meibodesk`, put together."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from meibodesk import __version__
-from meibodesk.cli import pictures, results, scans, studies, training
 from meibodesk.cli.console import follow
-from meibodesk.models import nvidia
 from meibodesk.workflows.wording import RESEARCH_ONLY
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, epilog=RESEARCH_ONLY)
-for part in (pictures, scans, results, training, studies):
-    app.add_typer(part.commands)
+commands = typer.Typer()
+PARTS = ("pictures", "scans", "results", "training", "studies")
 
 
-@app.callback(invoke_without_command=True)
 def meibodesk(version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False) -> None:
     """Pre-draw, correct and measure meibography images and dental scans. With no command, opens the window."""
     if version:
@@ -24,14 +21,14 @@ def meibodesk(version: Annotated[bool, typer.Option("--version", help="Show the 
         raise typer.Exit
 
 
-@app.command(hidden=True)
+@commands.command(hidden=True)
 def window(paths: Annotated[list[Path] | None, typer.Argument()] = None) -> None:
     from meibodesk.gui.application import run_window
 
     raise typer.Exit(run_window(paths or []))
 
 
-@app.command()
+@commands.command()
 def demo() -> None:
     """Open the window on a study of generated lids."""
     from meibodesk.gui.application import run_window
@@ -39,15 +36,28 @@ def demo() -> None:
     raise typer.Exit(run_window([], demo=True))
 
 
-@app.command("install-cuda")
+@commands.command("install-cuda")
 def install_cuda() -> None:
     """Download the build of torch that suits this computer's NVIDIA card, if it has one."""
+    from meibodesk.models import nvidia
+
     follow(nvidia.install_cuda())
 
 
+def commands_up_to(name: str) -> typer.core.TyperGroup:
+    """Importing stops at the part that has the command of this name. For any other word, it gives them all."""
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, epilog=RESEARCH_ONLY)
+    app.callback(invoke_without_command=True)(meibodesk)
+    app.add_typer(commands)
+    for part in PARTS:
+        app.add_typer(import_module(f"meibodesk.cli.{part}").commands)
+        if name in (group := typer.main.get_group(app)).commands:
+            break
+    return group
+
+
 def run_command(arguments: list[str]) -> None:
-    command = typer.main.get_command(app)
-    assert isinstance(command, typer.core.TyperGroup)
+    command = commands_up_to(arguments[0])
     if arguments[0] not in command.commands and Path(arguments[0]).exists():
         arguments = ["window", *arguments]
     command(arguments, prog_name="meibodesk")

@@ -8,8 +8,7 @@ from pathlib import Path
 from meibodesk import error_log
 from meibodesk.cli import say
 from meibodesk.errors import EXPECTED, describe
-
-RARE_COLLECTIONS = 50_000  # frequent ones slow the imports, and stall a drag for a tenth of a second
+from meibodesk.starting import collect_rarely
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -17,7 +16,7 @@ def main(arguments: list[str] | None = None) -> None:
         arguments = sys.argv[1:]
         error_log.watch(lambda error: say(describe(error) if isinstance(error, EXPECTED) else error_log.record(error)))
         atexit.register(gc.freeze)  # a last collection among torch's objects would take half a second
-    gc.set_threshold(RARE_COLLECTIONS)
+    collect_rarely()
     try:
         # The window opens sooner without the commands. Only a plain word can name one.
         if all(Path(word).exists() and not word.isalpha() for word in arguments):

@@ -21,8 +21,8 @@ from meibodesk.formats.cells import DateOrder
 from meibodesk.formats.outlines.labels import Role
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Extent
-from meibodesk.study.people import computer_user
-from meibodesk.study.splits import Split
+from meibodesk.starting import import_model_libraries
+from meibodesk.study.terms import Split, computer_user
 from meibodesk.workflows.plugged_formats import outline_formats
 from meibodesk.workflows.requests import Export, ExportScans, ExportTables, Import, Predraw
 
@@ -50,7 +50,8 @@ def analyze(
     model: ModelOption = None,
 ) -> None:
     """Draw and measure images, with no study."""
-    from meibodesk.workflows.analysing import analyse  # imports torch
+    import_model_libraries()
+    from meibodesk.workflows.analysing import analyse
     from meibodesk.workflows.drawing import Drawer
 
     follow(analyse(paths, out, Drawer.load(device, model), mm_per_pixel))

@@ -14,7 +14,7 @@ from meibodesk.cli.options import Device, DeviceOption, JsonOption, SnapshotOpti
 from meibodesk.formats.json_files import read_json
 from meibodesk.lids.terms import Lid
 from meibodesk.study.folder import Study
-from meibodesk.study.people import computer_user
+from meibodesk.study.terms import computer_user
 from meibodesk.workflows.cohorts.findings import Findings
 from meibodesk.workflows.cohorts.records import freeze
 from meibodesk.workflows.requests import Rank, Report

@@ -9,7 +9,7 @@ from meibodesk.cli.console import follow
 from meibodesk.cli.options import Device, DeviceOption, ModelOption, OutOption, StudyArgument, UnitsOption
 from meibodesk.jaws.numbering import Jaw
 from meibodesk.study.folder import Study
-from meibodesk.study.people import computer_user
+from meibodesk.study.terms import computer_user
 from meibodesk.workflows.requests import Method, Reconstruct
 from meibodesk.workflows.scans.reconstructing import pair_file, reconstruct_file, render_file
 from meibodesk.workflows.scans.reconstructions import NARROWEST, WIDEST

@@ -13,7 +13,7 @@ from meibodesk.cli.options import Device, DeviceOption, JsonOption, ModelOption,
 from meibodesk.formats.model_files import SMALLEST_RING, Sharing, Task
 from meibodesk.study import runs, splits
 from meibodesk.study.folder import Study
-from meibodesk.study.people import computer_user
+from meibodesk.study.terms import computer_user
 from meibodesk.workflows.importing import mask_folder_import, mesh_folder_import
 from meibodesk.workflows.requests import Classify, Compare, Options, Screen, Train
 from meibodesk.workflows.training.recipes import recipes_for

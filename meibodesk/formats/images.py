@@ -13,7 +13,7 @@ import cv2
 import imagecodecs
 import numpy as np
 import tifffile
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import BmpImagePlugin, ExifTags, Image, JpegImagePlugin, PngImagePlugin, UnidentifiedImageError
 
 from meibodesk.arrays import Array
 from meibodesk.errors import FileError, describe
@@ -23,7 +23,8 @@ from meibodesk.lids.terms import Eye
 DICOM_SUFFIXES = frozenset({".dcm", ".dicom"})
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}) | DICOM_SUFFIXES
 MOST_PIXELS = 100_000_000
-_OTHERS = ("PNG", "JPEG", "BMP")
+# Pillow would import all of its plugins to look for one that is not yet imported.
+_OTHERS = (PngImagePlugin.PngImageFile.format, JpegImagePlugin.JpegImageFile.format, BmpImagePlugin.BmpImageFile.format)
 _ONE_READER = threading.RLock()  # as all threads share the filters of warnings
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "um": 1e-3, "micron": 1e-3, "microns": 1e-3, "\\u00B5m": 1e-3, "µm": 1e-3}

@@ -12,7 +12,7 @@ from meibodesk.gui.lid_workspace import LidWorkspace
 from meibodesk.gui.review_commands import ReviewCommands
 from meibodesk.gui.review_panel import ReviewPanel
 from meibodesk.gui.widgets import Dialog, action_button, column, label, panel, row, show_text
-from meibodesk.study.cases import Status
+from meibodesk.study.terms import Status
 from meibodesk.workflows.editing import CaseEditor
 
 if TYPE_CHECKING:

@@ -3,6 +3,7 @@
 import signal
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
@@ -11,8 +12,12 @@ from meibodesk import error_log
 from meibodesk.errors import MeiboDeskError
 from meibodesk.gui import has_display
 from meibodesk.gui.error_dialog import ErrorDialog
-from meibodesk.gui.main_window import MainWindow
 from meibodesk.gui.theme import application_icon
+from meibodesk.gui.workers import Workers
+from meibodesk.study.terms import MARKER, is_study
+
+if TYPE_CHECKING:
+    from meibodesk.gui.main_window import MainWindow
 
 
 def run_window(paths: Sequence[Path], demo: bool = False) -> int:
@@ -22,7 +27,7 @@ def run_window(paths: Sequence[Path], demo: bool = False) -> int:
         )
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        window = make_window()
+        window = make_window(to_draw=any(path.name != MARKER and not is_study(path) for path in paths))
     except Exception as error:  # started from the menu, it has no terminal to say so in
         dialog = ErrorDialog(None)
         dialog.tell(error_log.record(error))
@@ -36,9 +41,14 @@ def run_window(paths: Sequence[Path], demo: bool = False) -> int:
     return QApplication.exec()
 
 
-def make_window() -> MainWindow:
+def make_window(to_draw: bool = False) -> "MainWindow":
     app = QApplication(["MeiboDesk"])
     app.setStyle("Fusion")
     app.setDesktopFileName("meibodesk")  # by which a Linux desktop finds the menu entry of a window
     app.setWindowIcon(application_icon())
-    return MainWindow()
+    workers = Workers()
+    if to_draw:
+        workers.expect_drawing()
+    from meibodesk.gui.main_window import MainWindow  # only now, so that the worker starts meanwhile
+
+    return MainWindow(workers)

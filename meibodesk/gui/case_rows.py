@@ -22,8 +22,9 @@ from meibodesk.errors import EXPECTED
 from meibodesk.gui.desk import Desk
 from meibodesk.gui.picture_view import SURROUND
 from meibodesk.gui.theme import current_theme
-from meibodesk.study.cases import Case, Status
+from meibodesk.study.cases import Case
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Status
 from meibodesk.workflows.queue import Queue
 from meibodesk.workflows.thumbnails import thumbnail, thumbnail_name
 

@@ -19,10 +19,10 @@ from meibodesk.lids.raster import Outline
 from meibodesk.progress import CaseChanged
 from meibodesk.study import cases
 from meibodesk.study.assignments import assignments_of
-from meibodesk.study.cases import Case, Kind
+from meibodesk.study.cases import Case
 from meibodesk.study.database import StorageError
 from meibodesk.study.folder import Study
-from meibodesk.study.people import Person
+from meibodesk.study.terms import Kind, Person
 from meibodesk.workflows.columns import LidResult
 from meibodesk.workflows.editing import CaseEditor
 from meibodesk.workflows.lid_editing import LidEditor

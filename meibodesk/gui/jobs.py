@@ -1,7 +1,7 @@
 """Running jobs in worker processes, one after another, without ever waiting for them."""
 
+import json
 import logging
-import sys
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,10 +11,11 @@ from PySide6.QtCore import QObject, QProcess, QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from meibodesk.gui.widgets import button, label, row
+from meibodesk.gui.workers import Workers
 from meibodesk.progress import Failure, Finished, Notice, Progress
 from meibodesk.workflows.messages import from_line, to_line
 from meibodesk.workflows.registry import faults_in
-from meibodesk.workflows.requests import Request
+from meibodesk.workflows.requests import Predraw, Request
 
 PATIENCE_MS = 8000
 
@@ -31,15 +32,15 @@ class _Job:
 class Jobs(QObject):
     said = Signal(object)
     busy_changed = Signal(bool)
+    process: QProcess  # while it is busy
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, workers: Workers | None = None) -> None:
         super().__init__(parent)
         self._jobs: deque[_Job] = deque()
-        self.process = QProcess(self)
-        self.process.readyReadStandardOutput.connect(self._read)
-        self.process.finished.connect(self._ended)
+        self.workers = workers or Workers()
+        self.workers.setParent(self)
         self._deadline = QTimer(self, singleShot=True, interval=PATIENCE_MS)
-        self._deadline.timeout.connect(self.process.kill)
+        self._deadline.timeout.connect(lambda: self.process.kill())
 
     @property
     def busy(self) -> bool:
@@ -65,11 +66,14 @@ class Jobs(QObject):
         if self.busy and not self.process.waitForFinished(1500):
             self.process.kill()
             self.process.waitForFinished()
+        self.workers.dismiss_spare()
 
     def _launch(self) -> None:
         job = self._jobs[0]
-        self.process.start(sys.executable, ["-P", "-m", "meibodesk.workflows.worker", str(job.study)])
-        self.process.write(to_line(job.request))
+        self.process = self.workers.take(for_drawing=isinstance(job.request, Predraw))
+        self.process.readyReadStandardOutput.connect(self._read)
+        self.process.finished.connect(self._ended)
+        self.process.write(json.dumps(str(job.study)).encode() + b"\n" + to_line(job.request))
         self.busy_changed.emit(True)
         self.said.emit(Progress("Starting"))
 
@@ -85,6 +89,7 @@ class Jobs(QObject):
         self._deadline.stop()
         job = self._jobs.popleft()
         printed = bytes(self.process.readAllStandardError().data()).decode(errors="replace")
+        self.process.deleteLater()
         for fault in faults_in(printed):
             self.said.emit(Notice(fault))
         if (code or status is QProcess.ExitStatus.CrashExit) and not job.cancelled and not job.finished:
@@ -100,6 +105,8 @@ class Jobs(QObject):
             self.busy_changed.emit(False)
         if job.finished and job.then and not job.cancelled:
             job.then(job.finished)
+        if not self._jobs:
+            self.workers.dismiss_spare()
 
 
 class JobBar(QWidget):

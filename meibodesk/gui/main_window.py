@@ -23,6 +23,7 @@ from meibodesk.gui.theme import apply_theme
 from meibodesk.gui.tour import Tour
 from meibodesk.gui.welcome import Welcome
 from meibodesk.gui.widgets import ask, column, label, literal, panel, show_text, spacer
+from meibodesk.gui.workers import Workers
 from meibodesk.progress import Failure, Finished, Notice, UnitsUnclear
 from meibodesk.workflows.wording import count_of
 
@@ -54,13 +55,13 @@ def _make_page(name: str, desk: Desk, actions: Actions) -> QWidget:
 class MainWindow(QMainWindow):
     failed = Signal(object)  # an error, from any thread
 
-    def __init__(self) -> None:
+    def __init__(self, workers: Workers | None = None) -> None:
         super().__init__()
         light = preferences.recall("theme") == "light"
         apply_theme("light" if light else "dark")
         self.desk: Desk | None = None
         self.pages: dict[str, QWidget] = {}
-        self.commands, self.jobs, self.banner = Actions(self), Jobs(self), Banner()
+        self.commands, self.jobs, self.banner = Actions(self), Jobs(self, workers), Banner()
         self.studies = StudyCommands(self)
         self.unsaved, self._saved = label(look="warning"), label(look="faint")
         self._stack = QStackedWidget()

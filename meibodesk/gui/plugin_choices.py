@@ -11,8 +11,8 @@ from meibodesk.gui.theme import icon
 from meibodesk.gui.widgets import ask, choice, choose, chosen, label, literal, row, show_text
 from meibodesk.plugins import PreDrawer
 from meibodesk.study import runs
-from meibodesk.study.cases import Kind
-from meibodesk.workflows.proposals import choose_pre_drawer, pre_drawer_of
+from meibodesk.study.terms import Kind
+from meibodesk.workflows.pre_drawer_choice import choose_pre_drawer, pre_drawer_of
 from meibodesk.workflows.registry import registry
 from meibodesk.workflows.requests import Predraw
 from meibodesk.workflows.wording import count_of

@@ -6,7 +6,7 @@ import platformdirs
 from PySide6.QtCore import QSettings
 
 from meibodesk.error_log import log_path as log_path
-from meibodesk.study.people import Person, Role
+from meibodesk.study.terms import Person, Role
 
 MOST_RECENT = 8
 

@@ -17,7 +17,8 @@ from meibodesk.gui.widgets import Dialog, Part, button, choice, chosen, column, 
 from meibodesk.layers import Source
 from meibodesk.progress import CaseChanged
 from meibodesk.study import cases
-from meibodesk.study.cases import Case, Kind
+from meibodesk.study.cases import Case
+from meibodesk.study.terms import Kind
 from meibodesk.workflows.cohorts.records import freeze, snapshot_names
 from meibodesk.workflows.editing import CaseEditor
 from meibodesk.workflows.name_patterns import NamePattern, fill_from_names

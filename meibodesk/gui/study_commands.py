@@ -29,10 +29,9 @@ from meibodesk.gui.study_dialogs import (
 from meibodesk.gui.widgets import ask
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress, UnitsUnclear
 from meibodesk.study import people
-from meibodesk.study.cases import Kind
 from meibodesk.study.database import PasswordNeededError
-from meibodesk.study.folder import MARKER, Study, is_study
-from meibodesk.study.people import Person
+from meibodesk.study.folder import Study
+from meibodesk.study.terms import MARKER, Kind, Person, computer_user, is_study
 from meibodesk.workflows import requests
 from meibodesk.workflows.outlines.survey import Survey, may_bring_outlines
 from meibodesk.workflows.pictures import SUFFIXES
@@ -114,7 +113,7 @@ class StudyCommands:
         with study.reading() as db:
             known = people.everyone(db)
         remembered = preferences.last_person(study.marker.id)
-        person = remembered or people.computer_user()
+        person = remembered or computer_user()
         alone = not study.marker.database and all(other.name == person.name for other in known)
         if ask_who and (not alone or (self._window.desk and self._desk.study.folder == study.folder)):
             dialog = PersonDialog(self._window, study.name, known, remembered or preferences.last_person() or person)
@@ -155,6 +154,7 @@ class StudyCommands:
 
     def _add(self, request: requests.Import | requests.Demo) -> None:
         self._window.commands["page.annotate"].trigger()
+        self._desk.jobs.workers.expect_drawing()
         self._desk.jobs.start(self._desk.study.folder, request, partial(self._show_added, request))
 
     def _show_added(self, request: requests.Import | requests.Demo, finished: Finished) -> None:

@@ -15,9 +15,8 @@ from meibodesk.formats.result_folder import LEDGER
 from meibodesk.formats.scans.files import Units
 from meibodesk.gui.widgets import Dialog, button, check_box, choice, choose, chosen, form, label, row
 from meibodesk.lids.annotation import ANATOMY, Extent
-from meibodesk.study.cases import Kind
 from meibodesk.study.database import server_url
-from meibodesk.study.people import Person, Role
+from meibodesk.study.terms import Kind, Person, Role
 from meibodesk.workflows.case_tables import read_case_table
 from meibodesk.workflows.importing import mask_folder_import
 from meibodesk.workflows.plugged_formats import outline_formats, outline_suffixes

@@ -13,8 +13,8 @@ from meibodesk.gui.widgets import column, fill, label, panel, row, show_text, ta
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import ANATOMY
 from meibodesk.study.assignments import Assignment, BlindStart
-from meibodesk.study.cases import Status
 from meibodesk.study.effort import Effort, efforts
+from meibodesk.study.terms import Status
 from meibodesk.workflows import team
 from meibodesk.workflows.wording import count_of, duration
 

@@ -12,7 +12,7 @@ from meibodesk.gui.action_table import ENTRIES
 from meibodesk.gui.desk import Desk
 from meibodesk.gui.study_commands import demo_folder
 from meibodesk.gui.widgets import button, column, label, row
-from meibodesk.study.cases import Status
+from meibodesk.study.terms import Status
 
 if TYPE_CHECKING:
     from meibodesk.gui.main_window import MainWindow

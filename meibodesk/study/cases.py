@@ -1,10 +1,9 @@
 """Cases: each is one picture or one scan, with whose it is and how far its work has come."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, fields
-from datetime import date, datetime
-from enum import StrEnum
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -18,46 +17,13 @@ from meibodesk.lids.terms import Eye, Lid
 from meibodesk.study.database import upsert
 from meibodesk.study.schema import assignments, cases, devices, progress, subjects
 from meibodesk.study.subjects import subject_id
-
-
-class Kind(StrEnum):
-    IMAGE = "image"
-    SCAN = "scan"
+from meibodesk.study.terms import Details, Kind, Status
 
 
 class ScanSize(NamedTuple):
     vertices: int
     faces: int
     mm_per_unit: float
-
-
-class Status(StrEnum):
-    NEW = "not drawn"
-    NO_EYELID = "no eyelid found"
-    NO_TEETH = "no teeth found"
-    PREDRAWN = "pre-drawn"
-    IN_PROGRESS = "in progress"
-    SUBMITTED = "submitted"
-    RETURNED = "returned"
-    PARTLY_APPROVED = "partly approved"
-    APPROVED = "approved"
-
-
-@dataclass(frozen=True)
-class Details:
-    """What people know about a picture. As a change, `None` leaves a value as it is."""
-
-    subject: str | None = None
-    visit_day: date | None = None
-    eye: Eye | None = None
-    lid: Lid | None = None
-    device: str | None = None
-    mm_per_pixel: float | None = None
-    clinician_grade: int | None = None
-    facts: Mapping[str, str] = field(default_factory=dict)
-
-    def known(self) -> dict[str, Any]:
-        return {part.name: value for part in fields(self) if (value := getattr(self, part.name)) not in (None, {})}
 
 
 @dataclass(frozen=True)

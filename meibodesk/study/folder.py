@@ -17,9 +17,9 @@ from meibodesk.errors import FileError
 from meibodesk.files import digest, replacing, write_whole
 from meibodesk.study import database
 from meibodesk.study.schema import SCHEMA_VERSION
+from meibodesk.study.terms import MARKER, is_study
 
 T = TypeVar("T")
-MARKER = "study.json"
 LOCAL_DATABASE = "study.sqlite"
 FORMAT = 1
 MOVED = "moved"
@@ -142,10 +142,6 @@ class Study:
             "This study is on a network drive, where its SQLite database can be damaged if two computers "
             "use it at once. For a team, move it to PostgreSQL."
         )
-
-
-def is_study(folder: Path) -> bool:
-    return (folder / MARKER).is_file()
 
 
 def on_network_drive(folder: Path) -> bool:

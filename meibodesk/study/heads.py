@@ -7,8 +7,9 @@ from sqlalchemy import Connection
 
 from meibodesk.study import schema
 from meibodesk.study.assignments import Assignment, blind_assignment, blind_assignments
-from meibodesk.study.cases import Case, Status, update_progress
+from meibodesk.study.cases import Case, update_progress
 from meibodesk.study.database import upsert
+from meibodesk.study.terms import Status
 
 
 @dataclass(frozen=True)

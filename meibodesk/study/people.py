@@ -1,9 +1,6 @@
 """Who works on a study. A name says who did what; it is not a login."""
 
-import getpass
 from contextlib import suppress
-from dataclasses import dataclass
-from enum import StrEnum
 
 from sqlalchemy import Connection
 
@@ -12,38 +9,7 @@ from meibodesk.files import folded
 from meibodesk.study import schema
 from meibodesk.study.database import StorageError, upsert
 from meibodesk.study.folder import Study
-
-
-class Role(StrEnum):
-    ANNOTATOR = "annotator"
-    LEAD = "lab lead"
-    CLINICIAN = "clinician"
-
-
-@dataclass(frozen=True)
-class Person:
-    name: str
-    role: Role
-
-    @property
-    def may_edit(self) -> bool:
-        return self.role is not Role.CLINICIAN
-
-    @property
-    def leads(self) -> bool:
-        return self.role is Role.LEAD
-
-    def must_lead(self, deed: str) -> None:
-        if not self.leads:
-            raise MeiboDeskError(f"Only the lab lead can {deed}.")
-
-
-def computer_user() -> Person:
-    """Whoever works alone, or from the command line, leads."""
-    try:
-        return Person(getpass.getuser(), Role.LEAD)
-    except (OSError, KeyError):
-        return Person("user", Role.LEAD)
+from meibodesk.study.terms import Person, Role
 
 
 def everyone(db: Connection) -> list[Person]:

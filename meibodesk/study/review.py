@@ -12,21 +12,11 @@ from meibodesk.layers import Layer
 from meibodesk.lids.annotation import ANATOMY, Annotation
 from meibodesk.study import schema
 from meibodesk.study.assignments import blind_assignment, blind_assignments
-from meibodesk.study.cases import Case, Status, update_progress
+from meibodesk.study.cases import Case, update_progress
 from meibodesk.study.database import upsert
 from meibodesk.study.heads import live_heads, retire
-from meibodesk.study.people import Person
 from meibodesk.study.revisions import annotation_at, work_at
-
-
-@dataclass(frozen=True)
-class Approval:
-    revision_id: str
-    author: str
-    made_at: datetime
-
-
-Approvals = Mapping[Layer, Approval]
+from meibodesk.study.terms import Approval, Approvals, Person, Status
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,8 @@ from meibodesk.errors import MeiboDeskError
 from meibodesk.formats.model_files import Task, checked_weights, read_info, shipped_model
 from meibodesk.layers import Source
 from meibodesk.study import schema
-from meibodesk.study.cases import Kind
 from meibodesk.study.folder import Study
-from meibodesk.study.people import Person
+from meibodesk.study.terms import Kind, Person
 
 
 @dataclass(frozen=True)

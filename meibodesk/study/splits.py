@@ -3,7 +3,6 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from enum import StrEnum
 
 from sqlalchemy import Connection
 
@@ -12,14 +11,9 @@ from meibodesk.files import folded
 from meibodesk.study import schema
 from meibodesk.study.cases import Case
 from meibodesk.study.database import put_setting, setting, upsert
+from meibodesk.study.terms import Split
 
 Unit = tuple[str, str]
-
-
-class Split(StrEnum):
-    TRAIN = "train"
-    VALIDATION = "validation"
-    TEST = "test"
 
 
 SHARES = {Split.TRAIN: 0.7, Split.VALIDATION: 0.2, Split.TEST: 0.1}

@@ -15,7 +15,8 @@ from meibodesk.errors import FileError, MeiboDeskError
 from meibodesk.files import replacing, write_whole
 from meibodesk.progress import Event, Finished, Progress
 from meibodesk.study import database, schema
-from meibodesk.study.folder import LOCAL_DATABASE, MARKER, MOVED, Study
+from meibodesk.study.folder import LOCAL_DATABASE, MOVED, Study
+from meibodesk.study.terms import MARKER
 
 MOST_FILES_IN_A_BACKUP = 1_000_000
 

@@ -10,8 +10,9 @@ from meibodesk.models.retouching_model import RetouchingModel, lid_to_check
 from meibodesk.models.scan_classifier import ScanClassifier
 from meibodesk.progress import CaseChanged, Event, Failure, Finished, Notice, Progress
 from meibodesk.study import revisions, runs
-from meibodesk.study.cases import Kind, Status, all_cases, update_case
+from meibodesk.study.cases import all_cases, update_case
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Kind, Status
 from meibodesk.workflows.exporting import case_pixels
 from meibodesk.workflows.requests import Screen
 from meibodesk.workflows.scans.classes import PREDICTED

@@ -9,14 +9,14 @@ from meibodesk.files import digest, readable_name
 from meibodesk.formats.images import Picture, read_picture
 from meibodesk.lids.raster import Size
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
-from meibodesk.study.cases import Kind
+from meibodesk.study.terms import Kind
 from meibodesk.workflows.columns import LidResult
 from meibodesk.workflows.drawing import Drawer
-from meibodesk.workflows.exporting import open_mask_folder, write_result
 from meibodesk.workflows.loose_lids import begin_analysis
 from meibodesk.workflows.overlapping import overlapped
 from meibodesk.workflows.pictures import find_files
 from meibodesk.workflows.registry import PluginError
+from meibodesk.workflows.result_folders import open_mask_folder, write_result
 from meibodesk.workflows.wording import count_of
 
 

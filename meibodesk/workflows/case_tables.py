@@ -17,10 +17,11 @@ from meibodesk.formats.tables import Row, Table, read_table
 from meibodesk.layers import Source
 from meibodesk.lids.annotation import Extent
 from meibodesk.progress import CaseChanged, Event, Failure, Notice
-from meibodesk.study.cases import Case, Details, all_cases, cases_of_subject, get_case, update_case
+from meibodesk.study.cases import Case, all_cases, cases_of_subject, get_case, update_case
 from meibodesk.study.folder import Study
-from meibodesk.study.splits import Split, choose_split, parse_split, subject_unit, units_of
+from meibodesk.study.splits import choose_split, parse_split, subject_unit, units_of
 from meibodesk.study.subjects import record_facts
+from meibodesk.study.terms import Details, Split
 from meibodesk.workflows.columns import LID_COLUMNS
 from meibodesk.workflows.wording import count_of
 

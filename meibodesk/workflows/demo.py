@@ -10,7 +10,7 @@ from meibodesk.lids.generated import generate_lid
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.progress import Event, Progress
 from meibodesk.study.folder import Study
-from meibodesk.study.people import Person
+from meibodesk.study.terms import Person
 from meibodesk.workflows.importing import import_files
 from meibodesk.workflows.requests import Import
 

@@ -16,8 +16,8 @@ from meibodesk.study import cases, heads, review, revisions
 from meibodesk.study.assignments import blind_assignment, blind_assignments
 from meibodesk.study.folder import Study
 from meibodesk.study.heads import Head
-from meibodesk.study.people import Person
 from meibodesk.study.revisions import Revision
+from meibodesk.study.terms import Approvals, Person
 from meibodesk.workflows.outbox import Outbox, Save
 
 LONGEST_PAUSE = 30  # seconds; a longer one is a break, and does not count as work
@@ -102,7 +102,7 @@ class CaseEditor(ABC, Generic[Drawn]):
         return [self.head, *self.rivals] if self.rivals else []
 
     @property
-    def approved(self) -> review.Approvals:
+    def approved(self) -> Approvals:
         """A layer counts as approved only as it stands now."""
         return {
             layer: approval

@@ -10,36 +10,22 @@ from meibodesk.arrays import Array
 from meibodesk.errors import FileError, MeiboDeskError
 from meibodesk.files import write_whole
 from meibodesk.formats.images import encode, is_dicom, read_frame, read_picture
-from meibodesk.formats.mask_layout import GLANDS, IMAGES, MASKS, PICTURES, mask_files
+from meibodesk.formats.mask_layout import PICTURES
 from meibodesk.formats.outlines.areas import moved
 from meibodesk.formats.outlines.flags import as_roi_set
 from meibodesk.formats.outlines.interface import RoiSet
 from meibodesk.formats.result_folder import ResultFolder
 from meibodesk.lids.measurements import measure
-from meibodesk.lids.raster import Size
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
 from meibodesk.study import review
-from meibodesk.study.cases import Case, Kind, all_cases
+from meibodesk.study.cases import Case, all_cases
 from meibodesk.study.folder import Study
-from meibodesk.workflows.columns import GLAND_COLUMNS, GLANDS_OVERLAP, LID_COLUMNS, LidResult, gland_rows, lid_row
+from meibodesk.study.terms import Kind
+from meibodesk.workflows.columns import GLANDS_OVERLAP, LidResult
 from meibodesk.workflows.plugged_formats import outline_formats
 from meibodesk.workflows.requests import Export
+from meibodesk.workflows.result_folders import add_rows, open_mask_folder, result_tables, write_result
 from meibodesk.workflows.wording import count_of
-
-
-def _tables() -> dict[str, list[str]]:
-    return {IMAGES: [column.name for column in LID_COLUMNS], GLANDS: [column.name for column in GLAND_COLUMNS]}
-
-
-def open_mask_folder(folder: Path) -> ResultFolder:
-    return ResultFolder(folder, _tables(), list(MASKS.values()))
-
-
-def write_result(folder: ResultFolder, result: LidResult, original: str, size: Size) -> str:
-    """Returns the stem that its files got."""
-    stem = folder.write(result.stem, f"{original} {result.image}", mask_files(result.annotation, size))
-    _add_rows(folder, replace(result, stem=stem))
-    return stem
 
 
 def case_pixels(study: Study, case: Case) -> Array:
@@ -96,7 +82,7 @@ class _Outlines:
 
     def open(self, folder: Path) -> ResultFolder:
         name = [self._format.file_name]
-        return ResultFolder(folder, _tables(), name if self._each else [], [] if self._each else name)
+        return ResultFolder(folder, result_tables(), name if self._each else [], [] if self._each else name)
 
     def add(self, folder: ResultFolder, result: LidResult, original: Path) -> str:
         source, frame = f"{original.stem} {result.image}", read_frame(original)
@@ -110,17 +96,12 @@ class _Outlines:
             self._sets.append(one)
         elif result.annotation.layers:
             folder.put(self._format.file_name.format(stem), self._write([one]), source)
-        _add_rows(folder, replace(result, stem=stem))
+        add_rows(folder, replace(result, stem=stem))
         return stem
 
     def finish(self, folder: ResultFolder) -> None:
         if not self._each:
             folder.put(self._format.file_name, self._write(self._sets))
-
-
-def _add_rows(folder: ResultFolder, result: LidResult) -> None:
-    folder.add_rows(IMAGES, [lid_row(result)])
-    folder.add_rows(GLANDS, gland_rows(result))
 
 
 def _picture_name(original: Path, stem: str) -> str:

@@ -25,10 +25,10 @@ from meibodesk.lids.annotation import ANATOMY, Extent, Tracing
 from meibodesk.lids.raster import Size
 from meibodesk.progress import CaseChanged, Event, Failure, Finished, Notice, Progress
 from meibodesk.study import cases, revisions, splits
-from meibodesk.study.cases import Case, Details, Kind
+from meibodesk.study.cases import Case
 from meibodesk.study.database import StorageError
-from meibodesk.study.folder import Study, is_study
-from meibodesk.study.people import Person
+from meibodesk.study.folder import Study
+from meibodesk.study.terms import Details, Kind, Person, Split, is_study
 from meibodesk.workflows.case_tables import TableRow, apply_table, image_key, read_case_table
 from meibodesk.workflows.gland_tables import GhostMarks
 from meibodesk.workflows.name_patterns import NamePattern, fill_from_names
@@ -269,7 +269,7 @@ class _Intake:
         yield CaseChanged(case_id)
 
 
-def _choose_split(study: Study, case_ids: list[int], split: splits.Split) -> list[Failure]:
+def _choose_split(study: Study, case_ids: list[int], split: Split) -> list[Failure]:
     failures = []
     with study.writing() as db:
         for case in (cases.get_case(db, case_id) for case_id in case_ids):

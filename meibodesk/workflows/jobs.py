@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from meibodesk.progress import Event
+from meibodesk.starting import import_model_libraries
 from meibodesk.study import check, transfer
 from meibodesk.study.folder import Study
 from meibodesk.workflows import demo, exporting, importing, measuring, requests
@@ -55,7 +56,7 @@ def _run_models(
     study: Study,
     request: requests.Predraw | requests.Train | requests.Compare | requests.Rank | requests.Screen | requests.Classify,
 ) -> Iterator[Event]:
-    # These import torch, which takes seconds.
+    import_model_libraries()
     from meibodesk.workflows import advising, predrawing
     from meibodesk.workflows.cohorts import predictors
     from meibodesk.workflows.training import judging, running

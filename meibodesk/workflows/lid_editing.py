@@ -15,7 +15,7 @@ from meibodesk.lids.measurements import LidMeasures
 from meibodesk.lids.rules import derive_atrophy, follow_rule
 from meibodesk.study import cases, review, revisions
 from meibodesk.study.folder import Study
-from meibodesk.study.people import Person
+from meibodesk.study.terms import Person
 from meibodesk.workflows.columns import LidResult
 from meibodesk.workflows.editing import CaseEditor
 from meibodesk.workflows.exporting import case_pixels

@@ -8,7 +8,7 @@ from meibodesk.formats.cells import eye_and_lid_in_name
 from meibodesk.formats.images import Picture
 from meibodesk.lids.measurements import measure
 from meibodesk.lids.terms import Lid
-from meibodesk.study.cases import Details, Status
+from meibodesk.study.terms import Details, Status
 from meibodesk.workflows.columns import LidResult
 
 if TYPE_CHECKING:

@@ -14,9 +14,10 @@ from meibodesk.lids.measurements import LidMeasures, measure
 from meibodesk.plugins import LidMeasurement
 from meibodesk.progress import Event, Failure, Finished, Progress
 from meibodesk.study import review, schema
-from meibodesk.study.cases import Details, get_case
+from meibodesk.study.cases import get_case
 from meibodesk.study.database import StorageError, upsert
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Details
 from meibodesk.workflows.columns import LID_MEASURES, LidResult, in_units
 from meibodesk.workflows.exporting import case_pixels
 from meibodesk.workflows.registry import Registry, registry

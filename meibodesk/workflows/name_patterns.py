@@ -9,8 +9,9 @@ from meibodesk.formats import cells
 from meibodesk.formats.cells import AmbiguousDateError, DateOrder
 from meibodesk.layers import Source
 from meibodesk.progress import CaseChanged, Event, Failure
-from meibodesk.study.cases import Case, Details, update_case
+from meibodesk.study.cases import Case, update_case
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Details
 
 PARTS = {
     "subject": r".+?",

@@ -15,8 +15,7 @@ from meibodesk.formats.result_folder import LEDGER
 from meibodesk.formats.scans.files import SCAN_SUFFIXES, is_scan
 from meibodesk.lids.annotation import ANATOMY
 from meibodesk.progress import Failure
-from meibodesk.study.cases import Kind
-from meibodesk.study.folder import is_study
+from meibodesk.study.terms import Kind, is_study
 
 SUFFIXES = {Kind.IMAGE: IMAGE_SUFFIXES, Kind.SCAN: SCAN_SUFFIXES}
 _LOOKS_LIKE = {Kind.IMAGE: is_picture, Kind.SCAN: is_scan}

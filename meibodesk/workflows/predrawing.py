@@ -17,15 +17,16 @@ from meibodesk.models.lid_model import Drawing
 from meibodesk.models.teeth_model import TeethModel
 from meibodesk.progress import CaseChanged, Event, Failure, Finished, Notice, Progress
 from meibodesk.study import cases, heads, revisions, runs
-from meibodesk.study.cases import Case, Status
+from meibodesk.study.cases import Case
 from meibodesk.study.folder import Study
 from meibodesk.study.revisions import Revision, Work
+from meibodesk.study.terms import Status
 from meibodesk.workflows.drawing import Drawer, load_teeth_model, pre_drawer_named
 from meibodesk.workflows.exporting import case_pixels
 from meibodesk.workflows.lid_editing import evidence_path
 from meibodesk.workflows.measuring import keep_measures
 from meibodesk.workflows.overlapping import overlapped
-from meibodesk.workflows.proposals import pre_drawer_of
+from meibodesk.workflows.pre_drawer_choice import pre_drawer_of
 from meibodesk.workflows.registry import PluginError
 from meibodesk.workflows.requests import Predraw
 from meibodesk.workflows.scans.stored import case_scan

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from meibodesk.files import folded
-from meibodesk.study.cases import Case, Kind, Status
-from meibodesk.study.people import Person
+from meibodesk.study.cases import Case
+from meibodesk.study.terms import Kind, Person, Status
 from meibodesk.workflows.pictures import natural_order
 
 TO_DO = (Status.NEW, Status.PREDRAWN, Status.IN_PROGRESS, Status.RETURNED, Status.NO_EYELID, Status.NO_TEETH)

@@ -12,9 +12,7 @@ from meibodesk.formats.scans.files import Units
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Extent
 from meibodesk.lids.terms import Lid
-from meibodesk.study.cases import Kind
-from meibodesk.study.people import Person
-from meibodesk.study.splits import Split
+from meibodesk.study.terms import Kind, Person, Split
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,7 @@ from meibodesk.lids import grading
 from meibodesk.lids.annotation import ANATOMY, Annotation
 from meibodesk.lids.measurements import GlandMeasures, LidMeasures
 from meibodesk.lids.terms import Lid
-from meibodesk.study.cases import Details
-from meibodesk.study.review import Approvals
+from meibodesk.study.terms import Approvals, Details
 
 T = TypeVar("T")
 GLANDS_OVERLAP = "glands overlap: in the mask the lower number takes the pixel"

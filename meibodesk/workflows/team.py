@@ -16,11 +16,12 @@ from meibodesk.lids.agreement import Agreement, agreement
 from meibodesk.lids.measurements import measure
 from meibodesk.lids.statistics import quadratic_kappa
 from meibodesk.study.assignments import Assignment, BlindStart, assign, assignments_of
-from meibodesk.study.cases import Case, Status, get_case
+from meibodesk.study.cases import Case, get_case
 from meibodesk.study.effort import Effort
 from meibodesk.study.folder import Study
-from meibodesk.study.people import Person, Role, enrol, everyone
+from meibodesk.study.people import enrol, everyone
 from meibodesk.study.revisions import annotation_at, labelling_at
+from meibodesk.study.terms import Person, Role, Status
 
 DONE = (Status.SUBMITTED, Status.APPROVED, Status.PARTLY_APPROVED)
 INFLATED = "Both began from the pre-drawing, which inflates agreement."

@@ -1,7 +1,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from meibodesk.study.cases import Status
+from meibodesk.study.terms import Status
 from tests.lab import CLINICIAN, FIRST, LEAD, SECOND, add_case, editor_of, every_case
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from meibodesk.study.cases import Status
+from meibodesk.study.terms import Status
 from tests.lab import LEAD, add_case, every_case
 from tests.made_jaws import add_scan, made_jaw, save_scan
 

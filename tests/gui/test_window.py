@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import psutil
 import pytest
 from PySide6.QtCore import QEvent, QMimeData, QObject, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QKeySequence
@@ -14,8 +15,9 @@ from meibodesk.gui.picture_view import PictureView
 from meibodesk.gui.theme import THEMES, current_theme
 from meibodesk.lids.generated import generate_lid
 from meibodesk.lids.raster import rasterise
-from meibodesk.study.cases import Status
+from meibodesk.progress import CaseChanged
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Status
 from tests.gui.user import LEFT, PLAIN
 from tests.lab import LEAD, add_case, editor_of, every_case, rows_of, save
 
@@ -68,6 +70,34 @@ def test_a_damaged_file_is_named_and_a_picture_of_nothing_gets_no_grade(start, t
     assert ["broken.jpg" in message for message in user.window.banner.messages] == [True, False]
     assert user.desk.editor.case.status is Status.NO_EYELID
     assert user.reads("Meiboscore") == "–"
+
+
+@pytest.mark.parametrize("spare_dies", [False, True])
+def test_a_worker_that_started_early_draws_what_is_opened(start, tmp_path, spare_dies):
+    user = start()
+    drop(user, save(tmp_path / "lid.png", generate_lid(9001).pixels))
+    jobs, drawers = user.window.jobs, set()
+    spare = jobs.workers.spare
+    assert spare.waitForStarted()
+    early = spare.processId()
+    if spare_dies:
+        spare.kill()
+    jobs.said.connect(lambda event: isinstance(event, CaseChanged) and drawers.add(jobs.process.processId()))
+    user.waits()
+    assert len(user.glands) > 10
+    assert (early in drawers) != spare_dies
+    assert not psutil.pid_exists(early)
+    assert not user.window.banner.messages
+
+
+def test_no_worker_lingers_when_there_is_nothing_to_draw(start, tmp_path):
+    (tmp_path / "broken.jpg").write_bytes(b"not a picture")
+    user = start()
+    drop(user, tmp_path / "broken.jpg")
+    assert user.window.jobs.workers.spare.waitForStarted()
+    early = user.window.jobs.workers.spare.processId()
+    user.waits()
+    assert not psutil.pid_exists(early)
 
 
 def test_the_demo_is_drawn_and_survives_stopping_and_a_killed_worker(start):
@@ -203,5 +233,6 @@ def test_no_stray_window_flashes_up_and_no_label_reads_markup(start, study):
 
 
 def test_the_window_does_not_import_torch():
-    probe = "import sys, meibodesk.cli.commands, meibodesk.gui.application; sys.exit('torch' in sys.modules)"
+    every_command = "from meibodesk.cli.commands import commands_up_to; commands_up_to('--help')"
+    probe = f"import sys, meibodesk.gui.main_window; {every_command}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", probe]).returncode == 0

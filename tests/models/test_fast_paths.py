@@ -1,5 +1,7 @@
 """Each quicker way of drawing, against the plain one."""
 
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -108,3 +110,11 @@ def test_a_plugin_draws_only_on_the_thread_that_loaded_it(install, study, thread
 def test_work_on_every_core_comes_back_in_order(threads):
     threads(2)
     assert list(devices.on_every_core(lambda item: item * item, range(20))) == [item * item for item in range(20)]
+
+
+def test_analysing_without_a_study_never_imports_the_database(tmp_path):
+    picture = save(tmp_path / "lid.png", generate_lid(0).pixels)
+    command = [sys.executable, "-X", "importtime", "-m", "meibodesk", "analyze", picture, "--out", tmp_path / "out"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "meibodesk.workflows.analysing" in imported
+    assert "sqlalchemy" not in imported

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meibodesk.study.cases import Details
-from meibodesk.study.splits import Split, plan_splits, split_of
+from meibodesk.study.splits import plan_splits, split_of
+from meibodesk.study.terms import Details, Split
 
 PAIRS = st.lists(st.tuples(st.none() | st.integers(0, 15).map(str), st.integers(0, 30).map(str)), max_size=30)
 

@@ -12,8 +12,8 @@ from meibodesk.errors import MeiboDeskError
 from meibodesk.layers import Layer
 from meibodesk.study import folder, schema
 from meibodesk.study.assignments import BlindStart
-from meibodesk.study.cases import Status
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import MARKER, Status
 from meibodesk.workflows.jobs import run_job
 from meibodesk.workflows.lid_editing import LidEditor
 from meibodesk.workflows.outbox import Outbox
@@ -162,7 +162,7 @@ def test_a_study_opens_after_its_folder_has_moved(study, tmp_path):
 
 @pytest.mark.parametrize("newer", ["marker", "tables"])
 def test_a_study_from_a_newer_release_is_refused_untouched(study, newer):
-    marker = study.folder / folder.MARKER
+    marker = study.folder / MARKER
     if newer == "marker":
         marker.write_text(json.dumps({"format": 99, "release": "9.0"}))
     else:

@@ -24,7 +24,8 @@ from meibodesk.workflows.cohorts.records import records_of
 from meibodesk.workflows.jobs import run_job
 from meibodesk.workflows.measuring import figures_of
 from meibodesk.workflows.plugged_formats import outline_formats
-from meibodesk.workflows.proposals import annotation_of, choose_pre_drawer
+from meibodesk.workflows.pre_drawer_choice import choose_pre_drawer
+from meibodesk.workflows.proposals import annotation_of
 from meibodesk.workflows.registry import ONLY, PluginError, plugin_report, registry
 from meibodesk.workflows.requests import Import, Predraw
 from tests.lab import FIRST, LEAD, STRIPS, add_case, editor_of, every_case, failures, finish, picture_of, rows_of, save
@@ -260,5 +261,5 @@ def test_analysing_goes_on_after_a_pre_drawer_fails_and_doctor_lists_the_plugins
 
 
 def test_importing_loads_no_plugin():
-    script = "import meibodesk.api, meibodesk.gui.application, meibodesk.workflows.jobs, sys; print(*sys.modules)"
+    script = "import meibodesk.api, meibodesk.gui.main_window, meibodesk.workflows.jobs, sys; print(*sys.modules)"
     assert "built_ins" not in subprocess.check_output([sys.executable, "-c", script], text=True)

@@ -14,8 +14,8 @@ from meibodesk.models.green import lids, teeth
 from meibodesk.models.lid_model import LidModel
 from meibodesk.models.published import networks
 from meibodesk.study import runs
-from meibodesk.study.cases import Status
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Status
 from meibodesk.workflows.requests import ExportScans, Import, Predraw, Train
 from tests.lab import LEAD, add_case, add_generated, editor_of, every_case, finish, rows_of, save
 from tests.made_jaws import add_scan, made_jaw, scan_editor

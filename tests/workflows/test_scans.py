@@ -12,7 +12,7 @@ from meibodesk.jaws.labelling import REMOVED
 from meibodesk.jaws.scan import transform
 from meibodesk.study import runs
 from meibodesk.study.assignments import BlindStart
-from meibodesk.study.cases import Status
+from meibodesk.study.terms import Status
 from meibodesk.workflows import team
 from meibodesk.workflows.requests import Check, Export, ExportScans, ExportTables, Import, Predraw, Train
 from tests.lab import FIRST, LEAD, SECOND, add_case, every_case, failures, finish, rows_of

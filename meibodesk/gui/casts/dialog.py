@@ -21,7 +21,7 @@ from meibodesk.gui.jobs import JobBar, Jobs
 from meibodesk.gui.widgets import Dialog, ask, button, check_box, choice, chosen, column, form, label, row, show_text
 from meibodesk.jaws.photos import HEIGHT, WIDTH
 from meibodesk.progress import Failure, Finished
-from meibodesk.study.cases import Kind
+from meibodesk.study.terms import Kind
 from meibodesk.workflows.editing import CaseEditor
 from meibodesk.workflows.requests import Predraw, Reconstruct
 from meibodesk.workflows.scans import reconstructions

@@ -14,7 +14,7 @@ from meibodesk.gui.scans.bench import Distances, ScanBench
 from meibodesk.gui.widgets import Dialog, button, choice, chosen, column, form, label, row, show_text
 from meibodesk.jaws.views import DISTANCE_COLOURS
 from meibodesk.progress import Finished
-from meibodesk.study.cases import Kind
+from meibodesk.study.terms import Kind
 from meibodesk.workflows.requests import CompareScans, Method
 from meibodesk.workflows.scans.fits import Fitted, distances_path
 

@@ -17,8 +17,9 @@ from meibodesk.formats.figures import FAINT, LINE
 from meibodesk.lids.extras import Extra
 from meibodesk.lids.terms import Eye
 from meibodesk.progress import Event, Finished, Progress
-from meibodesk.study.cases import Kind, all_cases, cases_of_subject
+from meibodesk.study.cases import all_cases, cases_of_subject
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Kind
 from meibodesk.workflows.clinic.overlays import Colouring, lid_scene
 from meibodesk.workflows.clinic.trends import History, Noise
 from meibodesk.workflows.clinic.visits import EYE_NAMES, LidView, Site, Visit, summed_meiboscore, visits_of

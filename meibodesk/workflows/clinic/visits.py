@@ -16,8 +16,9 @@ from meibodesk.lids.quality import picture_faults
 from meibodesk.lids.regions import Third, central_band, thirds
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.study import schema
-from meibodesk.study.cases import Case, Status, update_case
+from meibodesk.study.cases import Case, update_case
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Status
 from meibodesk.workflows.columns import LidResult
 from meibodesk.workflows.exporting import case_pixels, case_result
 

@@ -9,8 +9,8 @@ from meibodesk import __version__
 from meibodesk.formats.model_files import INFO, Task, read_info, shipped_model
 from meibodesk.layers import Source
 from meibodesk.study import runs, schema
-from meibodesk.study.cases import Details, Status
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Details, Status
 from meibodesk.workflows.wording import count_of
 
 DEFINITIONS = (

@@ -12,10 +12,9 @@ from meibodesk.formats.json_files import read_json, write_json
 from meibodesk.layers import Layer
 from meibodesk.lids.terms import Lid
 from meibodesk.study import review, schema, subjects
-from meibodesk.study.cases import Details, Kind, Status, all_cases
+from meibodesk.study.cases import all_cases
 from meibodesk.study.folder import Study
-from meibodesk.study.people import Person
-from meibodesk.study.review import Approval
+from meibodesk.study.terms import Approval, Details, Kind, Person, Status
 from meibodesk.workflows.clinic.visits import SITES, visits_of
 from meibodesk.workflows.cohorts.methods import drawn_by, methods_paragraph
 from meibodesk.workflows.measuring import Version

@@ -13,6 +13,7 @@ from meibodesk.lids.annotation import ANATOMY, Tracing
 from meibodesk.lids.raster import Size, rasterise
 from meibodesk.progress import Failure
 from meibodesk.study import cases, heads, review, revisions
+from meibodesk.study.terms import Status
 from meibodesk.workflows.outlines.placing import nearly_same
 from meibodesk.workflows.requests import Import
 
@@ -23,7 +24,7 @@ def store_layers(
     """`files` say where each layer came from."""
     case = cases.get_case(db, case_id)
     before = revisions.annotation_at(db, case.current_id)
-    vouched = before.layers if case.status is cases.Status.SUBMITTED else review.approvals_of(db, case.id)
+    vouched = before.layers if case.status is Status.SUBMITTED else review.approvals_of(db, case.id)
     edited = any(revision.source is Source.PERSON for revision in revisions.history(db, case.id))
     may_add = not edited and Layer.GLANDS not in vouched
     taken, refused = {}, []
@@ -44,7 +45,7 @@ def store_layers(
         revision = revisions.Revision(case.id, case.current_id, request.person.name, Source.IMPORT, summary)
         revisions.append(db, revision, after)
         revision_id = revision.id
-        heads.build_on_current(db, case, revision_id, bool(after.undrawn), cases.Status.IN_PROGRESS)
+        heads.build_on_current(db, case, revision_id, bool(after.undrawn), Status.IN_PROGRESS)
     if request.approve and (wanted := [layer for layer in layers if layer not in refused and layer in ANATOMY]):
         review.approve(db, review.Verdict(case.id, revision_id, request.person), wanted)
     cause = "not imported, as {} has other {} outlines that are a person's work"

@@ -26,8 +26,9 @@ from meibodesk.formats.scans.files import is_scan
 from meibodesk.layers import Layer
 from meibodesk.lids.raster import polygons
 from meibodesk.progress import Event, Failure, Notice, Progress
-from meibodesk.study.cases import Case, Kind, all_cases
+from meibodesk.study.cases import Case, all_cases
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Kind
 from meibodesk.workflows.outlines.matching import Match, Target, Targets
 from meibodesk.workflows.outlines.placing import Found, Labels, Placement, place
 from meibodesk.workflows.pictures import files_under, find_files, gland_mask_folders, natural_order, walk

@@ -6,7 +6,8 @@ from sqlalchemy import Connection
 
 from meibodesk.files import folded
 from meibodesk.study import review, subjects
-from meibodesk.study.cases import Kind, all_cases
+from meibodesk.study.cases import all_cases
+from meibodesk.study.terms import Kind
 from meibodesk.workflows.scans.stored import standing_labelling
 
 JAW = "jaw"

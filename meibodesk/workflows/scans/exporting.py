@@ -17,9 +17,10 @@ from meibodesk.jaws.scan import Scan, transform
 from meibodesk.jaws.views import PALETTE
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
 from meibodesk.study import review
-from meibodesk.study.cases import Kind, all_cases
+from meibodesk.study.cases import all_cases
 from meibodesk.study.cast_pictures import reconstructed_from
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Kind
 from meibodesk.workflows.columns import origins_text
 from meibodesk.workflows.requests import ExportScans
 from meibodesk.workflows.scans.classes import PREDICTED

@@ -15,8 +15,9 @@ from meibodesk.jaws.scan import Scan
 from meibodesk.layers import Origin, Source
 from meibodesk.progress import CaseChanged, Event, Failure, UnitsUnclear
 from meibodesk.study import cases, heads, review, revisions
-from meibodesk.study.cases import Case, Details, ScanSize, Status
+from meibodesk.study.cases import Case, ScanSize
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Details, Status
 from meibodesk.workflows.requests import Import
 
 

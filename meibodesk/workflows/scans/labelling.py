@@ -10,7 +10,7 @@ from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.numbering import Jaw
 from meibodesk.models.teeth_model import TeethModel
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
-from meibodesk.study.cases import Kind, Status
+from meibodesk.study.terms import Kind, Status
 from meibodesk.workflows.pictures import find_files
 from meibodesk.workflows.scans.exporting import add_rows, open_scan_folder, scan_files
 from meibodesk.workflows.scans.importing import unclear_units

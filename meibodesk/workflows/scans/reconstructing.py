@@ -16,9 +16,9 @@ from meibodesk.jaws.samples import samples_of
 from meibodesk.jaws.scan import Scan
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
 from meibodesk.study import runs
-from meibodesk.study.cases import Kind, all_cases
+from meibodesk.study.cases import all_cases
 from meibodesk.study.folder import Study
-from meibodesk.study.people import Person
+from meibodesk.study.terms import Kind, Person
 from meibodesk.workflows.requests import Reconstruct
 from meibodesk.workflows.scans.importing import unclear_units
 from meibodesk.workflows.scans.reconstructions import CAUTION, Draft, encode_ply, pair_picture, read_tones

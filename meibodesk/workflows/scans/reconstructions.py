@@ -21,10 +21,10 @@ from meibodesk.layers import Source
 from meibodesk.lids.raster import Size
 from meibodesk.lids.scaling import resize
 from meibodesk.study import cases, heads, revisions
-from meibodesk.study.cases import Case, ScanSize, Status
+from meibodesk.study.cases import Case, ScanSize
 from meibodesk.study.cast_pictures import CastPicture, Making, add_picture, reconstructed_from
 from meibodesk.study.folder import Study
-from meibodesk.study.people import Person
+from meibodesk.study.terms import Person, Status
 from meibodesk.workflows.scans.importing import fingerprint_of
 
 CAUTION = "Its accuracy is measured on renders only. It is not fit for making appliances."

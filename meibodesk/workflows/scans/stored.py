@@ -9,6 +9,7 @@ from meibodesk.layers import Layer
 from meibodesk.study import review, revisions
 from meibodesk.study.cases import Case
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Approvals
 
 
 def original_scan(study: Study, case: Case) -> Scan:
@@ -22,7 +23,7 @@ def case_scan(study: Study, case: Case) -> Scan:
     return original_scan(study, case).scaled(case.scan.mm_per_unit)
 
 
-def standing_labelling(db: Connection, case: Case, approvals: review.Approvals) -> Labelling:
+def standing_labelling(db: Connection, case: Case, approvals: Approvals) -> Labelling:
     """The approved one, or else the newest."""
     standing = review.standing_revisions(case, approvals)
     return revisions.labelling_at(db, standing.get(Layer.TEETH))

@@ -9,7 +9,8 @@ from meibodesk.formats.model_files import Task
 from meibodesk.layers import Layer
 from meibodesk.study import review, splits
 from meibodesk.study.cases import all_cases
-from meibodesk.study.splits import FEWEST_HELD_OUT, Split, Unit
+from meibodesk.study.splits import FEWEST_HELD_OUT, Unit
+from meibodesk.study.terms import Split
 from meibodesk.workflows.training.tasks import TASKS
 from meibodesk.workflows.wording import count_of
 

@@ -16,7 +16,7 @@ from meibodesk.formats.json_files import read_json
 from meibodesk.formats.model_files import CARD, INFO, Task, pack_model, read_info, unpack_model
 from meibodesk.study import runs
 from meibodesk.study.folder import Study
-from meibodesk.study.people import Person
+from meibodesk.study.terms import Person
 from meibodesk.workflows.requests import Options
 from meibodesk.workflows.training.comparison import Comparison
 from meibodesk.workflows.training.material import Approved

@@ -10,7 +10,7 @@ from meibodesk.formats.model_files import Graph, Task
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import ANATOMY
 from meibodesk.lids.statistics import area_under_roc, quadratic_kappa
-from meibodesk.study.cases import Kind
+from meibodesk.study.terms import Kind
 
 MOST_MINUTES = 7 * 24 * 60
 MOST_FOLDS = 10
