@@ -33,6 +33,7 @@ from meibodesk.models.unet import folded
 from meibodesk.models.weights import load_network
 
 SMALLEST_ATROPHY = 0.01
+TRACED_MARGIN = 0.015  # of the eyelid's width; more takes longer, and draws no better
 NETWORKS: dict[Design, Callable[..., nn.Module]] = {
     Design.OWN: LidNetwork,
     Design.GREEN: GreenLidNetwork,
@@ -82,7 +83,7 @@ class LidModel:
         rough = eyelid if given else sighting and sighting.eyelid
         if not rough:
             return partial(Drawing, Annotation({Layer.EYELID: Tracing(self.origin)}))
-        crop = lid_crop(rough, size, 0.04, multiple=16)
+        crop = lid_crop(rough, size, TRACED_MARGIN, multiple=16)
         rough = crop.outline_in_view(rough)
         maps = self._run(network.tracer, standardise(crop.view(pixels), rasterise([rough], crop.size)))
 
