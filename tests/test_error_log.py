@@ -74,7 +74,7 @@ FAILED_START = """
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 from meibodesk.cli.main import main
-from meibodesk.gui import application
+from meibodesk.gui import main_window
 from sitecustomize import fail
 
 def look():
@@ -82,7 +82,7 @@ def look():
     print(dialog.isVisible() and dialog.details.text().endswith("errors.log"))
     dialog.reject()
 
-application.MainWindow = lambda: QTimer.singleShot(0, look) or fail()
+main_window.MainWindow = lambda _: QTimer.singleShot(0, look) or fail()
 main()
 """
 
