@@ -41,7 +41,8 @@ class Crop:
         return np.array([self.size.width / (self.right - self.left), self.size.height / (self.bottom - self.top)])
 
     def view(self, pixels: Array) -> Array:
-        return resize(pixels[self.top : self.bottom, self.left : self.right], self.size).astype(np.float32)
+        """Unrounded, so that a picture looks the same at any bit depth."""
+        return resize(pixels[self.top : self.bottom, self.left : self.right].astype(np.float32), self.size)
 
     def to_view(self, points: Array) -> Array:
         return np.asarray((points - [self.left, self.top]) * self.scale)

@@ -241,7 +241,8 @@ def test_one_picture_saved_in_every_way_gives_the_same_outlines(cli, tmp_path):
     for layer in ("eyelid", "glands"):
         first = read_samples(tmp_path / "out" / layer / "8.png").values > 0
         for path in (tmp_path / "out" / layer).iterdir():
-            assert np.count_nonzero((read_samples(path).values > 0) != first) < 0.03 * first.sum(), path
+            most = 0.06 if path.stem == "turned" else 0.001  # a JPEG's noise can move the crop by a pixel
+            assert np.count_nonzero((read_samples(path).values > 0) != first) < most * first.sum(), path
 
 
 @pytest.mark.parametrize("named", ["", "Expore MGD1k Dataset"])
