@@ -58,7 +58,9 @@ def polygons(geometry: BaseGeometry | Array) -> list[Polygon]:
 def as_outline(geometry: BaseGeometry) -> Outline:
     """A valid outline that covers the geometry's area; empty if it has none."""
     if not geometry.is_valid:
-        geometry = shapely.make_valid(geometry, method="structure", keep_collapsed=False)
+        # Edges that lie a rounding error apart leave GEOS's repair invalid.
+        snapped = shapely.transform(geometry, lambda points: np.round(points * 2**24) / 2**24)
+        geometry = shapely.make_valid(snapped, method="structure", keep_collapsed=False)
     parts = polygons(geometry)
     return parts[0] if len(parts) == 1 else MultiPolygon(parts)
 

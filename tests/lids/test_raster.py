@@ -75,3 +75,11 @@ def test_the_outer_ring_is_that_of_the_largest_piece(mask):
     ring = outer_ring(mask)
     assert ring[0].tolist() == ring[-1].tolist()
     assert shapely.Polygon(ring).equals(shapely.Polygon(largest(trace(mask)).exterior))
+
+
+def test_an_outline_that_runs_back_along_its_own_edge_is_repaired():
+    random = np.random.default_rng(0)
+    for _ in range(300):
+        corners = random.uniform(200, 260, (7, 2)).round(2)
+        retraced = corners[2] + (corners[3] - corners[2]) * random.uniform(-0.5, 1.5, (2, 1))
+        assert as_outline(shapely.Polygon([*corners[:6], *retraced, corners[6]])).is_valid
