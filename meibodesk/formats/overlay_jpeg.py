@@ -21,7 +21,7 @@ def encode_overlay(pixels: Array, annotation: Annotation, around: Annotation) ->
     bounds = shapely.total_bounds(outlines)
     reach = (bounds[2:] - bounds[:2]).max()
     crop = Crop.around(bounds + 0.05 * reach * np.array([-1, -1, 1, 1]), size, WIDTH / (1.1 * reach))
-    picture = cv2.cvtColor(crop.view(as_8_bit(pixels)).astype(np.uint8), cv2.COLOR_GRAY2BGR)
+    picture = cv2.cvtColor(crop.view(as_8_bit(pixels)).round().astype(np.uint8), cv2.COLOR_GRAY2BGR)
     for layer, shape in annotation.every_shape():
         eighths = [np.round(8 * (crop.to_view(ring) - 0.5)).astype(np.int32) for ring in rings(shape.outline)]
         cv2.polylines(

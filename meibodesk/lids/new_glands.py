@@ -113,7 +113,7 @@ def numbered_glands(annotation: Annotation, size: Size) -> Array:
     if not numbers.any() or annotation.layers[Layer.GLANDS].separated:
         return numbers
     crop = Crop.around(np.array([0, 0, size.width, size.height]), size, lid_scale(annotation, size))
-    small = separate_mask(crop.view((numbers > 0).astype(np.float32)) > 0.5)
+    small = separate_mask(crop.view(numbers > 0) > 0.5)
     nearest = small[
         tuple(scipy.ndimage.distance_transform_edt(small == 0, return_distances=False, return_indices=True))
     ]

@@ -53,7 +53,7 @@ def store_example(pixels: Array, annotation: Annotation, eyelid: Outline, path: 
     crop = Crop.around(bounds + 0.6 * width * np.array([-1, -1, 1, 1]), full, STORED_LID_WIDTH / width)
 
     def scaled(*outlines: Outline) -> Mask:
-        return crop.view(rasterise(outlines, full).astype(np.float32)) > 0.5
+        return crop.view(rasterise(outlines, full)) > 0.5
 
     outlines = [gland.outline for gland in annotation.glands]
     glands = scaled(*outlines)
