@@ -23,7 +23,7 @@ from meibodesk.lids.agreement import agreement
 from meibodesk.lids.generated import generate_lid
 from meibodesk.lids.raster import Size
 from meibodesk.models.cast_model import CastModel
-from meibodesk.models.devices import choose_device, mixed_precision
+from meibodesk.models.devices import choose_device
 from meibodesk.models.ghost_model import GhostModel
 from meibodesk.models.lid_model import LidModel
 from meibodesk.models.sketch_model import SketchModel
@@ -72,7 +72,7 @@ def lids_a_second(device: torch.device) -> float:
     calls = network_inputs(model, labelled("val", graded_lids("val")[-1]["image"])[0])
     network, batches = folded(model.network), [(part, views.repeat(BATCH, 1, 1, 1)) for part, views in calls]
     seconds = []
-    with torch.inference_mode(), mixed_precision(device):
+    with torch.inference_mode():
         for _ in range(5):
             started = time.perf_counter()
             for part, views in batches:

@@ -20,7 +20,6 @@ from meibodesk.lids.measurements import measure
 from meibodesk.lids.outlining import numbered_outlines
 from meibodesk.lids.raster import Size, rasterise, rasterise_numbered
 from meibodesk.lids.scaling import resize
-from meibodesk.models.devices import has_bfloat16
 from meibodesk.models.lid_network import standardise
 from meibodesk.models.published.drawing import VIEW_WIDTH, masks_of
 from meibodesk.models.published.networks import PSPNet, ReSeg
@@ -77,7 +76,7 @@ class Dissertation:
 def main() -> None:
     as_installed()
     drawer, paths = Drawer.load("cpu", None), sorted((MGD1K / "test" / "images").iterdir())
-    print(f"{torch.get_num_threads()} threads, {'with' if has_bfloat16(CPU) else 'without'} bfloat16")
+    print(f"{torch.get_num_threads()} threads")
 
     def analysed(path: Path) -> Annotation:
         return begin_analysis(read_picture(path), path.name, drawer, None)().annotation
@@ -99,7 +98,7 @@ def main() -> None:
     for name, network in (("as trained", drawer.lids.network), ("folded", folded(drawer.lids.network))):
         with torch.inference_mode():
             bare = seconds_each(lambda calls, n=network: [n.get_submodule(part)(v) for part, v in calls], inputs * 3)
-        report(f"Seconds in the bare networks, {name}, in float32", bare)
+        report(f"Seconds in the bare networks, {name}", bare)
 
     published = Dissertation()
     outlines, ghosts = (

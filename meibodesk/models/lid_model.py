@@ -1,7 +1,6 @@
 """Drawing a lid with a trained network."""
 
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -23,7 +22,6 @@ from meibodesk.lids.outlining import eyelid_outline, gland_outlines, numbered_ou
 from meibodesk.lids.raster import Outline, Size, as_outline, largest, rasterise, within_frame
 from meibodesk.lids.scaling import Crop, lid_crop, resize
 from meibodesk.lids.terms import Lid
-from meibodesk.models.devices import mixed_precision
 from meibodesk.models.green.lids import GreenLidNetwork
 from meibodesk.models.lid_finding import LEAST_EYELID_SHARE, find_eyelid
 from meibodesk.models.lid_network import FinderAndTracer, LidNetwork, Traced, standardise
@@ -149,9 +147,9 @@ class LidModel:
 
     @torch.inference_mode()
     def _run(self, network: nn.Module, view: Array) -> Array:
-        with mixed_precision(self.device) if self.info.design is Design.OWN else nullcontext():
-            logits = network(torch.from_numpy(view)[None, None].to(self.device))[0]
-        maps: Array = logits.float().sigmoid().contiguous().cpu().numpy()
+        # Not in bfloat16, which would make the outlines depend on the processor and on the picture's bit depth.
+        logits = network(torch.from_numpy(view)[None, None].to(self.device))[0]
+        maps: Array = logits.sigmoid().contiguous().cpu().numpy()
         return maps
 
 

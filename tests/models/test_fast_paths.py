@@ -46,17 +46,15 @@ def test_a_folded_network_gives_the_same_and_leaves_the_original_to_train(ring):
     torch.testing.assert_close(quick(pictures), network.eval()(pictures), atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.parametrize("native", [False, True])
-def test_bfloat16_is_used_only_where_the_processor_has_it_and_draws_alike(monkeypatch, native):
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_the_folded_networks_draw_as_the_plain_ones_on_any_processor(monkeypatch, bfloat16):
     plain, quick = (LidModel.load(shipped_model(Task.LIDS), CPU) for _ in range(2))
-    plain.drawing_network, pixels, types = plain.network, generate_lid(9003).pixels, []
+    plain.drawing_network, pixels = plain.network, generate_lid(9003).pixels
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
     expected = plain.draw(pixels).annotation
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
-    quick.drawing_network.tracer.register_forward_hook(lambda _, __, logits: types.append(logits.dtype))
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": bfloat16})
     agreed = agreement(quick.draw(pixels).annotation, expected, Size(*pixels.shape))
-    assert types == [torch.bfloat16 if native else torch.float32]
-    assert min(agreed.iou[Layer.GLANDS], agreed.iou[Layer.EYELID]) > (0.97 if native else 0.995)
+    assert min(agreed.iou[Layer.GLANDS], agreed.iou[Layer.EYELID]) > 0.999
 
 
 def test_overlapping_changes_no_file_and_no_message(cli, tmp_path, threads):
