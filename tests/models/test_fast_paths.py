@@ -49,12 +49,21 @@ def test_a_folded_network_gives_the_same_and_leaves_the_original_to_train(ring):
 @pytest.mark.parametrize("bfloat16", [False, True])
 def test_the_folded_networks_draw_as_the_plain_ones_on_any_processor(monkeypatch, bfloat16):
     plain, quick = (LidModel.load(shipped_model(Task.LIDS), CPU) for _ in range(2))
-    plain.drawing_network, pixels = plain.network, generate_lid(9003).pixels
+    plain.drawing_network, pixels, types = plain.network, generate_lid(9003).pixels, []
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
     expected = plain.draw(pixels).annotation
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": bfloat16})
+    quick.drawing_network.tracer.register_forward_hook(lambda _, __, logits: types.append(logits.dtype))
     agreed = agreement(quick.draw(pixels).annotation, expected, Size(*pixels.shape))
+    assert types == [torch.float32]
     assert min(agreed.iou[Layer.GLANDS], agreed.iou[Layer.EYELID]) > 0.999
+
+
+@pytest.mark.parametrize(("native", "expected"), [(False, torch.float32), (True, torch.bfloat16)])
+def test_mixed_precision_is_bfloat16_only_where_the_processor_has_it(monkeypatch, native, expected):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
+    with devices.mixed_precision(CPU):
+        assert torch.nn.Conv2d(1, 1, 1)(torch.ones(1, 1, 2, 2)).dtype == expected
 
 
 def test_overlapping_changes_no_file_and_no_message(cli, tmp_path, threads):
