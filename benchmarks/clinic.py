@@ -15,7 +15,8 @@ from meibodesk.gui.clinic.visit_page import VisitPage
 from meibodesk.study.folder import Study
 from meibodesk.workflows.clinic.overlays import COLOURINGS
 from meibodesk.workflows.cohorts.findings import Findings
-from meibodesk.workflows.jobs.requests import Import, Predraw, Rank
+from meibodesk.workflows.importing.request import Import
+from meibodesk.workflows.jobs.requests import Predraw, Rank
 from meibodesk.workflows.lids.drawing import Drawer
 from tests.support.lab import LEAD, add_case, finish
 

@@ -30,7 +30,8 @@ from meibodesk.models.sketch.model import SketchModel
 from meibodesk.models.teeth.model import TeethModel
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Split
-from meibodesk.workflows.jobs.requests import Import, Train
+from meibodesk.workflows.importing.request import Import
+from meibodesk.workflows.jobs.requests import Train
 from tests.support.lab import LEAD, add_generated, finish
 
 CPU = torch.device("cpu")

@@ -25,7 +25,8 @@ from meibodesk.models.research.green.point_hop import CloudClassifier
 from meibodesk.models.teeth.edge_convolution import NEIGHBOURS, EdgeConvolution, pointwise
 from meibodesk.models.trainer import Recipe, batch_of, train
 from meibodesk.study.terms import Split
-from meibodesk.workflows.jobs.requests import Import, RecipeOptions, Train
+from meibodesk.workflows.importing.request import Import
+from meibodesk.workflows.jobs.requests import RecipeOptions, Train
 from meibodesk.workflows.training.comparison import Comparison
 from tests.support.lab import LEAD, finish
 

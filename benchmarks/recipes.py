@@ -22,7 +22,8 @@ from meibodesk.models.lids.model import LidModel
 from meibodesk.models.trainer import train
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Split
-from meibodesk.workflows.jobs.requests import Import, RecipeOptions
+from meibodesk.workflows.importing.request import Import
+from meibodesk.workflows.jobs.requests import RecipeOptions
 from meibodesk.workflows.training.material import ApprovedCase, gather_material
 from meibodesk.workflows.training.options import apply_options
 from meibodesk.workflows.training.tasks.lids.learner import LidLearner

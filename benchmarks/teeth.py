@@ -24,7 +24,7 @@ from meibodesk.jaws.scan import Scan
 from meibodesk.models import trainer
 from meibodesk.models.teeth.model import TeethModel
 from meibodesk.study.terms import Split
-from meibodesk.workflows.jobs.requests import Import
+from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.scans.labelling import load_teeth_model
 from meibodesk.workflows.training.material import gather_material
 from meibodesk.workflows.training.tasks.teeth.learner import TeethLearner

@@ -26,7 +26,7 @@ from meibodesk.study.cases import all_cases
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Kind
 from meibodesk.workflows.cohorts.tables import export_tables
-from meibodesk.workflows.jobs.requests import ExportTables
+from meibodesk.workflows.exporting.requests import ExportTables
 from meibodesk.workflows.lids.columns import gland_rows, lid_row
 from meibodesk.workflows.lids.loose_lids import begin_analysis
 from meibodesk.workflows.lids.results import LidResult

@@ -9,7 +9,8 @@ from meibodesk.api import open_study
 from meibodesk.layers import Layer
 from meibodesk.lids.atrophy.rule import derive_atrophy
 from meibodesk.lids.terms import Eye, Lid
-from meibodesk.workflows.jobs.requests import Export, Report
+from meibodesk.workflows.exporting.requests import Export
+from meibodesk.workflows.jobs.requests import Report
 from tests.support.lab import (
     CLINICIAN,
     FIRST,

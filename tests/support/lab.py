@@ -18,8 +18,8 @@ from meibodesk.progress import Failure, Finished
 from meibodesk.study import cases, heads, revisions
 from meibodesk.study.terms import Person, Role, Status
 from meibodesk.workflows.cases.outbox import Outbox
+from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.dispatch import run_job
-from meibodesk.workflows.jobs.requests import Import
 from meibodesk.workflows.lids.editing import LidEditor
 from tests.support.second_visit import second_visit
 

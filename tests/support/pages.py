@@ -9,7 +9,7 @@ from meibodesk.lids.pages import Box
 from meibodesk.lids.terms import Lid
 from meibodesk.study import cases
 from meibodesk.study.doubts import add_doubt
-from meibodesk.workflows.jobs.requests import Import
+from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.lids.cutting import cut_page
 from tests.support.lab import LEAD, SIZE, STRIPS, finish, lid_of, picture_of, save, store_predrawing
 

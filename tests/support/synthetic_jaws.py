@@ -12,7 +12,7 @@ from meibodesk.jaws.numbering import Jaw, arch_of
 from meibodesk.jaws.scan import Scan
 from meibodesk.jaws.views import PALETTE
 from meibodesk.workflows.cases.outbox import Outbox
-from meibodesk.workflows.jobs.requests import Import
+from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.scans.editing import ScanEditor
 from tests.support.lab import LEAD, MODEL, finish, store_predrawing
 

@@ -31,7 +31,7 @@ from meibodesk.wording import count_of
 from meibodesk.workflows.importing.outlines.matching import Target
 from meibodesk.workflows.importing.outlines.placing import PlacedOutline
 from meibodesk.workflows.importing.outlines.survey import Survey
-from meibodesk.workflows.jobs.requests import Import
+from meibodesk.workflows.importing.request import Import
 
 MAX_LISTED_LABELS = 200
 MAX_LISTED_REMARKS = 5000

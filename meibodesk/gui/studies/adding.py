@@ -16,7 +16,8 @@ from meibodesk.gui.widgets.dialogs import Dialog
 from meibodesk.progress import Event, Failure, Finished, Imported, Notice, Progress, UnitsUnclear
 from meibodesk.wording import count_of
 from meibodesk.workflows.importing.outlines.survey import Survey, may_bring_outlines
-from meibodesk.workflows.jobs.requests import Demo, Import, Predraw
+from meibodesk.workflows.importing.request import Import
+from meibodesk.workflows.jobs.requests import Demo, Predraw
 
 
 class CaseAdder:

@@ -9,7 +9,7 @@ from meibodesk.gui.studies.path_field import PathField
 from meibodesk.gui.widgets.builders import choice, chosen, form, label
 from meibodesk.gui.widgets.dialogs import Dialog
 from meibodesk.study.terms import Kind
-from meibodesk.workflows.jobs.requests import Export, ExportScans
+from meibodesk.workflows.exporting.requests import Export, ExportScans
 from meibodesk.workflows.plugins.formats import outline_formats
 
 WHAT_IS_EXPORTED = {

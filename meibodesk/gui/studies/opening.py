@@ -17,6 +17,7 @@ from meibodesk.study.database import PasswordNeededError
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import MARKER, is_study
 from meibodesk.workflows.importing.finding import SUFFIXES
+from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs import requests
 from meibodesk.workflows.plugins.formats import outline_suffixes
 
@@ -76,7 +77,7 @@ class StudyOpener:
         if studies and not self.open_study(studies[0], ask_who=True):
             return
         if files and self._ensure_a_study_is_open():
-            self.adder.review_and_start(requests.Import(files, self._window.open_desk.person))
+            self.adder.review_and_start(Import(files, self._window.open_desk.person))
 
     def _ensure_a_study_is_open(self) -> bool:
         if self._window.desk:

@@ -13,7 +13,7 @@ from meibodesk.gui.widgets.builders import choice, chosen, form, label
 from meibodesk.gui.widgets.dialogs import Dialog
 from meibodesk.study.folder import Study
 from meibodesk.workflows.cohorts.records import Snapshot, freeze_snapshot
-from meibodesk.workflows.jobs.requests import ExportTables
+from meibodesk.workflows.exporting.requests import ExportTables
 
 WHAT_A_SNAPSHOT_KEEPS = (
     "A snapshot keeps today's outlines, details, exclusions and versions, so that every table can be made again."

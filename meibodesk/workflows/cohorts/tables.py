@@ -25,7 +25,7 @@ from meibodesk.workflows.cohorts.records import (
     read_snapshot,
     records_of,
 )
-from meibodesk.workflows.jobs.requests import ExportTables
+from meibodesk.workflows.exporting.requests import ExportTables
 from meibodesk.workflows.lids.columns import GLAND_COLUMNS, LID_COLUMNS, LID_MEASURES, gland_rows, lid_row
 
 Row = dict[str, Value]

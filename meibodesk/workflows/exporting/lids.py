@@ -23,7 +23,7 @@ from meibodesk.study.terms import Kind
 from meibodesk.wording import count_of
 from meibodesk.workflows.exporting.choosing import cases_to_export
 from meibodesk.workflows.exporting.lid_folder import add_rows, open_mask_folder, result_tables, write_result
-from meibodesk.workflows.jobs.requests import Export
+from meibodesk.workflows.exporting.requests import Export
 from meibodesk.workflows.lids.results import GLANDS_OVERLAP, LidResult
 from meibodesk.workflows.lids.stored import case_pixels, case_result
 from meibodesk.workflows.plugins.formats import outline_formats

@@ -15,6 +15,7 @@ from meibodesk.study.folder import Study
 from meibodesk.study.terms import Approvals, Kind, Status
 from meibodesk.wording import count_of
 from meibodesk.workflows.exporting.choosing import cases_to_export
+from meibodesk.workflows.exporting.requests import ExportScans
 from meibodesk.workflows.exporting.scan_folder import (
     RECONSTRUCTED_FILE,
     add_rows,
@@ -22,7 +23,6 @@ from meibodesk.workflows.exporting.scan_folder import (
     scan_files,
     tooth_files,
 )
-from meibodesk.workflows.jobs.requests import ExportScans
 from meibodesk.workflows.scans.classes import is_predicted_column
 from meibodesk.workflows.scans.reconstructions import describe_reconstruction
 from meibodesk.workflows.scans.stored import original_scan, result_labelling

@@ -12,7 +12,7 @@ from meibodesk.progress import Event, Progress
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Person
 from meibodesk.workflows.importing.importer import import_files
-from meibodesk.workflows.jobs.requests import Import
+from meibodesk.workflows.importing.request import Import
 
 # By subject and visit, the share of each gland's length that is gone.
 GLAND_LOSS = {

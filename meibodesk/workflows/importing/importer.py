@@ -23,7 +23,7 @@ from meibodesk.workflows.importing.intake import Intake
 from meibodesk.workflows.importing.name_patterns import NamePattern, fill_from_names
 from meibodesk.workflows.importing.outlines.survey import Survey
 from meibodesk.workflows.importing.page_lids import restore_pages
-from meibodesk.workflows.jobs.requests import Import
+from meibodesk.workflows.importing.request import Import
 
 
 def mask_folder_import(folder: Path, images: Path | None, person: Person) -> Import:

@@ -37,8 +37,8 @@ from meibodesk.workflows.importing.outlines.layers import gland_names, layers_of
 from meibodesk.workflows.importing.outlines.matching import Target
 from meibodesk.workflows.importing.outlines.storing import store_layers
 from meibodesk.workflows.importing.outlines.survey import Survey
+from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.importing.scans import import_scan
-from meibodesk.workflows.jobs.requests import Import
 
 SECONDS_BETWEEN_COMMITS = 0.5  # each commit waits for the disk, for about as long as reading a picture takes
 

@@ -19,7 +19,7 @@ from meibodesk.study import cases, heads, review, revisions
 from meibodesk.study.cases import ScanSize
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Details, Status
-from meibodesk.workflows.jobs.requests import Import
+from meibodesk.workflows.importing.request import Import
 
 # A case with one of these holds no person's work, so imported labels may take the place of what it has.
 _UNTOUCHED_STATUSES = (Status.NEW, Status.PREDRAWN, Status.NO_TEETH)

@@ -9,8 +9,10 @@ from meibodesk.study import check, transfer
 from meibodesk.study.folder import Study
 from meibodesk.workflows.cohorts import tables
 from meibodesk.workflows.exporting.lids import export_lids
+from meibodesk.workflows.exporting.requests import Export, ExportScans, ExportTables
 from meibodesk.workflows.exporting.scans import export_scans
 from meibodesk.workflows.importing import demo, importer
+from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs import requests
 from meibodesk.workflows.lids import deriving, measuring
 from meibodesk.workflows.scans.reconstructing import reconstruct_draft
@@ -25,15 +27,15 @@ def run_job(folder: Path, request: requests.Request) -> Iterator[Event]:
     if isinstance(request, requests.Restore):
         yield from transfer.restore(request.archive, folder)
         return
-    may_create = isinstance(request, requests.Import | requests.Demo)
+    may_create = isinstance(request, Import | requests.Demo)
     study = Study.open_or_create(folder) if may_create else Study.open(folder)
     with study:
         match request:
-            case requests.Import():
+            case Import():
                 yield from importer.import_files(study, request)
-            case requests.Export():
+            case Export():
                 yield from export_lids(study, request)
-            case requests.ExportScans():
+            case ExportScans():
                 yield from export_scans(study, request)
             case requests.CompareScans():
                 from meibodesk.workflows.scans import comparing  # imports Open3D
@@ -49,7 +51,7 @@ def run_job(folder: Path, request: requests.Request) -> Iterator[Event]:
                 yield from transfer.move_study(study, request.address)
             case requests.Demo():
                 yield from demo.fill_with_demo(study, request.person)
-            case requests.ExportTables():
+            case ExportTables():
                 yield from tables.export_tables(study, request)
             case requests.Measure():
                 yield from measuring.measure_versions(study, request.versions)

@@ -10,53 +10,11 @@ from enum import StrEnum
 from pathlib import Path
 
 from meibodesk.formats.model_files import Sharing, Task
-from meibodesk.formats.outlines.labels import OutlineRole
-from meibodesk.formats.scans.files import Units
-from meibodesk.formats.tables.cells import DateOrder
 from meibodesk.layers import Layer
-from meibodesk.lids.annotation import Extent
 from meibodesk.lids.terms import Lid
-from meibodesk.study.terms import Kind, Person, Split
-
-
-@dataclass(frozen=True)
-class Import:
-    """Adds pictures, scans, outlines and tables to a study. Each of `paths` is a file or a folder."""
-
-    paths: list[Path]
-    person: Person
-    masks: dict[Layer, Path] = field(default_factory=dict)  # a folder of masks for each layer
-    table: Path | None = None  # describes images or subjects
-    gland_table: Path | None = None  # marks ghosts
-    dates: DateOrder | None = None
-    mm_per_pixel: float | None = None
-    device: str | None = None  # the camera that took the pictures
-    traced: Extent = Extent.WHOLE  # where the glands were traced
-    split: Split | None = None
-    approve: bool = False
-    pattern: str | None = None  # reads subject, date, eye and lid from the file names
-    units: Units | None = None  # of the scans
-    labels: dict[str, OutlineRole] = field(default_factory=dict)  # the role that the user chose for a label
-    roles: dict[str, OutlineRole] = field(default_factory=dict)  # the role chosen for a single outline, by its id
-    as_shapes: bool = False  # take a scan with no labels for a shape that stands upright and has no teeth
-
-
-@dataclass(frozen=True)
-class Export:
-    """Writes the lids in the format of outlines that `format` names or, with none, in the mask layout."""
-
-    out: Path
-    approved_only: bool = False
-    with_images: bool = False
-    format: str | None = None
-
-
-@dataclass(frozen=True)
-class ExportScans:
-    """Writes the labelled scans, a mesh of each tooth, and tables of their sizes."""
-
-    out: Path
-    approved_only: bool = False
+from meibodesk.study.terms import Kind, Person
+from meibodesk.workflows.exporting.requests import Export, ExportScans, ExportTables
+from meibodesk.workflows.importing.request import Import
 
 
 class RegistrationMethod(StrEnum):
@@ -189,16 +147,6 @@ class Report:
     out: Path
     day: date | None = None
     overwrite: bool = False
-
-
-@dataclass(frozen=True)
-class ExportTables:
-    """Writes the tables for statistics, of the study as it stands or as a `snapshot` froze it."""
-
-    out: Path
-    snapshot: str | None = None
-    approved_only: bool = False
-    de_identify: bool = False
 
 
 @dataclass(frozen=True)

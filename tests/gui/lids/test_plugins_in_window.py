@@ -4,7 +4,7 @@ import pytest
 import shapely
 
 from meibodesk.gui.core import preferences
-from meibodesk.workflows.jobs.requests import Export
+from meibodesk.workflows.exporting.requests import Export
 from tests.support.lab import FIRST, LEAD, add_case
 from tests.support.sample_plugins import BOXES, HEIGHTS, installing
 

@@ -6,7 +6,8 @@ from meibodesk.formats.model_files import Sharing
 from meibodesk.layers import Source
 from meibodesk.lids.synthetic.generated import generate_lid
 from meibodesk.study.terms import Status
-from meibodesk.workflows.jobs.requests import Import, Predraw, RecipeOptions
+from meibodesk.workflows.importing.request import Import
+from meibodesk.workflows.jobs.requests import Predraw, RecipeOptions
 from meibodesk.workflows.training.description import Option
 from tests.support.lab import LEAD, add_case, add_generated, editor_of, every_case, finish, save
 

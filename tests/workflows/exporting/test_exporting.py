@@ -18,7 +18,7 @@ from meibodesk.lids.geometry.raster import rasterise, trace
 from meibodesk.lids.synthetic.generated import generate_lid
 from meibodesk.plugins import GROUP, OutlineFormat, Plugin, Roi, RoiSet
 from meibodesk.study.folder import Study
-from meibodesk.workflows.jobs.requests import Import
+from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.plugins import formats
 from meibodesk.workflows.plugins.registry import Registry
 from tests.support.foreign_files import dicom_of, roi_bytes, save_dicom, save_roi_set

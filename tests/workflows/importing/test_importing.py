@@ -16,7 +16,7 @@ from meibodesk.lids.geometry.raster import rasterise
 from meibodesk.lids.synthetic.generated import generate_lid
 from meibodesk.study.folder import Study
 from meibodesk.workflows.importing.outlines import survey
-from meibodesk.workflows.jobs.requests import Import
+from meibodesk.workflows.importing.request import Import
 from tests.support.foreign_files import dicom_of, roi_bytes, save_dicom, save_labelme, save_roi_set
 from tests.support.lab import (
     CLINICIAN,

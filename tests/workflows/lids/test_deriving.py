@@ -21,8 +21,9 @@ from meibodesk.study.lid_settings import choose_plate
 from meibodesk.workflows.cohorts.cohort import Cohort
 from meibodesk.workflows.cohorts.raters import IMPORTED_RATER, Raters
 from meibodesk.workflows.cohorts.records import freeze_snapshot, records_of
+from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.dispatch import run_job
-from meibodesk.workflows.jobs.requests import DeriveAtrophy, Import, Train
+from meibodesk.workflows.jobs.requests import DeriveAtrophy, Train
 from tests.support.lab import (
     EYELID,
     FIRST,

@@ -10,8 +10,9 @@ from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.synthetic.generated import generate_lid
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.progress import Notice
+from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.dispatch import run_job
-from meibodesk.workflows.jobs.requests import Import, Predraw
+from meibodesk.workflows.jobs.requests import Predraw
 from tests.released.comparing import read_mask
 from tests.support.lab import LEAD, editor_of, every_case, finish, lid_of, rows_of, save
 from tests.support.pages import as_grey, outer_eye, page_of

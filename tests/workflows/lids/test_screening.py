@@ -2,7 +2,8 @@
 
 from meibodesk.lids.synthetic.generated import generate_lid
 from meibodesk.study.terms import Status
-from meibodesk.workflows.jobs.requests import Import, Predraw
+from meibodesk.workflows.importing.request import Import
+from meibodesk.workflows.jobs.requests import Predraw
 from tests.support.lab import LEAD, add_case, editor_of, every_case, finish
 
 

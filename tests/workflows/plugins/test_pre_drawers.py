@@ -9,8 +9,9 @@ from meibodesk.layers import Layer, Origin, Source
 from meibodesk.lids.geometry.raster import Size
 from meibodesk.plugins import Proposal
 from meibodesk.progress import Notice
+from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.dispatch import run_job
-from meibodesk.workflows.jobs.requests import Import, Predraw
+from meibodesk.workflows.jobs.requests import Predraw
 from meibodesk.workflows.plugins.pre_drawer_choice import choose_pre_drawer
 from meibodesk.workflows.plugins.proposals import annotation_of
 from meibodesk.workflows.plugins.registry import PLUGINS_VARIABLE, registry

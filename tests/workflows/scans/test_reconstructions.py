@@ -9,7 +9,8 @@ from meibodesk.formats.model_files import Task, shipped_model
 from meibodesk.formats.scans.files import read_scan
 from meibodesk.jaws.comparing.distances import surface_errors
 from meibodesk.lids.synthetic.generated import generate_lid
-from meibodesk.workflows.jobs.requests import Check, ExportScans, Predraw, Reconstruct
+from meibodesk.workflows.exporting.requests import ExportScans
+from meibodesk.workflows.jobs.requests import Check, Predraw, Reconstruct
 from meibodesk.workflows.scans.reconstructions import CAUTION, DraftJaw, add_reconstruction, pair_picture
 from tests.support.lab import CLINICIAN, LEAD, every_case, failures, finish, rows_of, save
 from tests.support.scan_variations import random_pose

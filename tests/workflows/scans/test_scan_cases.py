@@ -13,7 +13,9 @@ from meibodesk.jaws.labelling import REMOVED
 from meibodesk.jaws.scan import transform
 from meibodesk.study.assignments import BlindStart
 from meibodesk.study.terms import Status
-from meibodesk.workflows.jobs.requests import Check, Export, ExportScans, ExportTables, Import, Predraw
+from meibodesk.workflows.exporting.requests import Export, ExportScans, ExportTables
+from meibodesk.workflows.importing.request import Import
+from meibodesk.workflows.jobs.requests import Check, Predraw
 from meibodesk.workflows.review import team
 from tests.support.lab import FIRST, LEAD, SECOND, add_case, every_case, failures, finish, rows_of
 from tests.support.scan_variations import random_pose

@@ -14,7 +14,8 @@ from meibodesk.models.research.green import lids as green_lids
 from meibodesk.models.research.green import retouching_model
 from meibodesk.models.research.published import networks
 from meibodesk.study import runs
-from meibodesk.workflows.jobs.requests import Import, Predraw
+from meibodesk.workflows.importing.request import Import
+from meibodesk.workflows.jobs.requests import Predraw
 from meibodesk.workflows.training.run_folder import Run
 from tests.support.lab import LEAD, add_generated, editor_of, finish, save
 

@@ -14,8 +14,9 @@ from meibodesk.formats.model_files import WEIGHTS_FILE, Task, read_info, shipped
 from meibodesk.progress import TimedProgress
 from meibodesk.study import runs
 from meibodesk.study.folder import Study
+from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.dispatch import run_job
-from meibodesk.workflows.jobs.requests import Import, Train
+from meibodesk.workflows.jobs.requests import Train
 from meibodesk.workflows.training.material import gather_material
 from meibodesk.workflows.training.run_folder import Run, RunState, runs_of
 from tests.support.lab import LEAD, add_case, add_generated, editor_of, finish, rows_of

@@ -9,7 +9,9 @@ from meibodesk.formats.model_files import CARD_FILE, Graph, Task, read_info, shi
 from meibodesk.jaws.scan import Scan
 from meibodesk.models.research.green import teeth as green_teeth
 from meibodesk.study import runs
-from meibodesk.workflows.jobs.requests import ExportScans, Import, Predraw
+from meibodesk.workflows.exporting.requests import ExportScans
+from meibodesk.workflows.importing.request import Import
+from meibodesk.workflows.jobs.requests import Predraw
 from meibodesk.workflows.training.run_folder import Run
 from tests.support.lab import LEAD, every_case, finish, rows_of
 from tests.support.synthetic_jaws import add_scan, lifelike_jaw, made_jaw, save_scan, scan_editor

@@ -10,7 +10,7 @@ from meibodesk.layers import Layer
 from meibodesk.study.terms import Kind
 from meibodesk.workflows.importing.finding import files_under, gland_mask_folders, list_folder, walk
 from meibodesk.workflows.importing.outlines.reading import ReadableFormats
-from meibodesk.workflows.jobs.requests import Import
+from meibodesk.workflows.importing.request import Import
 
 
 @dataclass

@@ -18,7 +18,7 @@ from meibodesk.study.doubts import add_doubt
 from meibodesk.study.lid_settings import read_plate
 from meibodesk.study.terms import Status
 from meibodesk.workflows.importing.outlines.copies import nearly_same
-from meibodesk.workflows.jobs.requests import Import
+from meibodesk.workflows.importing.request import Import
 
 
 def store_layers(

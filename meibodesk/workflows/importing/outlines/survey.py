@@ -30,7 +30,7 @@ from meibodesk.workflows.importing.outlines.placing import Placement
 from meibodesk.workflows.importing.outlines.reading import ReadableFormats, read_gland_mask, read_sets
 from meibodesk.workflows.importing.outlines.roles import place
 from meibodesk.workflows.importing.outlines.searching import OutlineSearch, Surroundings
-from meibodesk.workflows.jobs.requests import Import
+from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.plugins.formats import outline_suffixes
 
 MAX_VERTICES_IN_MEMORY = 2_000_000  # beyond these, a file is read again when its picture's turn comes

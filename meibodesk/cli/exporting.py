@@ -1,0 +1,52 @@
+"""The command that writes a study's results out."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from meibodesk.cli.console import run
+from meibodesk.cli.options import ApprovedOption, OutOption, SnapshotOption, StudyArgument
+from meibodesk.workflows.exporting.requests import Export, ExportScans, ExportTables
+from meibodesk.workflows.plugins.formats import outline_formats
+
+commands = typer.Typer()
+
+
+class Layout(StrEnum):
+    """The choices of `export --format` that are not formats of outlines."""
+
+    MASKS = "masks"
+    TABLES = "tables"
+    SCANS = "scans"
+
+
+@commands.command()
+def export(
+    study: StudyArgument,
+    out: OutOption,
+    format_name: Annotated[
+        str,
+        typer.Option("--format", metavar="NAME", help="masks, imagej, labelme, coco, scans, tables, or a plugin's."),
+    ] = Layout.MASKS,
+    approved: ApprovedOption = False,
+    with_images: Annotated[bool, typer.Option("--with-images", help="Copy the images too.")] = False,
+    snapshot: SnapshotOption = None,
+    de_identify: Annotated[bool, typer.Option("--de-identify", help="Tables, masks and images without names.")] = False,
+) -> None:
+    """Write each case's approved outlines or labels, or else its newest."""
+    writable_formats = [name for name, outline_format in outline_formats().items() if outline_format.write]
+    choices = [*Layout, *writable_formats]
+    if format_name not in choices:
+        raise typer.BadParameter(f"'{format_name}' is not one of: {', '.join(choices)}", param_hint="--format")
+    if format_name != Layout.TABLES and (snapshot or de_identify):
+        raise typer.BadParameter("--snapshot and --de-identify go with --format tables")
+
+    if format_name == Layout.TABLES:
+        run(study, ExportTables(out, snapshot=snapshot, approved_only=approved, de_identify=de_identify))
+    elif format_name == Layout.SCANS:
+        run(study, ExportScans(out, approved_only=approved))
+    elif format_name == Layout.MASKS:
+        run(study, Export(out, approved_only=approved, with_images=with_images))
+    else:
+        run(study, Export(out, approved_only=approved, with_images=with_images, format=format_name))

@@ -1,0 +1,33 @@
+"""What an import is asked to do, as a plain value that the window can make without the readers."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from meibodesk.formats.outlines.labels import OutlineRole
+from meibodesk.formats.scans.files import Units
+from meibodesk.formats.tables.cells import DateOrder
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import Extent
+from meibodesk.study.terms import Person, Split
+
+
+@dataclass(frozen=True)
+class Import:
+    """Adds pictures, scans, outlines and tables to a study. Each of `paths` is a file or a folder."""
+
+    paths: list[Path]
+    person: Person
+    masks: dict[Layer, Path] = field(default_factory=dict)  # a folder of masks for each layer
+    table: Path | None = None  # describes images or subjects
+    gland_table: Path | None = None  # marks ghosts
+    dates: DateOrder | None = None
+    mm_per_pixel: float | None = None
+    device: str | None = None  # the camera that took the pictures
+    traced: Extent = Extent.WHOLE  # where the glands were traced
+    split: Split | None = None
+    approve: bool = False
+    pattern: str | None = None  # reads subject, date, eye and lid from the file names
+    units: Units | None = None  # of the scans
+    labels: dict[str, OutlineRole] = field(default_factory=dict)  # the role that the user chose for a label
+    roles: dict[str, OutlineRole] = field(default_factory=dict)  # the role chosen for a single outline, by its id
+    as_shapes: bool = False  # take a scan with no labels for a shape that stands upright and has no teeth
