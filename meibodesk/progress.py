@@ -83,6 +83,13 @@ class Imported(Finished):
     first_case_id: int | None
 
 
+@dataclass(frozen=True)
+class Erased(Finished):
+    """The end of an erasure. `report` has a paragraph for each thing that people may still have to see to."""
+
+    report: list[str]
+
+
 Event = (
     Progress
     | TimedProgress
@@ -95,4 +102,5 @@ Event = (
     | Finished
     | Produced
     | Imported
+    | Erased
 )

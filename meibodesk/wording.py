@@ -1,5 +1,6 @@
 """Small pieces of English that messages share."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 RESEARCH_ONLY = "For research use only. MeiboDesk is not a medical device."
@@ -8,6 +9,14 @@ RESEARCH_ONLY = "For research use only. MeiboDesk is not a medical device."
 def count_of(count: int, noun: str) -> str:
     """Returns a count with its noun, such as "1 image" or "1,200 images"."""
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def some_of(names: Sequence[str], limit: int = 6) -> str:
+    """Returns names as words such as "a, b and c" or, if there are over `limit`, "a, b and 12 more"."""
+    shown = list(names) if len(names) <= limit else [*names[:limit], f"{len(names) - limit:,} more"]
+    if len(shown) < 2:
+        return "".join(shown)
+    return f"{', '.join(shown[:-1])} and {shown[-1]}"
 
 
 def duration(seconds: float) -> str:

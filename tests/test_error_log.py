@@ -14,7 +14,7 @@ PATIENT = "Zq_Müller_1957"
 # A sitecustomize module that makes checking a study fail, with the patient's name in every place that can hold text.
 PLANTED = f"""
 import logging, os, sys, warnings
-from meibodesk.study import check
+from meibodesk.study.upkeep import check
 
 def fail(*_):
     comment = "{PATIENT} has rosacea"

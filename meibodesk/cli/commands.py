@@ -12,7 +12,7 @@ from meibodesk.wording import RESEARCH_ONLY
 
 commands = typer.Typer()
 # The modules of this package that have commands, in the order in which they are imported.
-COMMAND_MODULES = ("pictures", "importing", "exporting", "scans", "results", "training", "studies")
+COMMAND_MODULES = ("pictures", "importing", "exporting", "scans", "results", "training", "studies", "removing")
 
 
 def meibodesk(version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False) -> None:

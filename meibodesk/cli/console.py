@@ -8,7 +8,7 @@ from rich import progress
 from rich.console import Console
 
 from meibodesk.cli import say
-from meibodesk.progress import Event, Failure, Finished, Notice, Produced, Progress
+from meibodesk.progress import Erased, Event, Failure, Finished, Notice, Produced, Progress
 from meibodesk.workflows.jobs.requests import Request
 
 
@@ -32,6 +32,8 @@ def follow(events: Iterator[Event]) -> Finished | None:
                 finished = event
                 if not failed:  # after a failure, no closing line may hide it or suggest success
                     say(event.message)
+                if isinstance(event, Erased):
+                    print(*event.report, sep="\n")
     if failed:
         raise typer.Exit(1)
     return finished

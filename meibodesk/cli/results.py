@@ -15,7 +15,7 @@ from meibodesk.cli.options import ApprovedOption, Device, DeviceOption, JsonOpti
 from meibodesk.formats.json_files import read_json
 from meibodesk.lids.terms import Lid
 from meibodesk.study.folder import Study
-from meibodesk.study.terms import computer_user
+from meibodesk.study.people import command_user
 from meibodesk.workflows.cohorts.findings import Findings
 from meibodesk.workflows.cohorts.records import freeze_snapshot
 from meibodesk.workflows.jobs.requests import Rank, Report
@@ -77,6 +77,6 @@ def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 def snapshot(study: StudyArgument, name: str) -> None:
     """Freeze the study's results under a name, for publishing. Prints a methods paragraph."""
     with Study.open(study) as opened:
-        frozen = freeze_snapshot(opened, name, computer_user())
+        frozen = freeze_snapshot(opened, name, command_user(study))
     print(frozen.methods)
     say(f"`meibodesk export --format tables --snapshot` makes the tables of {frozen.name} again at any time.")

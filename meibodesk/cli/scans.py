@@ -9,7 +9,7 @@ from meibodesk.cli.console import follow
 from meibodesk.cli.options import Device, DeviceOption, ModelOption, OutOption, StudyArgument, UnitsOption
 from meibodesk.jaws.numbering import Jaw
 from meibodesk.study.folder import Study
-from meibodesk.study.terms import computer_user
+from meibodesk.study.people import command_user
 from meibodesk.workflows.jobs.requests import Reconstruct, RegistrationMethod
 from meibodesk.workflows.scans.reconstructing import pair_file, reconstruct_file, render_file
 from meibodesk.workflows.scans.reconstructions import MAX_JAW_WIDTH_MM, MIN_JAW_WIDTH_MM
@@ -101,4 +101,4 @@ def pair(
     """Keep a real photo or sketch with the scan of the same jaw, for training."""
     request = Reconstruct(picture, sketch, outline, device, model)
     with Study.open(study) as opened:
-        follow(pair_file(opened, scan, request, computer_user()))
+        follow(pair_file(opened, scan, request, command_user(study)))

@@ -11,7 +11,7 @@ from meibodesk.lids.atrophy.plate import Plate
 from meibodesk.study.cases import set_device_scale
 from meibodesk.study.folder import Study
 from meibodesk.study.lid_settings import choose_plate, plate_of
-from meibodesk.study.terms import computer_user
+from meibodesk.study.people import command_user
 from meibodesk.workflows.jobs.requests import BackUp, Check, DeriveAtrophy, Move, Restore
 
 commands = typer.Typer()
@@ -65,11 +65,11 @@ def atrophy(
     """Show or set how a study's atrophy is derived."""
     with Study.open(study) as opened:
         if plate:
-            choose_plate(opened, plate, computer_user())
+            choose_plate(opened, plate, command_user(study))
         current = plate_of(opened)
     print(f"Plate: {current}. {current.sentence}")
     if derive:
-        run(study, DeriveAtrophy(computer_user()))
+        run(study, DeriveAtrophy(command_user(study)))
 
 
 @commands.command()

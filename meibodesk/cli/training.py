@@ -14,7 +14,7 @@ from meibodesk.formats.model_files import MAX_SEED, MIN_RING_SHARE, Sharing, Tas
 from meibodesk.progress import Produced
 from meibodesk.study import runs, splits
 from meibodesk.study.folder import Study
-from meibodesk.study.terms import computer_user
+from meibodesk.study.people import command_user, identify
 from meibodesk.workflows.importing.importer import mask_folder_import, mesh_folder_import
 from meibodesk.workflows.jobs.requests import Classify, Compare, RecipeOptions, Screen, Train
 from meibodesk.workflows.training.comparison import ALL_CASES, Comparison
@@ -71,11 +71,11 @@ def train(
         raise typer.BadParameter(f"--ring-share must be from {MIN_RING_SHARE} to 1")
 
     if masks:
-        mask_import = mask_folder_import(masks, images, computer_user())
+        mask_import = mask_folder_import(masks, images, command_user(study))
         run(study, replace(mask_import, approve=True))
     if meshes:
         mesh_recipe = _recipe_for_meshes(task)
-        run(study, mesh_folder_import(meshes, computer_user()))
+        run(study, mesh_folder_import(meshes, command_user(study)))
         recipe = recipe or mesh_recipe
 
     options = RecipeOptions(
@@ -167,7 +167,7 @@ def promote(study: StudyArgument, run: RunArgument, task: TaskOption = Task.LIDS
     """Make a run the current model."""
     with Study.open(study) as opened:
         task_of_run, name = _resolve_run(opened, run)
-        runs.promote(opened, task_of_run or task, name, computer_user())
+        runs.promote(opened, task_of_run or task, name, command_user(study))
     say(f"{name or 'The shipped model'} is current. `meibodesk predraw --redraw` draws the untouched cases again.")
 
 
@@ -175,7 +175,7 @@ def promote(study: StudyArgument, run: RunArgument, task: TaskOption = Task.LIDS
 def rollback(study: StudyArgument, task: TaskOption = Task.LIDS) -> None:
     """Go back to the model before the current one."""
     with Study.open(study) as opened:
-        name = runs.roll_back(opened, task, computer_user())
+        name = runs.roll_back(opened, task, command_user(study))
     say(f"{name or 'The shipped model'} is current again.")
 
 
@@ -193,7 +193,7 @@ def export_(study: StudyArgument, run: str, out: Annotated[Path, typer.Option(me
 def import_(study: StudyArgument, file: Path) -> None:
     """Add a model file to the study's models, without promoting it."""
     with Study.open(study) as opened:
-        _, imported = import_model(opened, file, computer_user())
+        _, imported = import_model(opened, file, command_user(study))
     print(imported.folder)
 
 
@@ -201,7 +201,7 @@ def import_(study: StudyArgument, file: Path) -> None:
 def lock_test(study: StudyArgument, unlock: Annotated[bool, typer.Option("--unlock")] = False) -> None:
     """Keep the test split out of every verdict, for publishing."""
     with Study.open(study) as opened, opened.writing() as db:
-        splits.lock_test(db, locked=not unlock)
+        splits.lock_test(db, identify(db), locked=not unlock)
 
 
 def _resolve_run(study: Study, argument: str) -> tuple[Task | None, str | None]:

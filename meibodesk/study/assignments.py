@@ -6,12 +6,13 @@ A person who works *blind* is shown nobody else's work on the case, so that thei
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from enum import StrEnum
+from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row
 
 from meibodesk.study.cases import Case
 from meibodesk.study.database import upsert
-from meibodesk.study.schema import assignments, heads
+from meibodesk.study.schema import assignments
 
 
 class BlindStart(StrEnum):
@@ -36,19 +37,22 @@ class Assignment:
         return case.predrawn_id if self.blind_start is BlindStart.PREDRAWING else None
 
 
-def assign(db: Connection, case_id: int, people: Sequence[str], blind_start: BlindStart | None) -> None:
-    """Assigns a case to these people, in place of its earlier assignments. Naming nobody frees the case."""
+def assign(db: Connection, case_id: int, people: Sequence[str], blind_start: BlindStart | None) -> list[str]:
+    """Assigns a case to these people, in place of its earlier assignments. Naming nobody frees the case.
+
+    Returns the names of those for whom the assignment is new.
+    """
     open_before = {old.person: old for old in assignments_of(db, case_id) if old.open}
     db.execute(assignments.update().filter_by(case_id=case_id).values(open=False))
+    newly_assigned = []
     for person in people:
         old = open_before.get(person)
         if old is not None and old.blind_start == blind_start:
             save_assignment(db, old)  # opens it again, with what was submitted
-            continue
-        save_assignment(db, Assignment(case_id, person, blind_start))
-        if blind_start:
-            # Blind work starts afresh, and not from the person's own earlier version.
-            db.execute(heads.update().filter_by(case_id=case_id, author=person).values(live=False))
+        else:
+            save_assignment(db, Assignment(case_id, person, blind_start))
+            newly_assigned.append(person)
+    return newly_assigned
 
 
 def save_assignment(db: Connection, assignment: Assignment) -> None:
@@ -60,16 +64,23 @@ def assignments_of(db: Connection, case_id: int | None = None) -> list[Assignmen
     query = assignments.select().order_by("case_id", "person")
     if case_id is not None:
         query = query.filter_by(case_id=case_id)
-    return [
-        Assignment(
-            case_id=row.case_id,
-            person=row.person,
-            blind_start=BlindStart(row.blind_start) if row.blind_start else None,
-            submitted_id=row.submitted_id,
-            open=row.open,
-        )
-        for row in db.execute(query)
-    ]
+    return [_as_assignment(row) for row in db.execute(query)]
+
+
+def _as_assignment(row: Row[Any]) -> Assignment:
+    return Assignment(
+        case_id=row.case_id,
+        person=row.person,
+        blind_start=BlindStart(row.blind_start) if row.blind_start else None,
+        submitted_id=row.submitted_id,
+        open=row.open,
+    )
+
+
+def blind_assignments_of(db: Connection, person: str) -> dict[int, Assignment]:
+    """Returns a person's open blind assignments, by case id."""
+    query = assignments.select().filter_by(person=person, open=True).where(assignments.c.blind_start.is_not(None))
+    return {row.case_id: _as_assignment(row) for row in db.execute(query)}
 
 
 def blind_assignments(db: Connection, case_id: int) -> list[Assignment]:

@@ -10,16 +10,23 @@ from typing import Any, NamedTuple
 import sqlalchemy as sql
 from sqlalchemy import ColumnElement, Connection, Row
 
+from meibodesk.errors import MeiboDeskError
 from meibodesk.files import folded, free_stem, safe_stem
 from meibodesk.layers import Source
 from meibodesk.lids.framing import Framing
 from meibodesk.lids.geometry.raster import Size
 from meibodesk.lids.pages import Box
 from meibodesk.lids.terms import Eye, Lid
-from meibodesk.study.database import upsert
+from meibodesk.study.database import setting, upsert
 from meibodesk.study.schema import assignments, cases, devices, doubts, progress, subjects
 from meibodesk.study.subjects import subject_id
 from meibodesk.study.terms import Details, Kind, Status
+
+ERASED_SETTING = "erased cases"  # their ids
+
+
+class CaseGoneError(MeiboDeskError):
+    """The study no longer has a case: it was erased, or an older backup has taken the study's place."""
 
 
 class ScanSize(NamedTuple):
@@ -57,6 +64,11 @@ class Case:
     quarter_turns: int = 0  # with which it is shown, anticlockwise
     turned_by: Source | None = None
     doubt: str = ""  # why its current revision is not to be trusted, or empty
+    removed_by: str | None = None  # who has set it aside; it is then in no list until it is restored
+
+    @property
+    def is_listed(self) -> bool:
+        return not self.dropped and self.removed_by is None
 
     @property
     def image(self) -> str:
@@ -90,7 +102,10 @@ def add_case(db: Connection, name: str, original: str, fingerprint: str, size: S
         return known_id, False
 
     stem = _unused_stem(db, name)
+    # An erased case's id is never used again, as an edit that waits on another computer may still name it.
+    case_id = max([db.scalar(sql.select(sql.func.max(cases.c.id))) or 0, *erased_ids(db)]) + 1
     insert = cases.insert().values(
+        id=case_id,
         kind=Kind.SCAN if isinstance(size, ScanSize) else Kind.IMAGE,
         name=name,
         stem=stem,
@@ -99,9 +114,13 @@ def add_case(db: Connection, name: str, original: str, fingerprint: str, size: S
         fingerprint=fingerprint,
         **size._asdict(),  # the fields of either kind of size are named as the columns are
     )
-    case_id: int = db.execute(insert.returning(cases.c.id)).scalar_one()
+    db.execute(insert)
     db.execute(progress.insert().values(case_id=case_id, status=Status.NEW, undrawn=True))
     return case_id, True
+
+
+def erased_ids(db: Connection) -> list[int]:
+    return list(setting(db, ERASED_SETTING) or [])
 
 
 def _unused_stem(db: Connection, file_name: str) -> str:
@@ -154,8 +173,11 @@ def bring_back(db: Connection, case_id: int) -> None:
 
 
 def get_case(db: Connection, case_id: int) -> Case:
-    """Returns a case, even one that was dropped from its page, which no list of cases has."""
-    return cases_where(db, cases.c.id == case_id, with_dropped=True)[0]
+    """Returns a case, even one that was removed or dropped from its page, which no list of cases has."""
+    found = cases_where(db, cases.c.id == case_id, with_dropped=True, with_removed=True)
+    if not found:
+        raise CaseGoneError("The case is no longer in the study.")
+    return found[0]
 
 
 def all_cases(db: Connection, kind: Kind | None = None) -> list[Case]:
@@ -189,10 +211,14 @@ def set_device_scale(db: Connection, name: str, mm_per_pixel: float | None) -> N
     upsert(db, devices, [{"name": name, "mm_per_pixel": mm_per_pixel}])
 
 
-def cases_where(db: Connection, condition: ColumnElement[bool], *, with_dropped: bool = False) -> list[Case]:
+def cases_where(
+    db: Connection, condition: ColumnElement[bool], *, with_dropped: bool = False, with_removed: bool = False
+) -> list[Case]:
     """Reads the cases that meet a condition on the `cases` table, in two queries however many there are."""
     if not with_dropped:
         condition &= ~cases.c.dropped
+    if not with_removed:
+        condition &= cases.c.removed_by.is_(None)
     assignees = defaultdict(list)
     open_assignments = sql.select(assignments).join(cases).where(condition, assignments.c.open).order_by("person")
     for row in db.execute(open_assignments):
@@ -241,4 +267,5 @@ def _as_case(row: Row[Any], assignees: dict[int, list[str]]) -> Case:
         quarter_turns=row.quarter_turns,
         turned_by=Source(row.turned_by) if row.turned_by else None,
         doubt=row.reason or "",
+        removed_by=row.removed_by,
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sql
 from sqlalchemy import URL, Connection, Engine, Table
@@ -15,18 +15,34 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from meibodesk.errors import MeiboDeskError
 from meibodesk.study import schema
 
+Key = TypeVar("Key")
+
 MAX_KEYS_PER_QUERY = 5000
 LOCK_TIMEOUT_SECONDS = 20  # how long to wait while someone else writes
 SERVER_TIMEOUT_SECONDS = 3  # how long to wait for a server that does not answer
 KEEPALIVE_IDLE_SECONDS = 5  # after this much silence, the connection to a server is probed
+FOLDER_GONE = "the study is no longer there; if its folder was renamed or moved, open it at its new place"
+
+# PostgreSQL's codes for errors. The two classes are values that cannot be stored, and broken constraints.
+_LOCK_NOT_AVAILABLE = "55P03"
+_INSUFFICIENT_PRIVILEGE = "42501"
+_BAD_DATA_CLASSES = ("22", "23")
 
 
 class StorageError(MeiboDeskError):
-    """The database cannot be reached, read or written. Trying again later may work."""
+    """The database cannot be reached, read or written. Unless it is a `RefusedError`, trying again later may work."""
 
 
-class PasswordNeededError(StorageError):
-    """The server wants a password, or has refused the one that was given."""
+class BusyError(StorageError):
+    """Someone else is using the database, and did not finish in the time that was allowed."""
+
+
+class RefusedError(StorageError):
+    """The database works, and refuses this change. Trying again will not help."""
+
+
+class LoginRefusedError(StorageError):
+    """Another login or password is needed: the server wants one, or the person is tied to one."""
 
 
 def server_url(address: str) -> URL:
@@ -43,19 +59,20 @@ def server_url(address: str) -> URL:
 
 
 def connect(location: Path | URL) -> Engine:
-    """Returns an engine for an SQLite file or a PostgreSQL address. Nothing is opened until it is used."""
+    """Returns an engine for a PostgreSQL address, or for an SQLite file that exists. Nothing is opened yet."""
     if isinstance(location, URL):
         return _postgresql_engine(location)
     return _sqlite_engine(location)
 
 
 def _postgresql_engine(url: URL) -> Engine:
-    timeouts = {
+    options = {
+        "client_encoding": "utf8",  # whatever the database's own, or some would answer in bytes
         "connect_timeout": SERVER_TIMEOUT_SECONDS,
         "tcp_user_timeout": 1000 * SERVER_TIMEOUT_SECONDS,  # in milliseconds
         "keepalives_idle": KEEPALIVE_IDLE_SECONDS,
     }
-    return sql.create_engine(url.set(drivername="postgresql+psycopg"), connect_args=timeouts, pool_pre_ping=True)
+    return sql.create_engine(url.set(drivername="postgresql+psycopg"), connect_args=options, pool_pre_ping=True)
 
 
 def _sqlite_engine(path: Path) -> Engine:
@@ -64,6 +81,11 @@ def _sqlite_engine(path: Path) -> Engine:
     url = URL.create("sqlite", database=str(path))
     engine = sql.create_engine(url, connect_args={"timeout": LOCK_TIMEOUT_SECONDS}, poolclass=sql.NullPool)
 
+    @sql.event.listens_for(engine, "do_connect")
+    def require_file(*_: object) -> None:
+        if not path.is_file():  # SQLite would put an empty database in its place
+            raise StorageError(f"{path.parent}: {FOLDER_GONE}")
+
     @sql.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
         connection.isolation_level = None  # the driver is to begin no transaction: `begin` below does
@@ -71,31 +93,66 @@ def _sqlite_engine(path: Path) -> Engine:
 
     @sql.event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
-        writes = connection.get_execution_options().get("writes")
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")  # IMMEDIATE takes the write lock at once
+        options = connection.get_execution_options()
+        if options.get("isolation_level") == "AUTOCOMMIT":
+            return
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {options['patience_ms']}")
+        # IMMEDIATE takes the write lock at once.
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("writes") else "BEGIN")
 
     return engine
 
 
 @contextmanager
-def transaction(engine: Engine, name: str, *, writes: bool) -> Iterator[Connection]:
+def transaction(
+    engine: Engine, name: str, *, writes: bool, patience_seconds: float = LOCK_TIMEOUT_SECONDS
+) -> Iterator[Connection]:
     """Gives a connection whose work is committed if the block ends without an error.
 
-    Writers take turns, on both databases, so that what a writer reads stays true until it commits.
-    A fault of the database raises `StorageError`, with a message that begins with `name`.
+    On both databases, a reader sees the study as it was at one moment, and writers take turns, so that what a writer
+    reads stays true until it commits. A fault raises `StorageError`, with a message that begins with `name`.
     """
+    patience_ms = round(1000 * patience_seconds)
+    is_server = engine.name == "postgresql"
+    engine = engine.execution_options(writes=writes, patience_ms=patience_ms)
+    with plain_errors(name), engine.begin() as db:
+        if is_server and writes:
+            # Every writer takes the same advisory lock, which is held until the transaction ends.
+            db.exec_driver_sql(f"SET LOCAL lock_timeout = {patience_ms}; SELECT pg_advisory_xact_lock(1)")
+        elif is_server:
+            db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        yield db
+
+
+def run_outside_transaction(engine: Engine, name: str, statement: str) -> None:
+    """Runs a statement that no transaction may hold, such as VACUUM."""
+    with plain_errors(name), engine.execution_options(isolation_level="AUTOCOMMIT").connect() as db:
+        db.exec_driver_sql(statement)
+
+
+@contextmanager
+def plain_errors(name: str) -> Iterator[None]:
+    """Turns a database driver's error into a `StorageError` in the user's words, which begins with `name`."""
     try:
-        with engine.execution_options(writes=writes).begin() as db:
-            if writes and db.dialect.name == "postgresql":
-                # Every writer takes the same advisory lock, which is held until the transaction ends.
-                timeout = f"SET LOCAL lock_timeout = '{LOCK_TIMEOUT_SECONDS}s'"
-                db.exec_driver_sql(f"{timeout}; SELECT pg_advisory_xact_lock(1)")
-            yield db
+        yield
     except DBAPIError as error:
-        driver_message = str(error.orig)
-        first_line = driver_message.strip().splitlines()[0]
-        error_class = PasswordNeededError if "password" in driver_message else StorageError
-        raise error_class(f"{name}: {_in_plain_words(first_line)}") from error
+        raise _storage_error(name, error.orig or error) from error
+    except sqlite3.Error as error:
+        raise _storage_error(name, error) from error
+
+
+def _storage_error(name: str, error: BaseException) -> StorageError:
+    cause = str(error).strip().partition("\n")[0]
+    sql_state = getattr(error, "sqlstate", None) or ""  # only PostgreSQL's errors have one
+    if sql_state == _LOCK_NOT_AVAILABLE or "database is locked" in cause:
+        return BusyError(f"{name}: someone else is keeping the database busy")
+    if sql_state == _INSUFFICIENT_PRIVILEGE:
+        return RefusedError(f"{name}: your database login may not do this ({cause}); ask the lab lead")
+    if sql_state.startswith(_BAD_DATA_CLASSES) or isinstance(error, sqlite3.IntegrityError | sqlite3.DataError):
+        return RefusedError(f"{name}: the database refuses this change ({cause})")
+    if not sql_state and ("password" in str(error) or 'role "' in str(error)):
+        return LoginRefusedError(f"{name}: the database cannot be used ({cause})")
+    return StorageError(f"{name}: {_in_plain_words(cause)}")
 
 
 def _in_plain_words(cause: str) -> str:
@@ -142,7 +199,7 @@ def upsert(db: Connection, table: Table, rows: Sequence[Mapping[str, Any]], *, r
         db.execute(insert.on_conflict_do_nothing(), rows)
 
 
-def in_batches(keys: Iterable[str]) -> Iterator[list[str]]:
+def in_batches(keys: Iterable[Key]) -> Iterator[list[Key]]:
     """Yields keys in batches for `in_`, as a database limits the number of a statement's parameters."""
     remaining = iter(keys)
     while batch := list(islice(remaining, MAX_KEYS_PER_QUERY)):
@@ -154,5 +211,20 @@ def setting(db: Connection, name: str) -> Any:
     return db.scalar(sql.select(schema.settings.c.value).where(schema.settings.c.name == name))
 
 
+def some_settings(db: Connection, *names: str) -> dict[str, Any]:
+    """Returns the values of those of these settings that are set, in one query."""
+    rows = db.execute(schema.settings.select().where(schema.settings.c.name.in_(names)))
+    return {row.name: row.value for row in rows}
+
+
+def settings_that_begin(db: Connection, prefix: str) -> list[str]:
+    names = schema.settings.c.name
+    return list(db.scalars(sql.select(names).where(names.startswith(prefix, autoescape=True))))
+
+
 def put_setting(db: Connection, name: str, value: object) -> None:
     upsert(db, schema.settings, [{"name": name, "value": value}])
+
+
+def delete_setting(db: Connection, name: str) -> None:
+    db.execute(schema.settings.delete().filter_by(name=name))

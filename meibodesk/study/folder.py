@@ -1,6 +1,7 @@
 """A study's folder: opening it, creating it, and the files that it keeps."""
 
 import json
+import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -10,20 +11,29 @@ from typing import Self, TypeVar
 from uuid import uuid4
 
 import psutil
-from sqlalchemy import Connection
+from sqlalchemy import URL, Connection
 
 from meibodesk import __version__
 from meibodesk.errors import FileError
 from meibodesk.files import digest, replacing, write_whole
-from meibodesk.study import database
+from meibodesk.study import database, logins
 from meibodesk.study.schema import SCHEMA_VERSION
 from meibodesk.study.terms import MARKER, is_study
 
 Content = TypeVar("Content")
 LOCAL_DATABASE = "study.sqlite"
+BACKUPS_FOLDER = "backups"
+CACHE_FOLDER = "cache"
+KEYS_FOLDER = "keys"
+ORIGINALS_FOLDER = "originals"
+RUNS_FOLDER = "runs"
+SNAPSHOTS_FOLDER = "snapshots"
+RESTORE_MARK = ".restoring"  # a file that is in a folder while a backup is unpacked there
 MARKER_FORMAT = 1
 ID_SETTING = "id"  # equals the marker's id, which ties the database to its folder
 MOVED_SETTING = "moved"  # true in a database whose records have been moved to another
+ARRIVING_SETTING = "arriving"  # true in a database that a move has filled, until the study first writes to it
+LOGIN_VARIABLE = "MEIBODESK_LOGIN"  # names the PostgreSQL login to use in place of the one in the study's address
 _NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "afp", "webdav", "davfs", "fuse.sshfs", "fuse.gvfs", "9p")
 
 
@@ -46,17 +56,25 @@ class Study:
     def __init__(self, folder: Path, marker: Marker) -> None:
         self.folder = folder.absolute()
         self.marker = marker
-        location = database.server_url(marker.database) if marker.database else self.folder / LOCAL_DATABASE
-        self.engine = database.connect(location)
+        self.engine = database.connect(self._database_location())
+
+    def _database_location(self) -> Path | URL:
+        if not self.marker.database:
+            return self.folder / LOCAL_DATABASE
+        url = database.server_url(self.marker.database)
+        return url.set(username=os.environ.get(LOGIN_VARIABLE) or url.username)
 
     @classmethod
     def open(cls, folder: Path) -> Self:
         """Opens a study, and migrates one from an older release. One from a newer release is refused, untouched."""
-        study = cls(folder, _read_marker(folder))
+        study = cls(folder, read_marker(folder))
         if not study.marker.database and not (folder / LOCAL_DATABASE).is_file():
             raise FileError(folder / LOCAL_DATABASE, "the study's database is missing")
         try:
             study._bring_up_to_date()
+        except database.RefusedError as error:  # this login has no rights in the database
+            study.close()
+            raise database.LoginRefusedError(str(error)) from error
         except BaseException:
             study.close()
             raise
@@ -77,7 +95,9 @@ class Study:
                 raise FileError(self.folder, "the database is empty or belongs to another study")
         if version != SCHEMA_VERSION:
             with self.writing() as db:
+                logins.require_owner(db, "open the study for the first time with this release")
                 database.migrate(db)
+                logins.grant_rights(db)
             write_whole(self.folder / MARKER, replace(self.marker, release=__version__).encode())
 
     def __enter__(self) -> Self:
@@ -90,16 +110,34 @@ class Study:
         self.engine.dispose()
 
     def reading(self) -> AbstractContextManager[Connection]:
-        """Gives a transaction to read in."""
+        """Gives a transaction to read in. On SQLite, nobody can save until it ends, so keep it short."""
         return database.transaction(self.engine, str(self.folder), writes=False)
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
+    def writing(self, patience_seconds: float = database.LOCK_TIMEOUT_SECONDS) -> Iterator[Connection]:
         """Gives a transaction to write in. Other writers wait until it ends, so keep it short."""
-        with database.transaction(self.engine, str(self.folder), writes=True) as db:
-            if database.setting(db, MOVED_SETTING):
+        with database.transaction(self.engine, str(self.folder), writes=True, patience_seconds=patience_seconds) as db:
+            state = database.some_settings(db, ID_SETTING, MOVED_SETTING, ARRIVING_SETTING)
+            if state.get(ID_SETTING) != self.marker.id:
+                raise database.StorageError(f"{self.folder}: another study has taken this one's place")
+            if state.get(MOVED_SETTING) or self._has_other_database():
                 raise database.StorageError(f"{self.folder}: the study has moved to another database; open it again")
+            if state.get(ARRIVING_SETTING):
+                database.delete_setting(db, ARRIVING_SETTING)
             yield db
+
+    def _has_other_database(self) -> bool:
+        """Says whether the folder names another database than when it was opened, as after a move or a restore."""
+        try:
+            return read_marker(self.folder).database != self.marker.database
+        except (FileError, OSError):
+            return False  # a team can save while the shared drive is away
+
+    def existing_folder(self) -> Path:
+        """Returns the folder, to put files in. Raises if it has gone, as writing a file would make it again."""
+        if not is_study(self.folder):
+            raise FileError(self.folder, database.FOLDER_GONE)
+        return self.folder
 
     @property
     def name(self) -> str:
@@ -107,11 +145,11 @@ class Study:
 
     @property
     def runs_folder(self) -> Path:
-        return self.folder / "runs"
+        return self.folder / RUNS_FOLDER
 
     def original_path(self, original: str) -> Path:
         """Returns the path of a stored original. Its first two characters name its folder, to keep folders small."""
-        return self.folder / "originals" / original[:2] / original
+        return self.folder / ORIGINALS_FOLDER / original[:2] / original
 
     def read_original(self, original: str, name: str, read: Callable[[Path], Content]) -> Content:
         """Reads a stored original with `read`. A fault is reported with `name`, which the user knows the file by."""
@@ -122,13 +160,14 @@ class Study:
 
     def cache_path(self, kind: str, name: str) -> Path:
         """Returns the path of a file in the study's cache. Nothing there is anyone's work, and no backup has it."""
-        return self.folder / "cache" / kind / name
+        return self.existing_folder() / CACHE_FOLDER / kind / name
 
     def keep_original(self, source: Path) -> str:
         """Copies a file into the study, and returns the copy's name, which is the hash of its content.
 
         Keeping a file again mends a copy that is missing or damaged.
         """
+        self.existing_folder()
         content_hash = digest(source)
         original = content_hash + source.suffix.lower()
         target = self.original_path(original)
@@ -163,6 +202,9 @@ def _create(folder: Path) -> None:
     if folder.is_file():
         raise FileError(folder, "a study is a folder, and this is a file")
     folder.mkdir(parents=True, exist_ok=True)
+    if (folder / RESTORE_MARK).exists():
+        raise FileError(folder, "a restore into this folder was cut short; run it again")
+    (folder / LOCAL_DATABASE).touch()
     engine = database.connect(folder / LOCAL_DATABASE)
     with database.transaction(engine, str(folder), writes=True) as db:
         _refuse_newer(folder, database.schema_version(db))
@@ -172,7 +214,7 @@ def _create(folder: Path) -> None:
     write_whole(folder / MARKER, Marker(study_id).encode())
 
 
-def _read_marker(folder: Path) -> Marker:
+def read_marker(folder: Path) -> Marker:
     """Reads a study's marker. Raises `FileError` if it is missing, damaged or from a newer release."""
     if not folder.exists():
         raise FileError(folder, "there is no such study")

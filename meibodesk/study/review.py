@@ -16,7 +16,8 @@ from meibodesk.study.assignments import blind_assignment, blind_assignments, sav
 from meibodesk.study.cases import Case, update_progress
 from meibodesk.study.database import upsert
 from meibodesk.study.doubts import clear_doubt
-from meibodesk.study.heads import live_heads, retire
+from meibodesk.study.grades import adopt_grade
+from meibodesk.study.heads import heads_in_view, live_heads, retire
 from meibodesk.study.revisions import Work, annotation_at, work_at
 from meibodesk.study.terms import Approval, Approvals, Person, Status
 
@@ -34,13 +35,26 @@ class Comment:
 
 
 @dataclass(frozen=True)
+class Review:
+    """The record that someone submitted, approved or returned a case."""
+
+    id: int
+    author: str
+    status: Status
+
+
+@dataclass(frozen=True)
 class ReviewAction:
-    """Who submits, approves or returns which revision, and the active seconds that no edit accounts for."""
+    """Who submits, approves or returns which revision, and the active seconds that no edit accounts for.
+
+    `saw_all_versions` is false for an import. Its approval sets nobody's version aside, and ends no blind reading.
+    """
 
     case_id: int
     revision_id: str | None
     person: Person
     active_seconds: float = 0.0
+    saw_all_versions: bool = False
 
 
 def submit(db: Connection, verdict: ReviewAction) -> None:
@@ -50,7 +64,7 @@ def submit(db: Connection, verdict: ReviewAction) -> None:
         raise MeiboDeskError("Nothing is drawn yet, so there is nothing to submit.")
     if blind := blind_assignment(db, case_id, verdict.person.name):
         save_assignment(db, replace(blind, submitted_id=verdict.revision_id))
-    elif all(head.revision_id == verdict.revision_id for head in live_heads(db, case_id)):
+    elif all(head.revision_id == verdict.revision_id for head in heads_in_view(db, case_id)):
         update_progress(db, case_id, current_id=verdict.revision_id)
     _record(db, verdict, Status.SUBMITTED)
     clear_doubt(db, verdict.revision_id, verdict.person.name)
@@ -66,7 +80,7 @@ def send_back(db: Connection, verdict: ReviewAction) -> None:
 
 
 def approve(db: Connection, verdict: ReviewAction, layers: Collection[Layer] = (*ANATOMY, Layer.TEETH)) -> None:
-    """Approves those of `layers` that a revision has drawn, and makes that revision the case's current one."""
+    """Approves those of `layers` that a revision has drawn, and settles the case on that revision."""
     verdict.person.must_lead("approve a case")
     work = work_at(db, verdict.revision_id)
     drawn_layers = [layer for layer in layers if layer in work.layers]
@@ -86,7 +100,8 @@ def approve(db: Connection, verdict: ReviewAction, layers: Collection[Layer] = (
     ]
     upsert(db, schema.approvals, rows)
     status = Status.APPROVED if _is_fully_approved(db, verdict, work) else Status.PARTLY_APPROVED
-    settle(db, verdict.case_id, verdict.revision_id, undrawn=bool(work.undrawn))
+    if verdict.saw_all_versions:
+        settle(db, verdict.case_id, verdict.revision_id, undrawn=bool(work.undrawn))
     _record(db, verdict, status)
     if status is Status.APPROVED:
         clear_doubt(db, verdict.revision_id, verdict.person.name)
@@ -105,10 +120,15 @@ def _is_fully_approved(db: Connection, verdict: ReviewAction, work: Work) -> boo
 
 
 def settle(db: Connection, case_id: int, revision_id: str | None, undrawn: bool) -> None:
-    """Makes the version that the lead has chosen the current one. The others are set aside, and blind work ends."""
+    """Makes the version that the lead has chosen the current one. The others are set aside, and blind work ends.
+
+    A case with no grade takes that of the blind reader whose version is chosen.
+    """
     for head in live_heads(db, case_id):
         if head.revision_id != revision_id:
-            retire(db, case_id, head.author)
+            retire(db, case_id, head)
+        elif blind_assignment(db, case_id, head.author):
+            adopt_grade(db, case_id, head.author)
     for assignment in blind_assignments(db, case_id):
         save_assignment(db, replace(assignment, open=False))
     update_progress(db, case_id, current_id=revision_id, undrawn=undrawn)
@@ -125,6 +145,12 @@ def _record(db: Connection, verdict: ReviewAction, status: Status) -> None:
     )
     db.execute(review)
     update_progress(db, verdict.case_id, status=status)
+
+
+def reviews_of(db: Connection, case_id: int) -> list[Review]:
+    """Returns a case's record of reviews, the oldest first."""
+    rows = db.execute(schema.reviews.select().filter_by(case_id=case_id).order_by("id"))
+    return [Review(row.id, row.author, Status(row.status)) for row in rows]
 
 
 def all_approvals(db: Connection, case_id: int | None = None) -> dict[int, dict[Layer, Approval]]:

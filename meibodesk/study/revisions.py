@@ -16,6 +16,7 @@ from uuid import uuid4
 import sqlalchemy as sql
 from sqlalchemy import Connection, Row
 
+from meibodesk.errors import MeiboDeskError
 from meibodesk.formats import annotation_json, labelling_json
 from meibodesk.formats.annotation_json import Document, shape_keys
 from meibodesk.jaws.labelling import Labelling
@@ -54,6 +55,13 @@ def pack(work: Work) -> tuple[Document, dict[str, str]]:
     return annotation_json.pack(work)
 
 
+def unpack(document: Document, bodies: Mapping[str, str]) -> Work:
+    """Returns the work that `pack` was given."""
+    if labelling_json.is_labelling(document):
+        return labelling_json.unpack(document, bodies)
+    return annotation_json.unpack(document, bodies)
+
+
 def append(db: Connection, revision: Revision, work: Work) -> None:
     """Stores a revision. It does not become the case's current one until a function of `heads` makes it so."""
     document, bodies = pack(work)
@@ -73,13 +81,12 @@ def work_at(db: Connection, revision_id: str | None) -> Work:
     """Reads the work of a revision. With no revision, it is an empty annotation."""
     if revision_id is None:
         return Annotation()
-    document = db.execute(sql.select(revisions.c.document).where(revisions.c.id == revision_id)).scalar_one()
+    document = db.scalar(sql.select(revisions.c.document).where(revisions.c.id == revision_id))
+    if document is None:
+        raise MeiboDeskError("The study no longer has this version: it was erased, or an older backup was restored.")
     shape_query = shapes.select().where(shapes.c.key.in_(shape_keys(document)))
     shape_rows = db.execute(shape_query)
-    bodies = {row.key: row.body for row in shape_rows}
-    if labelling_json.is_labelling(document):
-        return labelling_json.unpack(document, bodies)
-    return annotation_json.unpack(document, bodies)
+    return unpack(document, {row.key: row.body for row in shape_rows})
 
 
 def annotation_at(db: Connection, revision_id: str | None) -> Annotation:

@@ -76,22 +76,25 @@ def current_models(study: Study) -> dict[Task, Path | None]:
         return {task: model_folder(study, task, current_run(db, task)) for task in Task}
 
 
-def promote(study: Study, task: Task, run: str | None, person: Person) -> None:
-    """Makes a run the task's current model. Raises a `FileError` if its model is damaged or for another task."""
+def promote(study: Study, task: Task, run: str | None, person: Person, seen: list[str | None] | None = None) -> None:
+    """Makes a run the task's current model. Raises a `FileError` if its model is damaged or for another task.
+
+    `seen` is the `lineage` that the person was shown. If it has changed since, nothing is done.
+    """
     person.must_lead("promote a model")
     folder = model_folder(study, task, run)
     if folder is not None:
         checked_weights(folder, read_info(folder, task))
     with study.writing() as db:
-        if run != current_run(db, task):
+        if run != _lineage_as_seen(db, task, seen)[-1]:
             db.execute(schema.promotions.insert().values(task=task, run=run, rollback=False, author=person.name))
 
 
-def roll_back(study: Study, task: Task, person: Person) -> str | None:
-    """Undoes the task's last promotion, and returns the run that is current again."""
+def roll_back(study: Study, task: Task, person: Person, seen: list[str | None] | None = None) -> str | None:
+    """Undoes the task's last promotion, and returns the run that is current again. `seen` is as for `promote`."""
     person.must_lead("roll a model back")
     with study.writing() as db:
-        stack = lineage(db, task)
+        stack = _lineage_as_seen(db, task, seen)
         if len(stack) == 1:
             raise MeiboDeskError(f"No model for {task} has been promoted, so there is nothing to roll back.")
         previous = stack[-2]
@@ -99,11 +102,20 @@ def roll_back(study: Study, task: Task, person: Person) -> str | None:
     return previous
 
 
+def _lineage_as_seen(db: Connection, task: Task, seen: list[str | None] | None) -> list[str | None]:
+    stack = lineage(db, task)
+    if seen is not None and stack != seen:
+        current = stack[-1] or "the shipped model"
+        raise MeiboDeskError(f"Someone has meanwhile made {current} current. Nothing was changed.")
+    return stack
+
+
 def untouched_cases(db: Connection, case_id: int | None = None, kind: Kind | None = None) -> set[int]:
     """Returns the ids of the pre-drawn cases that a new model may draw again, optionally of one case or one kind."""
     progress = schema.progress.c
     is_untouched = progress.predrawn_id.is_not(None) & progress.case_id.not_in(_touched_ids())
-    query = sql.select(progress.case_id).join(schema.cases).where(is_untouched, ~schema.cases.c.dropped)
+    is_listed = ~schema.cases.c.dropped & schema.cases.c.removed_by.is_(None)
+    query = sql.select(progress.case_id).join(schema.cases).where(is_untouched, is_listed)
     if kind is not None:
         query = query.where(schema.cases.c.kind == kind)
     if case_id is not None:

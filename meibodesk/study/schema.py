@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 from sqlalchemy import UniqueConstraint as Unique
 
-SCHEMA_VERSION = "0004"
+SCHEMA_VERSION = "0005"
 
 metadata = MetaData(
     naming_convention={
@@ -43,11 +43,14 @@ settings = Table(
     Column("value", JSON, nullable=False),
 )
 
+# `account` is the computer's account from which they last opened the study. `login` ties them to a PostgreSQL login.
 people = Table(
     "people",
     metadata,
     Column("name", Text, primary_key=True),
     Column("role", Text, nullable=False),
+    Column("account", Text),
+    Column("login", Text),
 )
 
 # A `folded_` column has the text without its letter case, to compare by. `facts` are the lab's own columns.
@@ -120,6 +123,7 @@ cases = Table(
     Column("dropped", Boolean, nullable=False, server_default=false()),
     Column("quarter_turns", Integer, nullable=False, server_default="0"),
     Column("turned_by", Text),
+    Column("removed_by", Text),
     Unique("original", "name"),
 )
 
@@ -178,6 +182,24 @@ heads = Table(
     Column("revision_id", ForeignKey("revisions.id")),
     Column("tip_id", ForeignKey("revisions.id")),
     Column("live", Boolean, nullable=False),
+)
+
+# The versions that nobody has open, and that stay in view until the lead has chosen.
+kept_heads = Table(
+    "kept_heads",
+    metadata,
+    Column("case_id", ForeignKey("cases.id"), primary_key=True),
+    Column("revision_id", ForeignKey("revisions.id"), primary_key=True),
+    Column("author", Text, nullable=False),
+)
+
+# Each person's own grade by eye. The one that results use is `cases.clinician_grade`.
+grades = Table(
+    "grades",
+    metadata,
+    Column("case_id", ForeignKey("cases.id"), primary_key=True),
+    Column("person", Text, primary_key=True),
+    Column("grade", Integer, nullable=False),
 )
 
 # How far each case has come. It changes with every edit, unlike the case's row in `cases`.

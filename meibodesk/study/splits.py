@@ -12,7 +12,7 @@ from meibodesk.files import folded
 from meibodesk.study import schema
 from meibodesk.study.cases import Case
 from meibodesk.study.database import put_setting, setting, upsert
-from meibodesk.study.terms import Split
+from meibodesk.study.terms import Person, Split
 
 TARGET_SHARES = {Split.TRAIN: 0.7, Split.VALIDATION: 0.2, Split.TEST: 0.1}
 MIN_HELD_OUT_SUBJECTS = 5  # fewer could all improve by luck too often
@@ -154,5 +154,6 @@ def is_test_locked(db: Connection) -> bool:
     return bool(setting(db, _LOCK_SETTING))
 
 
-def lock_test(db: Connection, locked: bool) -> None:
+def lock_test(db: Connection, person: Person, locked: bool) -> None:
+    person.must_lead("lock or unlock the test set")
     put_setting(db, _LOCK_SETTING, locked)

@@ -77,7 +77,7 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class Person:
-    """Someone who works on a study. The name says who did what; it is not a login."""
+    """Someone who works on a study. `people.identify` finds out who is at work, and in which role."""
 
     name: str
     role: Role
@@ -97,7 +97,7 @@ class Person:
 
 
 def computer_user() -> Person:
-    """Returns this computer's user as the lab lead, which is the role of whoever works alone or by commands."""
+    """Returns this computer's user as the lab lead, which is the role of someone whom a study does not list."""
     try:
         return Person(getpass.getuser(), Role.LEAD)
     except (OSError, KeyError):

@@ -97,7 +97,7 @@ def test_edits_that_cannot_be_written_are_kept_and_saved_after_a_restart(study, 
     sql.event.listen(study.engine, "connect", lambda connection, _: connection.execute(f"PRAGMA {pragma}"))
     while outbox.waiting < 3:
         editor.apply("Edit", random_edit(rng, editor.annotation))
-    assert cause in outbox.last_error
+    assert cause in str(outbox.last_error)
 
     with Study.open(study.folder) as reopened:
         Outbox(reopened).retry()

@@ -67,6 +67,13 @@ class CaseList(QWidget):
             ids.extend(self.rows.ids[block.top() : block.bottom() + 1])
         return ids
 
+    def nearest_outside(self, case_ids: Collection[int]) -> int | None:
+        """Returns the listed case that follows the open one, or else the one before, leaving these out."""
+        open_row = self.rows.row_of(self.desk.case_id) or 0
+        nearest_first = [*self.rows.ids[open_row:], *reversed(self.rows.ids[:open_row])]
+        left_out = set(case_ids)
+        return next((case_id for case_id in nearest_first if case_id not in left_out), None)
+
     def step(self, direction: int) -> bool:
         """Opens the next case for a direction of 1, or the previous for -1. Returns False at the end of the list."""
         current_row = self.rows.row_of(self.desk.case_id)

@@ -68,7 +68,7 @@ class CaseRows(QAbstractListModel):
     def update_cases(self, changed_ids: Collection[int]) -> None:
         """Repaints the rows of these cases, and adds any that have come to belong in the list.
 
-        A row goes only if its lid is dropped from its page, so that someone working down the list keeps their place.
+        A row goes only if its case is removed or dropped, so that someone working down the list keeps their place.
         """
         if not self._rows_by_id.keys() <= self._desk.cases.keys():
             self._list([case_id for case_id in self.ids if case_id in self._desk.cases])

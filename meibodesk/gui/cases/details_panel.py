@@ -15,6 +15,7 @@ from meibodesk.lids.annotation import Extent
 from meibodesk.lids.edits.basic import set_extent
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.study.cases import Case
+from meibodesk.workflows.cases.details import detail_of
 from meibodesk.workflows.cases.editing import Edit
 from meibodesk.workflows.lids.editing import LidEditor
 
@@ -36,7 +37,7 @@ TYPED_DETAILS = {
     "visit_day": TypedDetail("2025-03-17", _parse_unambiguous_date),
     "device": TypedDetail("The camera or scanner", str),
     "mm_per_pixel": TypedDetail("Unknown: sizes are in pixels", cells.parse_scale),
-    "excluded": TypedDetail("A reason leaves it out of cohorts", str),
+    "excluded": TypedDetail("A reason leaves it out of results", str),
 }
 DETAIL_OPTIONS: dict[str, Mapping[str, object]] = {
     "eye": {"Unknown": None, "OD (right)": Eye.RIGHT, "OS (left)": Eye.LEFT},
@@ -69,6 +70,7 @@ class DetailsPanel(QWidget):
         self.extent.setEnabled(desk.person.may_edit)
         self._file_summary = label(look="faint", wrap=True)
         self._lid_source = label(look="faint", wrap=True)
+        self._others_grades = label(look="faint", wrap=True)
         self._facts = label(look="faint", wrap=True)
         self._input_error = label(look="warning")
 
@@ -77,7 +79,9 @@ class DetailsPanel(QWidget):
             _Row("Visit", self.typed["visit_day"]),
             _Row("Eye", self.chosen["eye"], lids_only=True),
             _Row("Lid", column(self.chosen["lid"], self._lid_source, spacing=2), lids_only=True),
-            _Row("Grade by eye", self.chosen["clinician_grade"], lids_only=True),
+            _Row(
+                "Grade by eye", column(self.chosen["clinician_grade"], self._others_grades, spacing=2), lids_only=True
+            ),
             _Row("Device", self.typed["device"]),
             _Row("mm per pixel", self.typed["mm_per_pixel"], lids_only=True),
             _Row("Glands traced in", self.extent, lids_only=True),
@@ -149,12 +153,21 @@ class DetailsPanel(QWidget):
                 self._form.setRowVisible(position, case.scan is None)
         self._file_summary.setText(_describe_file(editor))
         show_text(self._lid_source, "Recognised from the picture" if case.lid_source is Source.MODEL else "")
+        show_text(self._others_grades, _describe_grades(editor))
+        self.typed["excluded"].setEnabled(editor.blind is None)  # the other readers would see it
         show_text(self._facts, "\n".join(f"{name}: {value}" for name, value in case.details.facts.items()))
 
 
 def _text_of(case: Case, name: str) -> str:
-    value = case.excluded if name == "excluded" else getattr(case.details, name)
-    return str(value or "")
+    return str(detail_of(case, name) or "")
+
+
+def _describe_grades(editor: Editor) -> str:
+    """Says who gave which grade, unless this person alone has given one."""
+    grades = editor.view.grades
+    if grades.keys() <= {editor.person.name}:
+        return ""
+    return ", ".join(f"{name} gave {grade}" for name, grade in grades.items())
 
 
 def _describe_file(editor: Editor) -> str:

@@ -15,12 +15,12 @@ from meibodesk.gui.clinic.lids_view import LidsView
 from meibodesk.gui.core.background import Background
 from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.widgets.builders import button, choice, chosen, column, label, panel, row, set_options
-from meibodesk.layers import Source
 from meibodesk.lids.terms import Eye
 from meibodesk.progress import Produced
-from meibodesk.study.cases import Case, update_case
+from meibodesk.study.cases import Case
 from meibodesk.study.doubts import clear_doubt
 from meibodesk.study.folder import Study
+from meibodesk.workflows.cases.details import change_details
 from meibodesk.workflows.clinic.visits import LidView, Site, Visit, choose_take, visit_title, visits_of
 from meibodesk.workflows.jobs.requests import Report
 
@@ -164,14 +164,18 @@ class VisitPage(QWidget):
         self.desk.refresh([case_id])
 
     def _store_grade(self, case_id: int, grade: int | None) -> None:
-        with self.desk.study.writing() as db:
-            update_case(db, case_id, Source.PERSON, clinician_grade=grade)
-        self._show_change(case_id)
+        self._store_details(case_id, clinician_grade=grade)
 
     def _store_eye(self, case_id: int, eye: Eye) -> None:
-        with self.desk.study.writing() as db:
-            update_case(db, case_id, Source.PERSON, eye=eye)
-        self._show_change(case_id)
+        self._store_details(case_id, eye=eye)
+
+    def _store_details(self, case_id: int, **changes: object) -> None:
+        """Stores details of a lid. If someone else has just changed them, that is refused, and shown instead."""
+        try:
+            with self.desk.study.writing() as db:
+                change_details(db, self.desk.cases[case_id], self.desk.person, **changes)
+        finally:
+            self._show_change(case_id)
 
     def _confirm_drawing(self, case: Case) -> None:
         with self.desk.study.writing() as db:

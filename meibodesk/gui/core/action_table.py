@@ -81,7 +81,9 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("move", "Move to or from a team database…", "", "database-outline", _LEAD_STUDY),
         ],
         [
+            Entry("people", "People and their roles…", "", "account-multiple-outline", _LEAD_STUDY),
             Entry("person", "Change name or role…", "", "account-circle-outline", _STUDY),
+            Entry("login", "Change the database login…", "", "key-outline", _STUDY),
             Entry("quit", "Quit", "Ctrl+Q"),
         ],
     ],
@@ -236,6 +238,11 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("approve_layers", "Approve some layers…", needs=_LEAD_CASE | Needs.LID),
             Entry("send_back", "Send back with a comment…", "Shift+Enter; Shift+Return", "keyboard-return", _LEAD_CASE),
             Entry("assign", "Assign the selected cases…", "", "account-arrow-left-outline", _LEAD_CASE),
+        ],
+        [
+            Entry("remove", "Remove the selected cases", "", "archive-arrow-down-outline", _LEAD_CASE, repeats=False),
+            Entry("removed_cases", "Removed cases…", "", "archive-outline", _LEAD_STUDY),
+            Entry("erase_subject", "Erase a subject…", "", "delete-forever-outline", _LEAD_STUDY),
         ],
         [
             Entry("looks_right", "The doubted drawing looks right", "Y", needs=_VIEW_LID, repeats=False),

@@ -1,7 +1,6 @@
 """The open study, the person who is working on it, and the open case. Every view follows the desk's signals."""
 
 from collections.abc import Collection, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -12,21 +11,27 @@ from meibodesk.gui.core import preferences
 from meibodesk.gui.core.background import Background
 from meibodesk.gui.core.jobs import Jobs
 from meibodesk.gui.core.resident import ResidentWorker
+from meibodesk.gui.core.saver import Saver
+from meibodesk.gui.core.watcher import Watcher
 from meibodesk.gui.widgets.builders import single_shot_timer
 from meibodesk.lids.annotation import Annotation
-from meibodesk.progress import CaseChanged
+from meibodesk.progress import CaseChanged, Failure, Notice
 from meibodesk.study import cases
-from meibodesk.study.assignments import assignments_of
-from meibodesk.study.cases import Case
+from meibodesk.study.assignments import blind_assignments_of
+from meibodesk.study.case_view import OutdatedViewError, also_saved, cases_as_shown_to
+from meibodesk.study.cases import Case, CaseGoneError
 from meibodesk.study.database import StorageError
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Kind, Person
+from meibodesk.study.upkeep.automatic_backups import is_backup_due
 from meibodesk.workflows.cases.editing import CaseEditor, Drawn, Edit
 from meibodesk.workflows.cases.outbox import Outbox
+from meibodesk.workflows.jobs.requests import BackUpAutomatically
 from meibodesk.workflows.lids.editing import LidEditor
 from meibodesk.workflows.scans.editing import ScanEditor
 
-SAVE_RETRY_INTERVAL_MS = 2000
+# How often the desk sees whether it is time for an automatic backup.
+BACKUP_LOOK_INTERVAL_MS = 60_000
 # Cases that change within this time are read again together, in one query.
 REFRESH_DELAY_MS = 120
 
@@ -46,7 +51,6 @@ class Desk(QObject):
     cases_changed = Signal(object)  # carries the ids of the cases, or None for all
     case_opened = Signal()  # `edited` follows it
     edited = Signal()  # the open case has changed in any way
-    saving_changed = Signal()  # the number of edits that wait in the outbox may have changed
     warning = Signal(str)  # carries a message for the banner
     status_message = Signal(str)  # carries a message for the status line
     case_requested = Signal(int)  # another page asks for the Annotate page, with the case of this id open
@@ -57,6 +61,9 @@ class Desk(QObject):
         self.person = person
         self.jobs = jobs
         self.training_jobs = Jobs(self)
+        self._backup_jobs = Jobs(self)
+        for queue in self._queues:
+            queue.person = person
         self.cases: dict[int, Case] = {}
         self.case_id: int | None = None
         self.editor: Editor | None = None
@@ -67,23 +74,34 @@ class Desk(QObject):
 
         self.outbox = Outbox(study)
         self.outbox.retry()  # saves what was still waiting when the study was last closed
-        self._retry_thread = ThreadPoolExecutor(1)
-        self._last_retry: Future[None] | None = None
-        self._retry_timer = single_shot_timer(self, self._retry_saving, SAVE_RETRY_INTERVAL_MS)
+        self.saver = Saver(self, self.outbox)
+        self.saver.caught_up.connect(self.show_others_work)
+        self._watcher = Watcher(self, lambda: None if self.outbox.waiting else self.editor)
+        self._watcher.outdated.connect(self.show_others_work)
+        self._backup_timer = QTimer(self, interval=BACKUP_LOOK_INTERVAL_MS)
+        self._backup_timer.timeout.connect(self.back_up_if_due)
+        self._backup_timer.start()
 
         self.jobs.event_received.connect(self._on_job_event)
+        self._backup_jobs.event_received.connect(self._on_backup_event)
         self.refresh()
-        self._watch_outbox()
+        self.saver.watch()
+
+    @property
+    def _queues(self) -> list[Jobs]:
+        return [self.jobs, self.training_jobs, self._backup_jobs]
 
     def close(self) -> None:
         """Stops all work on the study, and closes it."""
-        self.jobs.stop_now()
-        self.training_jobs.stop_now()
+        for queue in self._queues:
+            queue.stop_now()
+            queue.person = None
         self.jobs.event_received.disconnect(self._on_job_event)
         preferences.remember_case(self.study.marker.id, self.case_id)
         for timer in self.findChildren(QTimer):
             timer.stop()
-        self._retry_thread.shutdown()
+        self.saver.stop()
+        self._watcher.stop()
         for background in self.findChildren(Background):
             background.stop()
         for worker in self.findChildren(ResidentWorker):
@@ -109,23 +127,26 @@ class Desk(QObject):
         return [case for case in self.cases.values() if case.kind is kind]
 
     @property
-    def viewable_lids(self) -> list[Case]:
-        """The lids whose outlines other pages may show: all but those that this person is annotating blind."""
+    def blind_case_ids(self) -> set[int]:
+        """The cases that this person is annotating blind, of which no other page may show anything."""
         with self.study.reading() as db:
-            assignments = assignments_of(db)
-        hidden_ids = {
-            assignment.case_id
-            for assignment in assignments
-            if assignment.blind_start and assignment.open and assignment.person == self.person.name
-        }
+            return set(blind_assignments_of(db, self.person.name))
+
+    @property
+    def viewable_lids(self) -> list[Case]:
+        """The lids whose outlines other pages may show."""
+        hidden_ids = self.blind_case_ids
         return [case for case in self.cases_of(Kind.IMAGE) if case.id not in hidden_ids]
 
     def refresh(self, ids: Collection[int] | None = None) -> None:
         """Reads the cases with these ids from the study again. With no ids, reads every case."""
         with self.study.reading() as db:
             found = cases.all_cases(db) if ids is None else cases.some_cases(db, ids)
+            found = cases_as_shown_to(db, found, self.person)
         found_by_id = {case.id: case for case in found}
-        missing_ids = set(self.cases if ids is None else ids) - found_by_id.keys()  # dropped from their pages
+        missing_ids = (
+            set(self.cases if ids is None else ids) - found_by_id.keys()
+        )  # removed, or dropped from their pages
         for case_id in missing_ids:
             self.cases.pop(case_id, None)
         self.cases.update(found_by_id)
@@ -150,7 +171,7 @@ class Desk(QObject):
         try:
             self.editor = editor_class(self.study, case_id, self.person, self.outbox)
             self.open_error = ""
-        except FileError as error:
+        except (FileError, CaseGoneError) as error:
             self.editor = None
             self.open_error = str(error)
         self.case_id = case_id
@@ -171,22 +192,65 @@ class Desk(QObject):
     def changing(self, editor: CaseEditor[Any]) -> Iterator[None]:
         """Has the views follow whatever the block does to the open case, such as undoing, commenting or approving."""
         known_rivals = editor.rivals
-        yield
-        new_authors = [rival.author for rival in editor.rivals if rival not in known_rivals]
-        if new_authors:
-            self.warning.emit(
-                f"{' and '.join(new_authors)} also saved {editor.case.name} meanwhile. Both versions are kept; "
-                "the lab lead chooses between them under Review."
-            )
+        try:
+            yield
+        except OutdatedViewError:  # the editor has read the case again
+            self._follow_editor(editor)
+            raise
+        new_rivals = [rival for rival in editor.rivals if rival not in known_rivals]
+        if new_rivals:
+            self.warning.emit(also_saved(new_rivals, editor.case.name))
+        self._follow_editor(editor)
+
+    def _follow_editor(self, editor: CaseEditor[Any]) -> None:
         self.edited.emit()
         self._mark_stale(editor.case.id)
-        self._watch_outbox()
+        self.saver.watch()
 
     def reload_case(self) -> None:
-        """Reads the open case from the study again, after something other than its editor has changed it."""
-        if editor := self.editor:
-            with self.changing(editor):
-                editor.reload()
+        """Reads the open case from the study again, after something other than its editor has changed it.
+
+        A case that has been removed or erased is closed.
+        """
+        editor = self.editor
+        if editor is None:
+            return
+        try:
+            editor.reload()
+        except CaseGoneError:
+            self._close_case(f"{editor.case.name} is no longer in the study.")
+            return
+        if editor.case.removed_by:
+            self._close_case(f"{editor.case.removed_by} has removed {editor.case.name}.")
+        else:
+            self._follow_editor(editor)
+
+    def _close_case(self, reason: str) -> None:
+        self.editor = None
+        self.open_error = reason
+        self.refresh()
+        self.case_opened.emit()
+        self.edited.emit()
+
+    def show_others_work(self) -> None:
+        """Reads the open case again, and says what other people have done to it."""
+        editor = self.editor
+        if editor is None:
+            return
+        seen = editor.view
+        with suppress(StorageError):  # the watcher will find it outdated again
+            self.reload_case()
+        # A first drawing that arrives needs no words.
+        is_first_drawing = seen.head.revision_id is None and not editor.rivals
+        news = editor.view.news_since(seen)
+        if news and editor is self.editor and not is_first_drawing:
+            self.warning.emit(news)
+
+    def follow_outbox(self) -> None:
+        """Brings the views up to date after held edits have been kept or discarded."""
+        self.saver.watch()
+        with suppress(StorageError):
+            self.reload_all()
 
     def reload_all(self) -> None:
         """Reads the list of cases and the open case from the study again."""
@@ -211,25 +275,13 @@ class Desk(QObject):
             self.refresh(self._stale_case_ids.copy())
             self._stale_case_ids.clear()
 
-    def _watch_outbox(self) -> None:
-        if self.outbox.waiting and not self._retry_timer.isActive():
-            self._retry_timer.start(0)
-        self.saving_changed.emit()
+    def back_up_if_due(self) -> None:
+        """Has a worker make an automatic backup, if it is time for one."""
+        with suppress(OSError):
+            if self.cases and not self._backup_jobs.busy and is_backup_due(self.study):
+                self._backup_jobs.start(self.study.folder, BackUpAutomatically())
 
-    def _retry_saving(self) -> None:
-        """Tries again to save the waiting edits. It repeats until they are saved, and then reloads the case."""
-        if self.outbox.waiting:
-            self._retry_timer.start(SAVE_RETRY_INTERVAL_MS)
-            self._start_retry()
-        else:
-            self.reload_case()
-        self.saving_changed.emit()
-
-    def _start_retry(self) -> None:
-        """Retries in a thread, as a server that is gone takes seconds to say so. One retry runs at a time."""
-        previous = self._last_retry
-        if previous and not previous.done():
-            return
-        self._last_retry = self._retry_thread.submit(self.outbox.retry)
-        if previous:
-            previous.result()  # raises here any unexpected error that the thread met
+    def _on_backup_event(self, event: object) -> None:
+        if isinstance(event, Failure | Notice):
+            self._backup_timer.stop()  # one warning is enough, until the study is next opened
+            self.warning.emit(event.message)

@@ -4,7 +4,7 @@ import json
 import logging
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QProcess, Signal
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from meibodesk.gui.core.workers import Workers
 from meibodesk.gui.widgets.builders import STRETCH, button, label, row, single_shot_timer
 from meibodesk.progress import Failure, Finished, PluginFault, Produced, Progress
+from meibodesk.study.terms import Person
 from meibodesk.workflows.jobs.messages import from_line, to_line
 from meibodesk.workflows.jobs.requests import Predraw, Request
 from meibodesk.workflows.plugins.registry import registry
@@ -40,6 +41,7 @@ class Jobs(QObject):
 
     event_received = Signal(object)  # carries each event of the running job
     busy_changed = Signal(bool)
+    person: Person | None = None  # who has the study open, and whose role decides what a job may do
     process: QProcess  # the running job's; it exists only while `busy`
 
     def __init__(self, parent: QObject, workers: Workers | None = None) -> None:
@@ -98,7 +100,8 @@ class Jobs(QObject):
         self.process = self.workers.take(for_drawing=isinstance(job.request, Predraw))
         self.process.readyReadStandardOutput.connect(self._read_events)
         self.process.finished.connect(self._on_worker_exit)
-        study_line = json.dumps(str(job.study)).encode() + b"\n"
+        name_and_role = astuple(self.person) if self.person else None
+        study_line = json.dumps([str(job.study), name_and_role]).encode() + b"\n"
         self.process.write(study_line + to_line(job.request))
         self.busy_changed.emit(True)
         self.event_received.emit(Progress("Starting"))

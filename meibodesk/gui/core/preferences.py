@@ -56,6 +56,15 @@ def remember_person(study_id: str, person: Person) -> None:
         remember(f"{key}/role", person.role.value)
 
 
+def last_login(study_id: str) -> str:
+    """Returns the database login that this computer's user has given for a study. It is empty if they gave none."""
+    return recall(f"{study_id}/login")
+
+
+def remember_login(study_id: str, login: str) -> None:
+    remember(f"{study_id}/login", login or None)
+
+
 def last_case(study_id: str) -> int | None:
     """Returns the id of the case that was open when a study was last closed, if one was."""
     stored = recall(f"{study_id}/case")

@@ -1,6 +1,6 @@
-"""Submitting, approving, returning and assigning cases."""
+"""Submitting, approving, returning, assigning and removing cases."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Protocol
 
 from PySide6.QtWidgets import QCheckBox, QWidget
@@ -13,6 +13,8 @@ from meibodesk.gui.widgets.builders import chosen, label
 from meibodesk.gui.widgets.dialogs import Dialog, ask_text
 from meibodesk.lids.annotation import ANATOMY
 from meibodesk.study import people
+from meibodesk.study.removal import remove_cases
+from meibodesk.wording import count_of
 from meibodesk.workflows.review.team import assign_cases
 
 
@@ -23,6 +25,9 @@ class CaseNavigator(Protocol):
         """Opens the next case for a direction of 1, and returns whether there was one."""
 
     def selected_ids(self) -> list[int]: ...
+
+    def nearest_outside(self, case_ids: Collection[int]) -> int | None:
+        """Returns the listed case that follows the open one, or else the one before, leaving these out."""
 
 
 class ReviewCommands:
@@ -45,6 +50,7 @@ class ReviewCommands:
             approve_layers=self._approve_some_layers,
             send_back=self._send_back,
             assign=self._assign,
+            remove=self._remove,
         )
 
     def _finish_and_go_on(self) -> None:
@@ -55,8 +61,7 @@ class ReviewCommands:
         if not finishing_approves(self._desk):
             self._submit()
             message = f"Submitted {editor.case.name}."
-        elif editor.versions:
-            self._desk.warning.emit("This case has several versions. Choose one under Review, then approve it.")
+        elif self._has_versions_to_choose():
             return
         else:
             with self._desk.changing(editor):
@@ -66,6 +71,14 @@ class ReviewCommands:
             message += " It was the last case in the list."
         self._desk.status_message.emit(message)
 
+    def _has_versions_to_choose(self) -> bool:
+        """Says whether the lead must choose a version before approving, and if so tells them."""
+        editor = self._desk.editor
+        if editor is None or not editor.versions:
+            return False
+        self._desk.warning.emit("This case has several versions. Choose one under Review, then approve it.")
+        return True
+
     def _submit(self) -> None:
         if editor := self._desk.editor:
             with self._desk.changing(editor):
@@ -73,6 +86,8 @@ class ReviewCommands:
 
     def _approve_some_layers(self) -> None:
         """Asks which of the lid's drawn layers to approve."""
+        if self._has_versions_to_choose():
+            return
         boxes = {layer: QCheckBox(layer.capitalize()) for layer in ANATOMY}
         for layer, box in boxes.items():
             box.setEnabled(layer in self._desk.annotation.layers)
@@ -103,3 +118,16 @@ class ReviewCommands:
         if dialog.confirmed():
             assign_cases(desk.study, desk.person, case_ids, dialog.names(), blind=chosen(dialog.way))
             desk.reload_all()
+
+    def _remove(self) -> None:
+        """Sets the selected cases aside, and opens the nearest that stays."""
+        desk = self._desk
+        case_ids = self._cases.selected_ids()
+        if not case_ids:
+            return
+        next_id = self._cases.nearest_outside(case_ids)
+        remove_cases(desk.study, desk.person, case_ids)
+        desk.reload_all()
+        if desk.editor is None and next_id is not None:
+            desk.open_case(next_id)
+        desk.status_message.emit(f"Removed {count_of(len(case_ids), 'case')}. Case › Removed cases restores that.")

@@ -85,8 +85,11 @@ class TeamPage(QWidget):
         """Reads the study again, and fills the page."""
         self._desk.refresh()
         with self._desk.study.reading() as db:
-            effort_by_case = efforts(db)
-            self._pairs = team.blind_pairs(db)
+            all_efforts = efforts(db)
+            all_pairs = team.blind_pairs(db)
+        shown_ids = self._desk.cases.keys() - self._desk.blind_case_ids
+        effort_by_case = {case_id: effort for case_id, effort in all_efforts.items() if case_id in shown_ids}
+        self._pairs = [(first, second) for first, second in all_pairs if first.case_id in shown_ids]
         cases = list(self._desk.cases.values())
         self._show_progress(cases, effort_by_case)
         fill_table(self.people, [_cells_of_workload(workload) for workload in team.workloads(cases, effort_by_case)])

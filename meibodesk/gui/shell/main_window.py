@@ -23,6 +23,7 @@ from meibodesk.gui.shell.pages import create_page
 from meibodesk.gui.shell.save_status import SaveStatus, ask_to_close_unsaved
 from meibodesk.gui.shell.welcome import Welcome
 from meibodesk.gui.studies.commands import bind_study_commands
+from meibodesk.gui.studies.held_edits import HeldEditsDialog
 from meibodesk.gui.studies.opening import StudyOpener
 from meibodesk.gui.widgets.builders import column, escape_ampersands, panel, spacer
 from meibodesk.gui.widgets.dialogs import ask
@@ -48,9 +49,9 @@ class MainWindow(StudyWindow):
         self.pages: dict[str, QWidget] = {}
         self._reported_errors: set[str] = set()
 
-        self.save_status = SaveStatus()
+        self.save_status = SaveStatus(self._show_held_edits)
         self._page_stack = QStackedWidget()
-        contents = column(self.save_status.warning, self.banner, self._page_stack, spacing=0, grow=self._page_stack)
+        contents = column(self.save_status.bar, self.banner, self._page_stack, spacing=0, grow=self._page_stack)
         self.setCentralWidget(panel(contents))
         self.page_bar = self._add_page_bar()
         self.statusBar().addPermanentWidget(JobBar(self.jobs))
@@ -107,7 +108,7 @@ class MainWindow(StudyWindow):
         self.commands["person"].setIconText(escape_ampersands(f"{desk.person.name}, {desk.person.role}"))
         self.commands["page.annotate"].setChecked(True)
         self._turn_to_checked_page()  # the action sends no signal if it was checked already
-        desk.saving_changed.connect(self._show_state)
+        desk.saver.changed.connect(self._show_state)
         self.annotate.needs_changed.connect(self._show_state)
         self.annotate.cases.open_where_left_off()
         if not desk.person.may_edit:
@@ -128,12 +129,17 @@ class MainWindow(StudyWindow):
         return True
 
     def _may_close(self, desk: Desk) -> bool:
-        if desk.outbox.waiting:
+        if desk.outbox.waiting and desk.outbox.is_only_busy:
+            desk.outbox.retry()
+        if desk.outbox.held:
             return ask_to_close_unsaved(self, desk.outbox)
         if desk.training_jobs.busy:
             question = "A model is training. It can be resumed later from where it stops."
             return bool(ask(self, question, "Stop and close"))
         return True
+
+    def _show_held_edits(self) -> None:
+        HeldEditsDialog(self, self.open_desk).confirmed()
 
     def _show_welcome(self) -> None:
         self._remove_pages()
@@ -173,7 +179,7 @@ class MainWindow(StudyWindow):
         self.commands.enable_for(self._needs_met())
         self.page_bar.setVisible(self.desk is not None)
         self.setWindowTitle(self._title())
-        self.save_status.show(self.desk.outbox if self.desk else None)
+        self.save_status.show(self.desk.saver if self.desk else None)
 
     def _needs_met(self) -> Needs:
         """Returns which of the things that actions can need are true."""

@@ -8,6 +8,9 @@ from PySide6.QtWidgets import QFileDialog
 
 from meibodesk.files import free_stem
 from meibodesk.gui.core.study_window import StudyWindow
+from meibodesk.study.folder import BACKUPS_FOLDER
+from meibodesk.study.terms import is_study
+from meibodesk.study.upkeep.backups import may_restore_into
 from meibodesk.workflows.jobs.requests import BackUp, Restore
 
 BACKUP_FILTER = "Backups (*.zip)"
@@ -23,13 +26,16 @@ def back_up(window: StudyWindow) -> None:
 
 def restore_backup(window: StudyWindow, then_open: Callable[[Path], object]) -> None:
     """Asks for a backup and a place, and restores it into a new folder there. No study need be open."""
-    archive_name, _ = QFileDialog.getOpenFileName(window, "Restore a backup", "", BACKUP_FILTER)
+    start = str(window.desk.study.folder / BACKUPS_FOLDER) if window.desk else ""
+    archive_name, _ = QFileDialog.getOpenFileName(window, "Restore a backup", start, BACKUP_FILTER)
     if not archive_name:
         return
     archive = Path(archive_name)
-    parent_name = QFileDialog.getExistingDirectory(window, "Where shall the restored study go?", str(archive.parent))
+    is_automatic = is_study(archive.parent.parent)
+    suggestion = archive.parent.parent.parent if is_automatic else archive.parent  # beside its study, and not in it
+    parent_name = QFileDialog.getExistingDirectory(window, "Where shall the restored study go?", str(suggestion))
     if not parent_name:
         return
     parent = Path(parent_name)
-    folder = parent / free_stem(archive.stem, lambda stem: (parent / stem).exists())
+    folder = parent / free_stem(archive.stem, lambda stem: not may_restore_into(parent / stem))
     window.jobs.start(folder, Restore(archive), lambda _finished: then_open(folder))

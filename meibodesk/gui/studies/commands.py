@@ -8,14 +8,16 @@ from meibodesk.gui.studies.backups import back_up, restore_backup
 from meibodesk.gui.studies.exporting import export_drawings
 from meibodesk.gui.studies.name_patterns import fill_details_from_names
 from meibodesk.gui.studies.opening import StudyOpener
+from meibodesk.gui.studies.people_dialog import PeopleDialog
 from meibodesk.gui.studies.publishing import ask_to_freeze, export_tables
+from meibodesk.gui.studies.removing import erase_subject, show_removed_cases
 from meibodesk.gui.studies.scales import set_device_scales
 from meibodesk.gui.studies.team_database import move_database
 from meibodesk.workflows.jobs import requests
 
 
 def bind_study_commands(window: StudyWindow, opener: StudyOpener) -> None:
-    """Binds most of the File menu, and the Case menu's jobs that run a model over the study."""
+    """Binds most of the File menu, and the Case menu's actions on the whole study."""
     window.commands.bind(
         window,
         open_images=opener.choose_files,
@@ -35,6 +37,10 @@ def bind_study_commands(window: StudyWindow, opener: StudyOpener) -> None:
         restore_backup=partial(restore_backup, window, then_open=partial(opener.open_study, ask_who=True)),
         move=partial(move_database, window, then_reopen=opener.reopen),
         check=lambda: window.start_job(requests.Check()),
+        login=opener.change_login,
+        people=lambda: PeopleDialog(window, window.open_desk).confirmed(),
+        removed_cases=partial(show_removed_cases, window),
+        erase_subject=partial(erase_subject, window),
         predraw=opener.adder.predraw,
         screen=lambda: window.start_job(requests.Screen()),
         classify=lambda: window.start_job(requests.Classify()),

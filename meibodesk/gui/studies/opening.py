@@ -1,6 +1,7 @@
 """Opening a study, the demo or some loose files."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
@@ -12,9 +13,9 @@ from meibodesk.gui.core.study_window import StudyWindow
 from meibodesk.gui.studies.adding import CaseAdder
 from meibodesk.gui.studies.path_field import file_filter
 from meibodesk.gui.studies.signing_in import sign_in
-from meibodesk.gui.studies.team_database import ask_for_password
-from meibodesk.study.database import PasswordNeededError
-from meibodesk.study.folder import Study
+from meibodesk.gui.studies.team_database import ask_for_login, use_login
+from meibodesk.study.database import LoginRefusedError
+from meibodesk.study.folder import Study, read_marker
 from meibodesk.study.terms import MARKER, is_study
 from meibodesk.workflows.importing.finding import SUFFIXES
 from meibodesk.workflows.importing.request import Import
@@ -38,18 +39,25 @@ class StudyOpener:
         With `create`, a folder that is not a study becomes one. With `ask_who`, the user is asked for their name and
         role if the study has a team, or is the one that is open already.
         """
-        window = self._window
         try:
-            study = Study.open_or_create(folder) if create else Study.open(folder)
-        except PasswordNeededError as error:
-            if not ask_for_password(window, cause=str(error)):
+            return self._open(folder, create=create, ask_who=ask_who)
+        except LoginRefusedError as error:
+            if not ask_for_login(self._window, read_marker(folder), cause=str(error)):
                 return False
             return self.open_study(folder, create=create, ask_who=ask_who)
+        finally:
+            use_login(self._window.desk.study.marker if self._window.desk else None)
 
-        person = sign_in(window, study, may_ask=ask_who)
-        if person is None or not window.close_study():
-            study.close()
-            return False
+    def _open(self, folder: Path, *, create: bool, ask_who: bool) -> bool:
+        window = self._window
+        use_login(read_marker(folder) if is_study(folder) else None)
+        study = Study.open_or_create(folder) if create else Study.open(folder)
+        with ExitStack() as unless_shown:
+            unless_shown.callback(study.close)
+            person = sign_in(window, study, may_ask=ask_who)
+            if person is None or not window.close_study():
+                return False
+            unless_shown.pop_all()
         preferences.remember_study(study.folder)
         preferences.remember_person(study.marker.id, person)
         window.show_study(Desk(study, person, window.jobs))
@@ -59,6 +67,13 @@ class StudyOpener:
 
     def reopen(self, ask_who: bool = False) -> None:
         self.open_study(self._window.open_desk.study.folder, ask_who=ask_who)
+
+    def change_login(self) -> None:
+        marker = self._window.open_desk.study.marker
+        if not marker.database:
+            self._window.banner.add("Only a study in a team database has logins.")
+        elif ask_for_login(self._window, marker, cause="The lab lead can tie a login to your name and role."):
+            self.reopen(ask_who=True)
 
     def open_demo(self) -> None:
         """Opens the demo study, and generates its cases the first time."""

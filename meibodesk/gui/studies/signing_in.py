@@ -20,13 +20,18 @@ ROLES = {
 def sign_in(window: StudyWindow, study: Study, may_ask: bool) -> Person | None:
     """Records who is opening a study, and returns them, or None if they cancel.
 
-    It is whoever last opened the study on this computer, or else the computer's user. Even with `may_ask`, someone
-    who works alone is asked only if the study is open already, which is how they change their name or role.
+    It is whoever the database login is tied to, who last opened the study on this computer, or else the computer's
+    user. Even with `may_ask`, someone who works alone is asked only if the study is open already, which is how they
+    change their name or role.
     """
     with study.reading() as db:
         known_people = people.everyone(db)
-    remembered = preferences.last_person(study.marker.id)
-    person = remembered or computer_user()
+        tied = people.tied_person(db)
+        remembered = preferences.last_person(study.marker.id)
+        last = remembered or computer_user()
+        person = people.find_person(db, last.name) or last  # the lead may have given them another role
+    if tied:
+        return tied
 
     has_team = bool(study.marker.database) or any(known.name != person.name for known in known_people)
     is_open_already = window.desk is not None and window.desk.study.folder == study.folder

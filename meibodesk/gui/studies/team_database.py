@@ -1,4 +1,4 @@
-"""Moving a study's records to or from a PostgreSQL server, and asking for that server's password."""
+"""Moving a study's records to or from a PostgreSQL server, and logging in to that server."""
 
 import os
 from collections.abc import Callable
@@ -6,16 +6,19 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from meibodesk.errors import MeiboDeskError
+from meibodesk.gui.core import preferences
 from meibodesk.gui.core.study_window import StudyWindow
 from meibodesk.gui.widgets.builders import form, label
 from meibodesk.gui.widgets.dialogs import Dialog, ask
 from meibodesk.study.database import server_url
+from meibodesk.study.folder import LOGIN_VARIABLE, Marker
 from meibodesk.workflows.jobs.requests import Move
 
 ADVICE = (
     "Several computers can work on a study whose records are in PostgreSQL and whose folder is on a shared "
     "drive. The database must exist and be empty. Other people should close the study first."
 )
+_LOGIN_AT_START = os.environ.get(LOGIN_VARIABLE, "")
 
 
 def move_database(window: StudyWindow, then_reopen: Callable[[], object]) -> None:
@@ -57,13 +60,25 @@ class ServerDialog(Dialog):
         _use_password(self.password.text())
 
 
-def ask_for_password(parent: QWidget, cause: str) -> bool:
-    """Asks for the database's password and puts it to use. Returns False if the user cancels."""
+def ask_for_login(parent: QWidget, marker: Marker, cause: str) -> bool:
+    """Asks for a login to a study's database and its password, and puts them to use. Returns False if cancelled."""
+    assert marker.database is not None
+    login = QLineEdit(preferences.last_login(marker.id), placeholderText=server_url(marker.database).username or "")
     password = _password_field()
-    if not Dialog(parent, "The database needs a password", label(cause, look="faint", wrap=True), password).confirmed():
+    fields = form({"Login": login, "Password": password})
+    dialog = Dialog(parent, "Log in to the team database", label(cause, look="faint", wrap=True), fields)
+    password.setFocus()
+    if not dialog.confirmed():
         return False
+    preferences.remember_login(marker.id, login.text().strip())
     _use_password(password.text())
     return True
+
+
+def use_login(marker: Marker | None) -> None:
+    """Has this process, and the workers that it starts, log in as the user last did for a study."""
+    login = preferences.last_login(marker.id) if marker else ""
+    os.environ[LOGIN_VARIABLE] = login or _LOGIN_AT_START
 
 
 def _password_field() -> QLineEdit:

@@ -44,7 +44,7 @@ class ModelList(QWidget):
         self.task = task
         self.runs: list[Run | None] = []
         self.current: str | None = None
-        self._may_roll_back = False
+        self._lineage: list[str | None] = [None]
 
         self.table = table(["Model", "State"])
         self._promote_button = button("Promote", self._promote)
@@ -81,9 +81,8 @@ class ModelList(QWidget):
         wanted = select or self.selected
         runs_before = self.runs
         with self.desk.study.reading() as db:
-            lineage = runs.lineage(db, self.task)
-        self.current = lineage[-1]
-        self._may_roll_back = len(lineage) > 1
+            self._lineage = runs.lineage(db, self.task)
+        self.current = self._lineage[-1]
         self.runs = [*runs_of(self.desk.study, self.task), None]
         fill_table(self.table, [(self._title_of(run), self._state_of(run)) for run in self.runs])
 
@@ -117,7 +116,7 @@ class ModelList(QWidget):
         usable = self.usable().values()
         is_stopped = run is not None and run.state is RunState.STOPPED
         self._promote_button.setEnabled(leads and run in usable and _name_of(run) != self.current)
-        self._roll_back_button.setEnabled(leads and self._may_roll_back)
+        self._roll_back_button.setEnabled(leads and len(self._lineage) > 1)
         self._resume_button.setEnabled(leads and idle and is_stopped)
         self._compare_button.setEnabled(leads and idle and len(usable) > 1)
         self._export_button.setEnabled(leads and run is not None and run in usable)
@@ -127,7 +126,10 @@ class ModelList(QWidget):
         run = self.selected
         if run is not None and not self._confirm_promotion(run):
             return
-        runs.promote(self.desk.study, self.task, _name_of(run), self.desk.person)
+        try:
+            runs.promote(self.desk.study, self.task, _name_of(run), self.desk.person, seen=self._lineage)
+        finally:
+            self.refresh()
         self._announce_current(self._title_of(run))
 
     def _confirm_promotion(self, run: Run) -> bool:
@@ -142,7 +144,10 @@ class ModelList(QWidget):
         return ask(self, f"{doubt}\n\nPromote it all the same?", "Promote") is not None
 
     def _roll_back(self) -> None:
-        run_name = runs.roll_back(self.desk.study, self.task, self.desk.person)
+        try:
+            run_name = runs.roll_back(self.desk.study, self.task, self.desk.person, seen=self._lineage)
+        finally:
+            self.refresh()
         self._announce_current(run_name or self._title_of(None))
 
     def _announce_current(self, title: str) -> None:

@@ -182,7 +182,7 @@ class TrainPage(QWidget):
 
     def _store_lock(self) -> None:
         with self.desk.study.writing() as db:
-            splits.lock_test(db, self.lock_test.isChecked())
+            splits.lock_test(db, self.desk.person, self.lock_test.isChecked())
         self.refresh()
 
     def _train(self) -> None:

@@ -2,9 +2,10 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
@@ -12,14 +13,18 @@ from meibodesk.errors import MeiboDeskError
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.layers import Layer, Source
 from meibodesk.lids.annotation import ANATOMY, Annotation
-from meibodesk.study import cases, heads, review, revisions
-from meibodesk.study.assignments import blind_assignment, blind_assignments
-from meibodesk.study.doubts import open_doubts
+from meibodesk.study import cases, review, revisions
+from meibodesk.study.assignments import Assignment
+from meibodesk.study.case_view import CaseView, OutdatedViewError, read_view
+from meibodesk.study.database import StorageError
 from meibodesk.study.folder import Study
 from meibodesk.study.heads import Head
+from meibodesk.study.review import Comment
 from meibodesk.study.revisions import Revision
 from meibodesk.study.terms import Approvals, Person
-from meibodesk.workflows.cases.outbox import Outbox, Save
+from meibodesk.workflows.cases.details import change_details, require_same_case
+from meibodesk.workflows.cases.outbox import Outbox
+from meibodesk.workflows.cases.saving.saves import Save, SavedCase
 
 # A longer pause between two actions is a break, and does not count as active time.
 MAX_ACTIVE_PAUSE_SECONDS = 30
@@ -54,7 +59,8 @@ class CaseEditor(ABC, Generic[Drawn]):
 
     `annotation` is the drawing as it stands, and `head` is this person's place in the tree of revisions. `rivals` are
     the heads of other people whose versions have diverged from it. `blind` is the person's blind assignment, if they
-    have one: other people's work is then hidden from them.
+    have one: other people's work is then hidden from them. `view` is what was last read from the study, with this
+    person's own moves since. A decision is refused unless the study still agrees with it.
     """
 
     def __init__(self, study: Study, case_id: int, person: Person, outbox: Outbox) -> None:
@@ -64,6 +70,8 @@ class CaseEditor(ABC, Generic[Drawn]):
         self._drawings_by_revision: dict[str | None, Drawn] = {}
         self._unsaved_active_seconds = 0.0
         self._last_active_at = time.monotonic()
+        with study.reading() as db:
+            self.case = cases.get_case(db, case_id)
         self._load(case_id)
 
     @abstractmethod
@@ -85,33 +93,38 @@ class CaseEditor(ABC, Generic[Drawn]):
 
     def _load(self, case_id: int) -> None:
         """Reads from the study everything about the case that this person may see."""
-        name = self.person.name
         with self.study.reading() as db:
-            self.case = cases.get_case(db, case_id)
-            self.blind = blind_assignment(db, case_id, name)
-            self.head = heads.head_of(db, self.case, name, self.blind)
-            self._set_rivals(heads.rivals(db, case_id, name))
-            self.history = {revision.id: revision for revision in revisions.history(db, case_id)}
-            self._doubts_by_revision = open_doubts(db, case_id)
-
-            blind_readers = {assignment.person for assignment in blind_assignments(db, case_id)}
-            self._blind_heads = [head for head in heads.live_heads(db, case_id) if head.author in blind_readers]
-
-            self.comments = review.comments_on(db, case_id)
-            self.approvals: Approvals = {}
-            if self.blind:
-                self.comments = [comment for comment in self.comments if comment.author == name]
-            else:
-                self.approvals = review.approvals_of(db, case_id)
-
+            require_same_case(db, self.case)
+            view = read_view(db, case_id, self.person)
+            self.view: CaseView = view
+            self.case = view.case
+            self.history = dict(view.history)
+            self._doubts_by_revision = dict(view.doubts)
             if self.person.may_edit:
                 self.annotation: Drawn = self._read(db, self.head.revision_id)
                 self._drawings_by_revision[self.head.revision_id] = self.annotation
             else:
                 self.annotation = self._read_approved_or_newest(db)
 
-    def _set_rivals(self, other_heads: list[Head]) -> None:
-        self.rivals = [head for head in other_heads if head.revision_id != self.head.revision_id]
+    @property
+    def head(self) -> Head:
+        return self.view.head
+
+    @property
+    def rivals(self) -> list[Head]:
+        return self.view.rivals
+
+    @property
+    def blind(self) -> Assignment | None:
+        return self.view.blind
+
+    @property
+    def approvals(self) -> Approvals:
+        return self.view.approvals
+
+    @property
+    def comments(self) -> list[Comment]:
+        return self.view.comments
 
     def reload(self) -> None:
         """Reads what other people have done, unless this person's edits are still waiting to be saved."""
@@ -143,22 +156,12 @@ class CaseEditor(ABC, Generic[Drawn]):
 
     @property
     def visible_history(self) -> list[Revision]:
-        """The revisions that this person may see, newest first.
-
-        During blind work on the case, everyone but a lead who takes no part in it sees only their own branch.
-        """
-        if self.blind or (self._blind_heads and not self.person.leads):
-            return list(revisions.ancestry(self.history, self.head.tip_id))
+        """The revisions that this person may see, newest first."""
         return list(reversed(self.history.values()))
 
     @property
     def versions(self) -> list[Head]:
-        """People's versions that the lead has yet to choose between. Only the lead is shown blind ones."""
-        if self.blind:
-            return []
-        if self.person.leads and self._blind_heads:
-            return self._blind_heads
-        return [self.head, *self.rivals] if self.rivals else []
+        return self.view.versions
 
     @property
     def approved(self) -> Approvals:
@@ -249,40 +252,63 @@ class CaseEditor(ABC, Generic[Drawn]):
             previous_id=self.head.revision_id,
             undrawn=bool(drawing.undrawn),
             revision=new_revision,
-            packed=revisions.pack(drawing) if new_revision else None,
-            doubt=self._doubts_by_revision[new_revision.id] if new_revision else "",
+            packed=revisions.pack(drawing),
+            doubt=self._doubts_by_revision.get(head.revision_id or "", ""),
+            blind_start=self.blind.blind_start if self.blind else None,
+            case=SavedCase.of(self.case),
+            ancestor_ids=tuple(revision.id for revision in revisions.ancestry(self.history, head.revision_id))[1:],
         )
-        self.head = head
+        self.view = replace(self.view, head=head)
         self.annotation = drawing
-        self._set_rivals(self._outbox.send(save))
+        rivals = self._outbox.send(save)
+        if rivals is None:
+            return
+        if all(rival in self.rivals for rival in rivals):
+            self.view = replace(self.view, rivals=rivals)
+        else:
+            with suppress(StorageError):  # the edit is saved, and the next look at the study finds them again
+                self.reload()
 
-    def set_details(self, **changes: object) -> None:
+    def set_details(self, **changes: Any) -> None:
         """Sets details of the case, such as `subject` or `lid`. None clears one."""
-        with self.study.writing() as db:
-            cases.update_case(db, self.case.id, Source.PERSON, **changes)
-            self.case = cases.get_case(db, self.case.id)
+        with self._reloading_if_outdated(), self.study.writing() as db:
+            change_details(db, self.case, self.person, **changes)
+            self._reread_details(db)
+
+    def _reread_details(self, db: Connection) -> None:
+        """Takes in the case's details and grades. The work stays as this person last saw it."""
+        now = read_view(db, self.case.id, self.person)
+        self.case = replace(now.case, removed_by=self.case.removed_by, dropped=self.case.dropped)
+        self.view = replace(self.view, case=self.case, grades=now.grades)
 
     def submit(self) -> None:
-        with self.study.writing() as db:
+        with self._deciding() as db:
             review.submit(db, self._verdict())
-        self.reload()
 
     def approve(self, layers: Collection[Layer] = (*ANATOMY, Layer.TEETH)) -> None:
-        with self.study.writing() as db:
+        self._require_sight_of_all("approve a case")
+        with self._deciding() as db:
             review.approve(db, self._verdict(), layers)
-        self.reload()
 
     def send_back(self, reason: str) -> None:
         """Returns the case to its annotator. A reason that is not empty becomes a comment."""
-        with self.study.writing() as db:
+        self._require_sight_of_all("return a case")
+        with self._deciding() as db:
             review.send_back(db, self._verdict())
             if reason:
                 review.add_comment(db, self.case.id, self.person.name, reason, None)
-        self.reload()
+
+    def choose(self, revision_id: str | None) -> None:
+        """Makes one person's revision the case's current one, where several people have worked side by side."""
+        self._require_sight_of_all("choose between versions")
+        undrawn = bool(self.at(revision_id).undrawn)
+        with self._deciding() as db:
+            review.settle(db, self.case.id, revision_id, undrawn)
 
     def comment(self, text: str, spot: tuple[float, ...] | None) -> None:
         """Adds a comment. `spot` pins it to a picture's x, y or to a scan's x, y, z."""
         with self.study.writing() as db:
+            require_same_case(db, self.case)
             review.add_comment(db, self.case.id, self.person.name, text, spot)
         self.reload()
 
@@ -292,20 +318,35 @@ class CaseEditor(ABC, Generic[Drawn]):
             review.resolve_comment(db, comment_id, resolved)
         self.reload()
 
-    def choose(self, revision_id: str | None) -> None:
-        """Makes one person's revision the case's current one, where several people have worked side by side."""
-        self.person.must_lead("choose between versions")
-        undrawn = bool(self.at(revision_id).undrawn)
-        with self.study.writing() as db:
-            review.settle(db, self.case.id, revision_id, undrawn)
+    @contextmanager
+    def _deciding(self) -> Iterator[Connection]:
+        """Gives the transaction of a decision, if the work is as this person saw it. Then reads the case again."""
+        self._require_edit_rights()
+        if self._outbox.waiting or any(held.save.case_id == self.case.id for held in self._outbox.stuck):
+            raise MeiboDeskError("Some edits are not in the study yet. Try again once they are saved.")
+        with self._reloading_if_outdated(), self.study.writing() as db:
+            now = read_view(db, self.case.id, self.person)
+            if not now.has_same_work(self.view):
+                raise OutdatedViewError(f"Nothing was decided. {now.news_since(self.view)}")
+            yield db
         self.reload()
 
+    @contextmanager
+    def _reloading_if_outdated(self) -> Iterator[None]:
+        try:
+            yield
+        except OutdatedViewError:
+            self.reload()
+            raise
+
     def _verdict(self) -> review.ReviewAction:
-        """Returns this person's verdict on the current revision, which must be in the study already."""
-        self._require_edit_rights()
-        if self._outbox.waiting:
-            raise MeiboDeskError("Some edits are not in the study yet. Try again once they are saved.")
-        return review.ReviewAction(self.case.id, self.head.revision_id, self.person, self._pop_active_seconds())
+        seconds = self._pop_active_seconds()
+        return review.ReviewAction(self.case.id, self.head.revision_id, self.person, seconds, saw_all_versions=True)
+
+    def _require_sight_of_all(self, action: str) -> None:
+        self.person.must_lead(action)
+        if self.blind:
+            raise MeiboDeskError("You annotate this case blind, so you cannot decide on other people's work.")
 
     def _require_edit_rights(self) -> None:
         if not self.person.may_edit:

@@ -17,9 +17,9 @@ _STATUS_AFTER_DRAWING = {
 
 
 def is_unchanged(db: Connection, before: Case, *, redraw: bool) -> bool:
-    """Says whether nobody has worked on a case, cut it or dropped it since it was read as `before`."""
+    """Says whether nobody has worked on a case, cut it, dropped it or removed it since it was read as `before`."""
     case = cases.get_case(db, before.id)
-    if case.current_id != before.current_id or case.box != before.box or case.dropped:
+    if case.current_id != before.current_id or case.box != before.box or not case.is_listed:
         return False
     return not (redraw and runs.is_touched(db, case.id))
 

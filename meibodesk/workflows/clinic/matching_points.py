@@ -3,12 +3,17 @@
 They are in the coordinates of each case's view, and so hold only while both are cut and turned as they were.
 """
 
+from collections.abc import Collection
+
 import numpy as np
+from sqlalchemy import Connection
 
 from meibodesk.lids.comparing.alignment import MatchingPoints
 from meibodesk.study.cases import Case
-from meibodesk.study.database import put_setting, setting
+from meibodesk.study.database import delete_setting, put_setting, setting, settings_that_begin
 from meibodesk.study.folder import Study
+
+_SETTING_PREFIX = "matching points "
 
 
 def stored_points(study: Study, earlier: Case, later: Case) -> MatchingPoints | None:
@@ -29,9 +34,16 @@ def store_points(study: Study, earlier: Case, later: Case, points: MatchingPoint
         put_setting(db, _setting_name(earlier, later), by_view)
 
 
+def forget_points(db: Connection, case_ids: Collection[int]) -> None:
+    """Deletes the points of every pair that one of these cases is in."""
+    for name in settings_that_begin(db, _SETTING_PREFIX):
+        if any(int(word) in case_ids for word in name.removeprefix(_SETTING_PREFIX).split()):
+            delete_setting(db, name)
+
+
 def _setting_name(one: Case, other: Case) -> str:
     first_id, second_id = sorted([one.id, other.id])
-    return f"matching points {first_id} {second_id}"
+    return f"{_SETTING_PREFIX}{first_id} {second_id}"
 
 
 def _view_name(case: Case) -> str:

@@ -1,12 +1,17 @@
 """Carrying out a request. The command line does so itself, and the window through the worker."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from pathlib import Path
 
-from meibodesk.progress import Event
+from meibodesk.errors import EXPECTED_ERRORS, describe
+from meibodesk.progress import Event, Finished, Notice
 from meibodesk.starting import import_model_libraries
-from meibodesk.study import check, transfer
+from meibodesk.study import people
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Person
+from meibodesk.study.upkeep import backups, check, moving
+from meibodesk.study.upkeep.automatic_backups import back_up_if_due
 from meibodesk.workflows.cohorts import tables
 from meibodesk.workflows.exporting.lids import export_lids
 from meibodesk.workflows.exporting.requests import Export, ExportScans, ExportTables
@@ -14,6 +19,7 @@ from meibodesk.workflows.exporting.scans import export_scans
 from meibodesk.workflows.importing import demo, importer
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs import requests
+from meibodesk.workflows.jobs.permissions import require_permission
 from meibodesk.workflows.lids import deriving, measuring
 from meibodesk.workflows.scans.reconstructing import reconstruct_draft
 
@@ -22,47 +28,81 @@ _ModelRequest = (
 )
 
 
-def run_job(folder: Path, request: requests.Request) -> Iterator[Event]:
-    """Carries out a request on the study in `folder`. An import, the demo and a restore create the study."""
+# After one of these, an automatic backup is made if it is time for one.
+_ChangesRecords = Import | requests.Predraw | requests.DeriveAtrophy | requests.BackUpAutomatically
+
+
+def run_job(folder: Path, request: requests.Request, claimed: Person | None = None) -> Iterator[Event]:
+    """Carries out a request on the study in `folder`. An import, the demo and a restore create the study.
+
+    `claimed` is who the window says is at work. Without it, that is the user of a command.
+    """
     if isinstance(request, requests.Restore):
-        yield from transfer.restore(request.archive, folder)
+        yield from backups.restore(request.archive, folder)
         return
-    may_create = isinstance(request, Import | requests.Demo)
+    # The window only ever works on a study that it has opened. If that has gone, no new one must take its place.
+    may_create = claimed is None and isinstance(request, Import | requests.Demo)
     study = Study.open_or_create(folder) if may_create else Study.open(folder)
     with study:
-        match request:
-            case Import():
-                yield from importer.import_files(study, request)
-            case Export():
-                yield from export_lids(study, request)
-            case ExportScans():
-                yield from export_scans(study, request)
-            case requests.CompareScans():
-                from meibodesk.workflows.scans import comparing  # imports Open3D
+        with study.reading() as db:
+            person = people.identify(db, claimed)
+        require_permission(person, request)
+        with closing(_job(study, request, person)) as events:
+            for event in events:
+                if isinstance(event, Finished) and isinstance(request, _ChangesRecords):
+                    yield from _back_up_if_due(study)
+                yield event
 
-                yield from comparing.compare_scans(study, request)
-            case requests.Reconstruct():
-                yield from reconstruct_draft(study, request)
-            case requests.Check():
-                yield from check.check_study(study)
-            case requests.BackUp():
-                yield from transfer.back_up(study, request.archive)
-            case requests.Move():
-                yield from transfer.move_study(study, request.address)
-            case requests.Demo():
-                yield from demo.fill_with_demo(study, request.person)
-            case ExportTables():
-                yield from tables.export_tables(study, request)
-            case requests.Measure():
-                yield from measuring.measure_versions(study, request.versions)
-            case requests.DeriveAtrophy():
-                yield from deriving.derive_afresh(study, request)
-            case requests.Report():
-                from meibodesk.workflows.clinic import report  # imports matplotlib
 
-                yield from report.write_report(study, request)
-            case _:
-                yield from _model_job(study, request)
+def _back_up_if_due(study: Study) -> Iterator[Notice]:
+    try:
+        back_up_if_due(study)
+    except EXPECTED_ERRORS as error:
+        yield Notice(f"No automatic backup could be made. {describe(error)}")
+
+
+def _job(study: Study, request: requests.Request, person: Person) -> Generator[Event, None, None]:
+    """Runs the job that a request asks for."""
+    match request:
+        case Import():
+            yield from importer.import_files(study, request)
+        case Export():
+            yield from export_lids(study, request)
+        case ExportScans():
+            yield from export_scans(study, request)
+        case requests.CompareScans():
+            from meibodesk.workflows.scans import comparing  # imports Open3D
+
+            yield from comparing.compare_scans(study, request)
+        case requests.Reconstruct():
+            yield from reconstruct_draft(study, request)
+        case requests.Check():
+            yield from check.check_study(study)
+        case requests.BackUp():
+            yield from backups.back_up(study, request.archive)
+        case requests.BackUpAutomatically():
+            yield Finished("The study's automatic backups are up to date.")
+        case requests.Move():
+            yield from moving.move_study(study, request.address)
+        case requests.Erase():
+            from meibodesk.workflows.erasing.job import erase  # imports what training needs
+
+            yield from erase(study, request, person)
+        case requests.Demo():
+            yield from demo.fill_with_demo(study, request.person)
+        case ExportTables():
+            yield from tables.export_tables(study, request)
+        case requests.Measure():
+            yield from measuring.measure_versions(study, request.versions)
+        case requests.DeriveAtrophy():
+            yield from deriving.derive_afresh(study, request)
+        case requests.Report():
+            from meibodesk.workflows.clinic import report  # imports matplotlib
+
+            yield from report.write_report(study, request)
+        case _:
+            assert not isinstance(request, requests.Restore)
+            yield from _model_job(study, request)
 
 
 def _model_job(study: Study, request: _ModelRequest) -> Iterator[Event]:

@@ -185,6 +185,22 @@ class BackUp:
 
 
 @dataclass(frozen=True)
+class BackUpAutomatically:
+    """Adds to the backups of its records that the study keeps, if it is time to."""
+
+
+@dataclass(frozen=True)
+class Erase:
+    """Destroys a subject or, with none, some cases.
+
+    `case_ids` are all the cases that the person was told would go. Nothing is done if there have come to be others.
+    """
+
+    subject: str | None
+    case_ids: list[int] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Restore:
     """Unpacks a backup into a new folder."""
 
@@ -223,6 +239,8 @@ Request = (
     | Rank
     | Check
     | BackUp
+    | BackUpAutomatically
+    | Erase
     | Restore
     | Move
     | Demo

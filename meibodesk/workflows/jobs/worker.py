@@ -1,6 +1,6 @@
 """The process that runs one job for the window: `python -m meibodesk.workflows.jobs.worker`.
 
-It reads the study's folder and the request from its input, a line each, and writes events to its output.
+Its input has a line with the study's folder and who has it open, and one with the request. Its output has the events.
 The end of its input cancels the job, so it also stops when the window dies.
 With `--with-models`, it imports their libraries before it reads anything.
 """
@@ -17,6 +17,7 @@ from pathlib import Path
 from meibodesk import error_log
 from meibodesk.progress import Event, PluginFault
 from meibodesk.starting import collect_rarely, import_model_libraries
+from meibodesk.study.terms import Person, Role
 from meibodesk.workflows.jobs.messages import from_line, reserve_output, to_line
 from meibodesk.workflows.jobs.requests import Request
 from meibodesk.workflows.plugins.registry import fault_listeners
@@ -43,24 +44,25 @@ def main() -> None:
     folder_line = sys.stdin.buffer.readline()
     if not folder_line:
         return  # the window has closed without a job for this worker
-    folder = Path(json.loads(folder_line))
+    folder, name_and_role = json.loads(folder_line)
+    person = Person(name_and_role[0], Role(name_and_role[1])) if name_and_role else None
     request = from_line(sys.stdin.buffer.readline())
     assert isinstance(request, Request)
     try:
-        _run_until_cancelled(folder, request, send)
+        _run_until_cancelled(Path(folder), request, person, send)
     except BrokenPipeError:
         pass  # the window is gone, so there is nobody to tell
     except Exception as error:
         send_failure(error)
 
 
-def _run_until_cancelled(folder: Path, request: Request, send: Callable[[Event], None]) -> None:
+def _run_until_cancelled(folder: Path, request: Request, person: Person | None, send: Callable[[Event], None]) -> None:
     """Sends a job's events, and leaves the job at the first event after the input has ended."""
     from meibodesk.workflows.jobs.dispatch import run_job  # here, so that a broken library is reported too
 
     # This thread lives until the input ends.
     input_watcher = threading.Thread(target=os.read, args=(sys.stdin.fileno(), 1), daemon=True)
-    for event_number, event in enumerate(run_job(folder, request)):
+    for event_number, event in enumerate(run_job(folder, request, person)):
         send(event)
         if event_number == 0:
             # It starts this late because, on Windows, reading the input blocks libraries from loading.

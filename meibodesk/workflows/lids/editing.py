@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 from sqlalchemy import Connection
 
+from meibodesk.errors import FileError
 from meibodesk.formats.pictures.evidence_png import read_evidence
 from meibodesk.layers import Layer, Source
 from meibodesk.lids.annotation import ANATOMY, Annotation, Shape
@@ -93,7 +95,10 @@ class LidEditor(CaseEditor[Annotation]):
         """The model's probability maps, if they are cached and this person may see its drawing."""
         if self.predrawing is None:
             return None
-        return read_evidence(evidence_path(self.study, self.case.id))
+        try:
+            return read_evidence(evidence_path(self.study, self.case.id))
+        except FileError:  # the study's folder has gone
+            return None
 
     def result(self, measures: LidMeasures) -> LidResult:
         """Returns the lid as it stands, with these measurements, in the form that tables and panels read."""
@@ -175,10 +180,10 @@ class LidEditor(CaseEditor[Annotation]):
             recognised["quarter_turns"] = drawn.quarter_turns
         with self.study.writing() as db:
             cases.update_case(db, self.case.id, Source.MODEL, **recognised)
-            self.case = cases.get_case(db, self.case.id)
+            self._reread_details(db)
         return self._save_revision(REDRAWN, with_new_drawing(self.annotation, drawn), doubt)
 
-    def set_details(self, **changes: object) -> None:
+    def set_details(self, **changes: Any) -> None:
         """Sets details of the case, and derives the rule's atrophy again if it becomes the other lid.
 
         Upper and lower lids have their margin on opposite edges, and the rule depends on where the margin is.
@@ -200,6 +205,7 @@ class LidEditor(CaseEditor[Annotation]):
             return
         with self.study.writing() as db:
             cases.set_device_scale(db, device, mm_per_pixel)
+            self._reread_details(db)
         self.set_details(mm_per_pixel=None)  # a picture's own scale would overrule its device's
 
 

@@ -9,7 +9,6 @@ from statistics import fmean, median
 import numpy as np
 from sqlalchemy import Connection
 
-from meibodesk.files import folded
 from meibodesk.jaws.labelling import ious_by_label
 from meibodesk.layers import Layer
 from meibodesk.lids.comparing.agreement import Agreement, agreement
@@ -19,7 +18,9 @@ from meibodesk.study.assignments import Assignment, BlindStart, assign, assignme
 from meibodesk.study.cases import Case, get_case
 from meibodesk.study.effort import Effort
 from meibodesk.study.folder import Study
-from meibodesk.study.people import enrol, everyone
+from meibodesk.study.grades import grades_of
+from meibodesk.study.heads import start_afresh
+from meibodesk.study.people import enrol, find_person
 from meibodesk.study.revisions import annotation_at, labelling_at
 from meibodesk.study.terms import Person, Role, Status
 
@@ -38,19 +39,20 @@ def assign_cases(
     with study.writing() as db:
         team = _enrol_team(db, names)
         for turn, case_id in enumerate(ids):
-            if blind or not team:
-                assign(db, case_id, team, blind)
+            if blind:
+                for reader in assign(db, case_id, team, blind):
+                    start_afresh(db, case_id, reader)
+            elif not team:
+                assign(db, case_id, [], blind)
             else:
                 assign(db, case_id, [team[turn % len(team)]], blind)
 
 
 def _enrol_team(db: Connection, names: Sequence[str]) -> list[str]:
     """Enrols unknown people as annotators, and returns each name once, spelt as the study has it."""
-    known = {folded(person.name): person for person in everyone(db)}
     team = []
     for name in names:
-        person = known.get(folded(name), Person(name, Role.ANNOTATOR))
-        enrolled = enrol(db, person)
+        enrolled = find_person(db, name) or enrol(db, Person(name, Role.ANNOTATOR))
         if enrolled.name not in team:
             team.append(enrolled.name)
     return team
@@ -125,13 +127,17 @@ def effort_by_model(cases: Sequence[Case], efforts: dict[int, Effort]) -> list[M
 
 @dataclass(frozen=True)
 class BlindPair:
-    """Two people's blind work on one case, compared. `grades` are their meiboscores, where their outlines give one."""
+    """Two people's blind work on one case, compared.
+
+    `grades` are their meiboscores, where their outlines give one, and `grades_by_eye` those that they gave themselves.
+    """
 
     case: Case
     first: Assignment
     second: Assignment
     agreement: Agreement
-    grades: tuple[int | None, int | None]
+    grades: tuple[int | None, int | None] = (None, None)
+    grades_by_eye: tuple[int | None, int | None] = (None, None)
 
     @property
     def start(self) -> BlindStart:
@@ -152,6 +158,8 @@ class BlindPair:
             sentences.append(f"{agreed.matched} of their {agreed.glands} and {agreed.other_glands} glands match.")
         if None not in self.grades:
             sentences.append(f"Meiboscores {self.grades[0]} and {self.grades[1]}.")
+        if None not in self.grades_by_eye:
+            sentences.append(f"Grades by eye {self.grades_by_eye[0]} and {self.grades_by_eye[1]}.")
         if self.start is BlindStart.PREDRAWING:
             sentences.append("Both began from the pre-drawing, which inflates agreement.")
         return " ".join(sentences)
@@ -175,14 +183,16 @@ def compare_blind(study: Study, first: Assignment, second: Assignment) -> BlindP
         case = get_case(db, first.case_id)
         if case.scan:
             teeth_agreement = _agreement_on_teeth(db, case.scan.vertices, first, second)
-            return BlindPair(case, first, second, teeth_agreement, grades=(None, None))
+            return BlindPair(case, first, second, teeth_agreement)
         first_annotation = annotation_at(db, first.submitted_id)
         second_annotation = annotation_at(db, second.submitted_id)
+        by_eye = grades_of(db, case.id)
 
     # A meiboscore depends on the outlines alone, so the picture need not be read.
     blank = np.zeros(case.size, np.uint8)
     grades = (measure(first_annotation, blank).meiboscore, measure(second_annotation, blank).meiboscore)
-    return BlindPair(case, first, second, agreement(first_annotation, second_annotation, case.size), grades)
+    agreed = agreement(first_annotation, second_annotation, case.size)
+    return BlindPair(case, first, second, agreed, grades, (by_eye.get(first.person), by_eye.get(second.person)))
 
 
 def _agreement_on_teeth(db: Connection, vertex_count: int, first: Assignment, second: Assignment) -> Agreement:

@@ -22,5 +22,5 @@ def test_edits_wait_out_a_lost_connection(start, team_study, server):
         assert user.window.save_status.warning.text().startswith("Not saved yet")
     finally:
         server.start()
-    user.qtbot.waitUntil(user.window.save_status.warning.isHidden, timeout=30_000)
+    user.qtbot.waitUntil(user.window.save_status.bar.isHidden, timeout=30_000)
     assert len(editor_of(team_study, FIRST).annotation.glands) == 3

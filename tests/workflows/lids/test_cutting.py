@@ -9,9 +9,9 @@ from meibodesk.errors import MeiboDeskError
 from meibodesk.lids.pages import Box
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.plugins import Click, ClickAssistant
-from meibodesk.study import transfer
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Status
+from meibodesk.study.upkeep import backups
 from meibodesk.workflows.cases.queue import Queue
 from meibodesk.workflows.cases.thumbnails import thumbnail
 from meibodesk.workflows.clinic.visits import UNKNOWN_EYE, LidView, left_out_sentence, visits_of
@@ -116,8 +116,8 @@ def test_a_page_is_whole_after_a_move_and_a_backup(study, server, tmp_path):
     before = every_case(study)
     finish(study, Move(server.new_database()))
     with Study.open(study.folder) as moved:
-        list(transfer.back_up(moved, tmp_path / "backup.zip"))
-    list(transfer.restore(tmp_path / "backup.zip", tmp_path / "restored"))
+        list(backups.back_up(moved, tmp_path / "backup.zip"))
+    list(backups.restore(tmp_path / "backup.zip", tmp_path / "restored"))
     with Study.open(tmp_path / "restored") as restored:
         assert every_case(restored) == before
         finish(restored, Check())
