@@ -211,6 +211,18 @@ def set_device_scale(db: Connection, name: str, mm_per_pixel: float | None) -> N
     upsert(db, devices, [{"name": name, "mm_per_pixel": mm_per_pixel}])
 
 
+def _case_rows_query() -> sql.Select[Any]:
+    """Returns the query for all that `_as_case` needs."""
+    scale = sql.func.coalesce(cases.c.mm_per_pixel, devices.c.mm_per_pixel).label("scale")
+    is_open_doubt = (doubts.c.revision_id == progress.c.current_id) & doubts.c.cleared_by.is_(None)
+    tables = cases.join(progress).outerjoin(subjects).outerjoin(devices).outerjoin(doubts, is_open_doubt)
+    columns = sql.select(cases, progress, subjects.c.code, scale, doubts.c.reason)
+    return columns.select_from(tables).order_by(cases.c.id)
+
+
+_CASE_ROWS = _case_rows_query()  # building it takes longer than running it for one case
+
+
 def cases_where(
     db: Connection, condition: ColumnElement[bool], *, with_dropped: bool = False, with_removed: bool = False
 ) -> list[Case]:
@@ -224,11 +236,8 @@ def cases_where(
     for row in db.execute(open_assignments):
         assignees[row.case_id].append(row.person)
 
-    scale = sql.func.coalesce(cases.c.mm_per_pixel, devices.c.mm_per_pixel).label("scale")
-    is_open_doubt = (doubts.c.revision_id == progress.c.current_id) & doubts.c.cleared_by.is_(None)
-    tables = cases.join(progress).outerjoin(subjects).outerjoin(devices).outerjoin(doubts, is_open_doubt)
-    query = sql.select(cases, progress, subjects.c.code, scale, doubts.c.reason).select_from(tables).where(condition)
-    return [_as_case(row, assignees) for row in db.execute(query.order_by(cases.c.id))]
+    query = _CASE_ROWS.where(condition)
+    return [_as_case(row, assignees) for row in db.execute(query)]
 
 
 def _as_case(row: Row[Any], assignees: dict[int, list[str]]) -> Case:

@@ -22,7 +22,7 @@ def test_the_migrations_make_the_schema(any_study):
         assert compare_metadata(MigrationContext.configure(db), schema.metadata) == []
 
 
-@pytest.mark.parametrize("version", ["0001", "0002", "0003"])
+@pytest.mark.parametrize("version", ["0001", "0002", "0003", "0004"])
 def test_a_study_of_an_earlier_format_opens_whole(tmp_path, monkeypatch, version):
     with monkeypatch.context() as earlier_release:
         earlier_release.setattr(schema, "SCHEMA_VERSION", version)

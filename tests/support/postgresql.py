@@ -49,10 +49,10 @@ class Server:
         """Stops the server at once, as a crash would."""
         self.run("pg_ctl", "-w", "-m", "immediate", "stop")
 
-    def new_database(self):
+    def new_database(self, encoding="UTF8"):
         """Creates an empty database, and returns its address."""
         server = f"postgresql://lab@127.0.0.1:{self.port}"
         name = f"study_{uuid4().hex}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as db:
-            db.execute(f"CREATE DATABASE {name}")
+            db.execute(f"CREATE DATABASE {name} ENCODING {encoding} TEMPLATE template0")
         return f"{server}/{name}"
