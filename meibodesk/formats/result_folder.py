@@ -2,6 +2,7 @@
 
 The same folder can be written again. A ledger in it lists each file that was written, with a hash of its content. Only
 a file that is still as the ledger says is ever replaced, so a user's own files and edits are safe.
+A file is written under another name first, so a kill or a full disk never leaves a part of one under its own.
 
 A source's files share a *stem*, such as `lid` in `eyelid/lid.png` and `glands/lid.png`. Names are compared by
 `files.folded`, as Windows and macOS compare them.
@@ -9,26 +10,23 @@ A source's files share a *stem*, such as `lid` in `eyelid/lid.png` and `glands/l
 
 import csv
 import hashlib
-import json
+import os
 import re
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import IO, NamedTuple, Self
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+from typing import IO, Self
+from uuid import uuid4
 
 from meibodesk.errors import FileError
-from meibodesk.files import digest, folded, free_stem, replacing
+from meibodesk.files import digest, folded, free_stem
+from meibodesk.formats.ledger import LedgerEntry, append_to_ledger, encode_ledger, read_ledger
 from meibodesk.formats.tables.spreadsheets import ENCODING, Value, csv_cell
 
 LEDGER = ".meibodesk-written"
-
-
-class _LedgerEntry(NamedTuple):
-    """One line of the ledger, which is stored as a JSON list. `source` is empty for a file about every source."""
-
-    name: str
-    sha256: str
-    source: str
+_PARTIAL_PREFIX = ".meibodesk-partial-"
 
 
 class ResultFolder:
@@ -47,13 +45,19 @@ class ResultFolder:
         self._columns = columns
         folder.mkdir(parents=True, exist_ok=True)
 
-        entries = _read_ledger(folder / LEDGER)
-        self._written_earlier = {(folded(entry.name), entry.sha256) for entry in entries}
+        entries = read_ledger(folder / LEDGER)
+        self._hashes_by_name: dict[str, set[str]] = defaultdict(set)
+        self._names_by_source: dict[str, set[str]] = defaultdict(set)
+        for entry in entries:
+            self._hashes_by_name[folded(entry.name)].add(entry.sha256)
+            self._names_by_source[entry.source].add(entry.name)
         for table in columns:
             self._check_replaceable(table, kind="table")
         for name in wholes:
             self._check_replaceable(name, kind="file")
 
+        _delete_partial_files(folder, entries)
+        self._written_names: set[str] = set()  # folded, and of this run only
         self._source_by_stem = _sources_by_stem(entries, places)
         self._files_by_stem = _files_by_stem(folder, places)
         self._claimed_stems: set[str] = set()
@@ -63,11 +67,17 @@ class ResultFolder:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        """Writes the tables, also when the job is cut short."""
-        for table, new_rows in self._new_rows.items():
-            with new_rows:
-                self._write_table(table, new_rows)
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        """Writes the tables, also when the job is cut short, unless that was because something could not be written."""
+        try:
+            if not isinstance(error, OSError):  # a row may be half written then, and must not stay in the table
+                for table, new_rows in self._new_rows.items():
+                    self._write_table(table, new_rows)
+                self._shorten_ledger()
+        finally:
+            for new_rows in self._new_rows.values():
+                with suppress(OSError):  # on a full disk, closing fails too
+                    new_rows.close()
 
     def write(self, wanted_stem: str, source: str, files: Mapping[str, bytes]) -> str:
         """Claims a stem and writes a source's files, whose contents are given by place. Returns the stem."""
@@ -84,16 +94,37 @@ class ResultFolder:
         stem = free_stem(wanted_stem, lambda candidate: self._is_taken(candidate, source))
         self._claimed_stems.add(folded(stem))
         for path in self._files_by_stem.get(folded(stem), []):
-            path.unlink()
+            path.unlink(missing_ok=True)
         return stem
 
     def put(self, name: str, content: bytes, source: str = "") -> None:
         """Writes a file of a stem that was claimed, or one of `wholes`."""
         # The ledger comes first, so that a crash cannot leave a whole file that seems to be the user's.
-        self._record(_LedgerEntry(name, hashlib.sha256(content).hexdigest(), source))
+        self._record(LedgerEntry(name, hashlib.sha256(content).hexdigest(), source))
+        with self._replacing(name) as partial:
+            partial.write_bytes(content)
+
+    def put_unless_taken(self, name: str, content: bytes, source: str) -> bool:
+        """Writes a further file of a source, unless a user's has that name. Returns whether it now has this content."""
         path = self.folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        if not self._is_replaceable(path):
+            return path.read_bytes() == content  # even if it is equal, it stays the user's
+        self.put(name, content, source)
+        return True
+
+    def take_back(self, source: str, is_unwanted: Callable[[PurePosixPath], bool]) -> list[Path]:
+        """Deletes the unwanted files that earlier runs wrote for a source. Returns those that stay, being edited."""
+        edited = []
+        for name in sorted(self._names_by_source.get(source, ())):
+            path = self.folder / name
+            # A folder may come from anywhere, so its ledger is not trusted to name only what is inside it.
+            if not is_unwanted(PurePosixPath(name)) or not path.resolve().is_relative_to(self.folder.resolve()):
+                continue
+            if self._is_replaceable(path):
+                path.unlink(missing_ok=True)
+            else:
+                edited.append(path)
+        return edited
 
     def add_rows(self, table: str, rows: Sequence[Mapping[str, Value]]) -> None:
         """Adds rows to a table. Each has a value for every one of the table's columns."""
@@ -111,13 +142,13 @@ class ResultFolder:
     def _write_table(self, table: str, new_rows: IO[str]) -> None:
         """Writes a table with the rows that stay from earlier runs, and then the new ones."""
         new_rows.seek(0)
-        with replacing(self.folder / table) as partial:
+        with self._replacing(table, to_disk=True) as partial:
             with partial.open("w", encoding=ENCODING, newline="") as file:
                 writer = csv.DictWriter(file, self._columns[table], extrasaction="ignore")
                 writer.writeheader()
                 writer.writerows(self._rows_to_keep(table))
                 file.writelines(new_rows)
-            self._record(_LedgerEntry(table, digest(partial), source=""))
+            self._record(LedgerEntry(table, digest(partial)))
 
     def _rows_to_keep(self, table: str) -> Iterator[dict[str, str]]:
         """Yields the rows that earlier runs wrote for stems that this run has not written again."""
@@ -139,27 +170,60 @@ class ResultFolder:
         """Tells whether a file is absent, or is exactly as an earlier run wrote it."""
         if not path.exists():
             return True
-        name = path.relative_to(self.folder).as_posix()
-        return (folded(name), digest(path)) in self._written_earlier
+        hashes = self._hashes_by_name.get(folded(path.relative_to(self.folder).as_posix()))
+        if not hashes:
+            return False
+        # An empty file holds nobody's work. It is what a power cut leaves of a file that was just written.
+        return path.stat().st_size == 0 or digest(path) in hashes
 
-    def _record(self, entry: _LedgerEntry) -> None:
-        with (self.folder / LEDGER).open("a", encoding="ascii") as ledger:
-            print(json.dumps(entry), file=ledger)
+    def _record(self, entry: LedgerEntry) -> None:
+        append_to_ledger(self.folder / LEDGER, entry)
+
+    def _shorten_ledger(self) -> None:
+        """Keeps only the newest entry of each file that this run wrote, so that the ledger does not grow for ever."""
+        newest_first = []
+        superseded_names = set()
+        for entry in reversed(read_ledger(self.folder / LEDGER)):
+            name = folded(entry.name)
+            if name not in superseded_names:
+                newest_first.append(entry)
+            if name in self._written_names:
+                superseded_names.add(name)
+        with self._replacing(LEDGER, to_disk=True) as partial:
+            partial.write_bytes(encode_ledger(reversed(newest_first)))
+
+    @contextmanager
+    def _replacing(self, name: str, *, to_disk: bool = False) -> Iterator[Path]:
+        """Gives a temporary path that takes the place of the file `name`, and that the next run can tell as a leftover.
+
+        It waits for the disk only with `to_disk`, as waiting for each of thousands of masks would be slow.
+        """
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f"{_PARTIAL_PREFIX}{uuid4().hex[:8]}")
+        try:
+            yield partial
+            if to_disk:
+                with partial.open("rb+") as written:
+                    os.fsync(written)
+            partial.replace(path)
+            self._written_names.add(folded(name))
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def _delete_partial_files(folder: Path, entries: Sequence[LedgerEntry]) -> None:
+    """Deletes the files that were being written when a run was killed. The ledger names the folders they can be in."""
+    for subfolder in {"", *(entry.name.rpartition("/")[0] for entry in entries)}:
+        for path in (folder / subfolder).glob(f"{_PARTIAL_PREFIX}*"):
+            path.unlink()
 
 
 def _temporary_text_file() -> IO[str]:
     return tempfile.TemporaryFile("w+", encoding="utf-8", newline="")
 
 
-def _read_ledger(path: Path) -> list[_LedgerEntry]:
-    """Returns the ledger's entries, oldest first. A line that a crash cut short is passed over."""
-    if not path.exists():
-        return []
-    lines = path.read_text(encoding="ascii", errors="replace").splitlines()
-    return [_LedgerEntry(*json.loads(line)) for line in lines if line.endswith("]")]
-
-
-def _sources_by_stem(entries: Sequence[_LedgerEntry], places: Sequence[str]) -> dict[str, str]:
+def _sources_by_stem(entries: Sequence[LedgerEntry], places: Sequence[str]) -> dict[str, str]:
     """Returns the source for which each folded stem was last used."""
     pattern = _pattern_of(places)
     sources = {}
