@@ -24,7 +24,9 @@ from meibodesk.lids.terms import Lid
 from meibodesk.progress import Failure
 from meibodesk.study.cases import all_cases
 from meibodesk.study.folder import Study
+from meibodesk.study.originals import verify_original
 from meibodesk.study.terms import Kind
+from meibodesk.workflows.cohorts.records import notes_on_removed
 from meibodesk.workflows.cohorts.tables import export_tables
 from meibodesk.workflows.exporting.requests import ExportTables
 from meibodesk.workflows.lids.columns import gland_rows, lid_row
@@ -142,10 +144,12 @@ class OpenStudy:
     def tables(self, *, approved_only: bool = False, snapshot: str | None = None) -> dict[str, list[Row]]:
         """Returns the rows of the tables "subjects", "lids", "glands" and "dictionary", by those names.
 
-        A lid that cannot be read is left out, with a warning.
+        A lid that cannot be read is left out, with a warning. So is a snapshot's lid that has been removed since.
         """
         from openpyxl import load_workbook
 
+        for note in notes_on_removed(self._study, snapshot):
+            warnings.warn(note, stacklevel=2)
         # Read back from the export, so that a notebook and a spreadsheet can never disagree.
         with tempfile.TemporaryDirectory() as folder:
             request = ExportTables(Path(folder), snapshot=snapshot, approved_only=approved_only)
@@ -162,8 +166,10 @@ class OpenStudy:
         if not matches:
             raise FileError(self._study.folder, f"the study has no lid with the stem '{stem}'")
         case = matches[0]
+        verify_original(self._study, case.original, case.image)
         pixels = case_pixels(self._study, case)
-        return _as_analysis(case_result(self._study, case, pixels, approved_only=approved_only), pixels)
+        result = case_result(self._study, case, pixels, approved_only=approved_only)
+        return _as_analysis(replace(result, excluded=case.excluded), pixels)
 
 
 @lru_cache(MAX_LOADED_MODELS)

@@ -39,7 +39,7 @@ from meibodesk.workflows.cohorts.cohort import Cohort
 from meibodesk.workflows.cohorts.findings import Findings
 from meibodesk.workflows.cohorts.questions import RANKING_KINDS, Answer, ChartKind, answer
 from meibodesk.workflows.cohorts.raters import Raters
-from meibodesk.workflows.cohorts.records import grade_model_for, records_of
+from meibodesk.workflows.cohorts.records import grade_model_for, notes_on_removed, records_of
 from meibodesk.workflows.jobs.requests import Measure, Rank
 from meibodesk.workflows.lids.measuring import Version
 
@@ -49,6 +49,7 @@ MAX_LISTED_CASES = 300
 def _load_cohort(study: Study, snapshot: str | None, approved_only: bool, lid: Lid | None) -> Cohort:
     """Reads a cohort, in the background."""
     cohort = Cohort.of(study, records_of(study, snapshot, approved_only, lid), grade_model_for(study, snapshot))
+    cohort = replace(cohort, notes=notes_on_removed(study, snapshot))
     _ = cohort.numeric_headings, cohort.visit_headings, cohort.visits  # cached, to spare the window's thread
     return cohort
 

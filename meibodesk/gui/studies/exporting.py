@@ -9,6 +9,7 @@ from meibodesk.gui.studies.path_field import PathField
 from meibodesk.gui.widgets.builders import choice, chosen, form, label
 from meibodesk.gui.widgets.dialogs import Dialog
 from meibodesk.study.terms import Kind
+from meibodesk.wording import count_of
 from meibodesk.workflows.exporting.requests import Export, ExportScans
 from meibodesk.workflows.plugins.formats import outline_formats
 
@@ -16,13 +17,15 @@ WHAT_IS_EXPORTED = {
     Kind.IMAGE: "For lids: the eyelid, atrophy and numbered glands, with images.csv and glands.csv.",
     Kind.SCAN: "For scans: a labelled PLY, the labels as JSON and a mesh of each tooth, with scans.csv and teeth.csv.",
 }
+WHAT_IS_WITHHELD = {Kind.IMAGE: "images", Kind.SCAN: "meshes"}  # of an excluded case
 
 
 def export_drawings(window: StudyWindow) -> None:
     """Asks how to export, and queues a job for each kind of case that the study has."""
     desk = window.open_desk
     kinds = [kind for kind in Kind if desk.cases_of(kind)]
-    dialog = ExportDialog(window, desk.study.folder, kinds or [Kind.IMAGE])
+    excluded_count = sum(bool(case.excluded) for kind in kinds for case in desk.cases_of(kind))
+    dialog = ExportDialog(window, desk.study.folder, kinds or [Kind.IMAGE], excluded_count)
     if dialog.confirmed():
         for request in dialog.requests():
             window.start_job(request)
@@ -40,7 +43,7 @@ def _lid_formats() -> dict[str, str | None]:
 class ExportDialog(Dialog):
     """Asks where to export to and, for lids, in which format."""
 
-    def __init__(self, parent: QWidget, study_folder: Path, kinds: list[Kind]) -> None:
+    def __init__(self, parent: QWidget, study_folder: Path, kinds: list[Kind], excluded_count: int) -> None:
         self._kinds = kinds
         has_lids = Kind.IMAGE in kinds
         self.format = choice(_lid_formats(), self._suggest_copying_images)
@@ -48,20 +51,34 @@ class ExportDialog(Dialog):
         self.out.set_path(study_folder.with_name(f"{study_folder.name} export"))
         self.approved = QCheckBox("Only approved work")
         self.images = QCheckBox("Copy the images too")
+        withheld = " and ".join(WHAT_IS_WITHHELD[kind] for kind in kinds)
+        self.excluded = QCheckBox(f"Also the {withheld} of excluded cases")
 
         sentences = [WHAT_IS_EXPORTED[kind] for kind in kinds]
         sentences.append("Each case gives its approved work, or else its newest.")
+        if excluded_count:
+            sentences.append(f"The tables mark the {count_of(excluded_count, 'excluded case')}.")
         advice = label(" ".join(sentences), look="faint", wrap=True)
         fields: dict[str, QWidget] = {"Lids as": self.format} if has_lids else {}
         fields["To"] = self.out
-        super().__init__(parent, "Export", advice, form(fields), self.approved, self.images, confirm="Export")
+        ticks = (self.approved, self.images, self.excluded)
+        super().__init__(parent, "Export", advice, form(fields), *ticks, confirm="Export")
         self.images.setVisible(has_lids)
+        self.excluded.setVisible(excluded_count > 0)
+        self.images.toggled.connect(self._offer_excluded)
+        self._offer_excluded()
         self.setMinimumWidth(560)
         self.check = self.requests
 
     def _suggest_copying_images(self) -> None:
         # Other programs show outlines only over their image.
         self.images.setChecked(chosen(self.format) is not None)
+
+    def _offer_excluded(self) -> None:
+        """Lets the excluded cases' images or meshes be asked for only where any are written."""
+        self.excluded.setEnabled(self.images.isChecked() or Kind.SCAN in self._kinds)
+        if not self.excluded.isEnabled():
+            self.excluded.setChecked(False)
 
     def requests(self) -> list[Export | ExportScans]:
         """Returns a request for each kind of case, or raises a ValueError if no folder is chosen."""
@@ -72,6 +89,8 @@ class ExportDialog(Dialog):
 
     def _request_for(self, kind: Kind, out: Path) -> Export | ExportScans:
         approved_only = self.approved.isChecked()
+        with_excluded = self.excluded.isChecked()
         if kind is Kind.SCAN:
-            return ExportScans(out, approved_only=approved_only)
-        return Export(out, approved_only=approved_only, with_images=self.images.isChecked(), format=chosen(self.format))
+            return ExportScans(out, approved_only=approved_only, with_excluded=with_excluded)
+        with_images = self.images.isChecked()
+        return Export(out, approved_only, with_images, chosen(self.format), with_excluded=with_excluded and with_images)

@@ -8,28 +8,40 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
 from meibodesk.gui.cohorts.sources import source_options
 from meibodesk.gui.core.background import Background
 from meibodesk.gui.core.study_window import StudyWindow
+from meibodesk.gui.studies.column_choice import ColumnChoice
 from meibodesk.gui.studies.path_field import PathField
 from meibodesk.gui.widgets.builders import choice, chosen, form, label
 from meibodesk.gui.widgets.dialogs import Dialog
 from meibodesk.study.folder import Study
-from meibodesk.workflows.cohorts.records import Snapshot, freeze_snapshot
+from meibodesk.workflows.cohorts.records import Snapshot, freeze_snapshot, records_of, without_withheld
 from meibodesk.workflows.exporting.requests import ExportTables
+from meibodesk.workflows.exporting.shared_columns import SharedColumn, judge_columns
 
 WHAT_A_SNAPSHOT_KEEPS = (
     "A snapshot keeps today's outlines, details, exclusions and versions, so that every table can be made again."
 )
+WIDTH_WITH_COLUMNS = 900  # pixels
 
 
 def export_tables(window: StudyWindow) -> None:
-    dialog = TablesDialog(window, window.open_desk.study)
+    dialog = TablesDialog(window, window.open_desk.study, Background(window.open_desk))
     if dialog.confirmed():
         window.start_job(dialog.request())
 
 
-class TablesDialog(Dialog):
-    """Asks where to write the tables, and whether from the study as it is or from a snapshot."""
+def _read_columns(study: Study, snapshot: str | None, approved_only: bool) -> list[SharedColumn]:
+    """Returns the columns that a de-identified export of these lids would choose among."""
+    shared, _ = without_withheld(study, records_of(study, snapshot, approved_only))
+    return judge_columns(shared)
 
-    def __init__(self, parent: QWidget, study: Study) -> None:
+
+class TablesDialog(Dialog):
+    """Asks where to write the tables, whether from the study or a snapshot, and which columns to de-identify with."""
+
+    def __init__(self, parent: QWidget, study: Study, background: Background) -> None:
+        self._study = study
+        self._background = background
+        self.columns = ColumnChoice()
         self.source = choice(source_options(study))
         self.out = PathField()
         self.out.set_path(study.folder.with_name(f"{study.name} tables {datetime.now():%Y-%m-%d %H%M}"))
@@ -38,20 +50,43 @@ class TablesDialog(Dialog):
         advice = label(
             "A table each of subjects, lids and glands, and a data dictionary, as CSV and xlsx.", look="faint"
         )
-        parts = (advice, form({"From": self.source, "To": self.out}), self.approved, self.de_identify)
-        super().__init__(parent, "Export tables for analysis", *parts, confirm="Export")
+        parts = (advice, form({"From": self.source, "To": self.out}), self.approved, self.de_identify, self.columns)
+        super().__init__(parent, "Export tables for analysis", *parts, confirm="Export", grow=self.columns)
+        self.columns.hide()
         self.setMinimumWidth(600)
         self.check = self.request
+        self.de_identify.toggled.connect(self._show_or_hide_columns)
+        self.source.currentIndexChanged.connect(self._load_columns)
+        self.approved.toggled.connect(self._load_columns)
+        self.finished.connect(background.forget)
+
+    def _show_or_hide_columns(self, shown: bool) -> None:
+        self._load_columns()
+        self.columns.setVisible(shown)
+        if layout := self.layout():
+            layout.activate()  # so that the size below is worked out with the list, or without it
+        self.resize(WIDTH_WITH_COLUMNS if shown else self.minimumWidth(), self.minimumSizeHint().height())
+
+    def _load_columns(self) -> None:
+        if self.de_identify.isChecked():
+            self.columns.wait()
+            work = partial(_read_columns, self._study, chosen(self.source), self.approved.isChecked())
+            self._background.run(work, self.columns.show_columns)
 
     def request(self) -> ExportTables:
-        """Returns the export that the fields describe, or raises a ValueError if no folder is chosen."""
+        """Returns the export that the fields describe, or raises a ValueError if they are not complete."""
         if self.out.path is None:
             raise ValueError("Choose a new folder.")
+        de_identify = self.de_identify.isChecked()
+        if de_identify and not self.columns.is_ready:
+            raise ValueError("The columns are still being read. Check them, and then export.")
         return ExportTables(
             self.out.path,
             snapshot=chosen(self.source),
             approved_only=self.approved.isChecked(),
-            de_identify=self.de_identify.isChecked(),
+            de_identify=de_identify,
+            keep_columns=self.columns.names(ticked=True) if de_identify else (),
+            drop_columns=self.columns.names(ticked=False) if de_identify else (),
         )
 
 

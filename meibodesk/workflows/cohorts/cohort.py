@@ -45,6 +45,7 @@ class Cohort:
     undated_spares: int = 0  # how many pictures were taken for retakes only as they have no date
     visits_by: str = VISIT_NUMBER
     visit: str | None = None
+    notes: Sequence[str] = ()  # sentences on lids that are missing from it
 
     @classmethod
     def of(cls, study: Study, records: Sequence[Record], grade_model: GradeModel | None = None) -> "Cohort":

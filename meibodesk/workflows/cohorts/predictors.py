@@ -1,6 +1,7 @@
 """The job that ranks features: those that predict one of the lab's columns, or that tell ghosts from normal glands."""
 
 from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 from uuid import uuid4
@@ -22,7 +23,7 @@ from meibodesk.study.folder import Study
 from meibodesk.workflows.cohorts.cohort import Cohort
 from meibodesk.workflows.cohorts.findings import Findings
 from meibodesk.workflows.cohorts.plain_regression import relations
-from meibodesk.workflows.cohorts.records import Record, measure_record, records_of
+from meibodesk.workflows.cohorts.records import Record, measure_record, notes_on_removed, records_of, without_withheld
 from meibodesk.workflows.jobs.requests import Rank
 from meibodesk.workflows.lids.columns import GLAND_MEASURES, LID_MEASURES, column_by_key, in_units
 from meibodesk.workflows.lids.drawing import Drawer
@@ -61,10 +62,13 @@ def rank_features(study: Study, request: Rank) -> Iterator[Event]:
     if request.visits_by and request.visit:
         is_chosen = Cohort.of(study, counted).at(request.visits_by, request.visit).is_chosen
         counted = list(compress(counted, is_chosen))
+    counted, notes = without_withheld(study, counted)
+    notes += notes_on_removed(study, request.snapshot)
     if request.column:
         findings = yield from _rank_for_column(study, counted, request.column, request.device)
     else:
         findings = yield from _rank_for_ghosts(study, counted)
+    findings = replace(findings, notes=[*findings.notes, *notes])
     path = study.cache_path("findings", f"{uuid4().hex}.json")
     write_json(path, findings, Findings)
     yield Produced(findings.verdict, path)

@@ -123,4 +123,4 @@ def _scope_text(cohort: Cohort) -> str:
         sentences.append(f"Left out as retakes: {undated}. If they are of other visits, give them dates.")
     if cohort.has_mixed_rules:
         sentences.append(MIXED_RULES)
-    return " ".join(sentences)
+    return " ".join([*sentences, *cohort.notes])

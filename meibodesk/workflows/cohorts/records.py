@@ -1,7 +1,7 @@
 """The study's lids as the tables and charts see them: as they are today, or as a snapshot froze them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from importlib import metadata
@@ -19,9 +19,12 @@ from meibodesk.lids.pages import Box
 from meibodesk.lids.terms import Lid
 from meibodesk.study import review, schema, subjects
 from meibodesk.study.cases import all_cases, get_case
+from meibodesk.study.exclusions import ADVICE_ON_COPIES, Exclusions
 from meibodesk.study.folder import Study
 from meibodesk.study.lid_settings import grade_model_of
+from meibodesk.study.originals import verify_original
 from meibodesk.study.terms import Approval, Details, Kind, Person, Status
+from meibodesk.wording import count_of
 from meibodesk.workflows.clinic.visits import takes_of_each_lid
 from meibodesk.workflows.cohorts.methods import Provenance, methods_paragraph, predrawing_models
 from meibodesk.workflows.lids.measuring import Version
@@ -90,14 +93,53 @@ def records_of(
     """Returns the records of the named snapshot, or of today's study, including the excluded and the spare.
 
     `approved_only` keeps only the approved layers, of the lids that have any. `lid` keeps only upper or lower lids.
+    A snapshot's lids that have been removed from the study since are left out, which `notes_on_removed` says.
     """
     records = read_snapshot(study, snapshot).records if snapshot else _current_records(study)
     records = _with_visit_numbers(records)  # before any is left out, or a second visit could become the first
+    if snapshot:
+        listed_ids = _listed_ids(study)
+        records = [record for record in records if record.case_id in listed_ids]
     if approved_only:
         records = [_approved_layers_only(record) for record in records if record.approvals]
     if lid is not None:
         records = [record for record in records if record.details.lid == lid]
     return records
+
+
+def notes_on_removed(study: Study, snapshot: str | None) -> list[str]:
+    """Returns a sentence that counts the snapshot's lids that are no longer in the study, if there are any."""
+    if not snapshot:
+        return []
+    removed_ids = {record.case_id for record in read_snapshot(study, snapshot).records} - _listed_ids(study)
+    if not removed_ids:
+        return []
+    return [f"Left out: {count_of(len(removed_ids), 'lid')} removed from the study since the snapshot was frozen."]
+
+
+def without_withheld(study: Study, records: Sequence[Record]) -> tuple[list[Record], list[str]]:
+    """Returns the records that may be learned from or shared, and sentences that count the others.
+
+    Today's exclusions hold for a snapshot's records too, as consent may have been withdrawn since it was frozen.
+    """
+    with study.reading() as db:
+        exclusions = Exclusions(db)
+    included = [record for record in records if not record.excluded]
+    usable = [record for record in included if not exclusions.withholds(record.case_id)]
+    copy_count = sum(exclusions.withholds_as_copy(record.case_id) for record in included)
+    notes = []
+    if excluded_count := len(records) - len(usable) - copy_count:
+        notes.append(f"Left out: {count_of(excluded_count, 'excluded lid')}.")
+    if copy_count:
+        notes.append(
+            f"Left out: {count_of(copy_count, 'lid')} whose picture is also an excluded case's. {ADVICE_ON_COPIES}"
+        )
+    return usable, notes
+
+
+def _listed_ids(study: Study) -> set[int]:
+    with study.reading() as db:
+        return {case.id for case in all_cases(db, Kind.IMAGE)}
 
 
 def grade_model_for(study: Study, snapshot: str | None) -> GradeModel | None:
@@ -176,6 +218,7 @@ def measure_record(study: Study, record: Record, grade_model: GradeModel | None 
     with study.reading() as db:
         case = get_case(db, record.case_id)
         annotation = review.compose(db, record.revisions)
+    verify_original(study, case.original, case.image)
     pixels = case_pixels(study, case)
     result = LidResult(
         image=case.image,
@@ -189,6 +232,7 @@ def measure_record(study: Study, record: Record, grade_model: GradeModel | None 
         doubt=record.doubt,
         page_box=record.page_box,
         grade_model=grade_model,
+        excluded=record.excluded or case.excluded,  # a snapshot's lid may have been excluded since
     )
     return result, pixels
 

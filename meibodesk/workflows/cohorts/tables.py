@@ -2,19 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
 from meibodesk.errors import FileError
 from meibodesk.files import write_whole
+from meibodesk.formats.new_folder import NewFolder
 from meibodesk.formats.tables.spreadsheets import Value, write_csv, write_xlsx
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
 from meibodesk.study.folder import Study
 from meibodesk.wording import count_of
-from meibodesk.workflows.cohorts.de_identifying import DeIdentifier
 from meibodesk.workflows.cohorts.lab_numbers import limit_in
 from meibodesk.workflows.cohorts.records import (
     Record,
@@ -22,9 +22,12 @@ from meibodesk.workflows.cohorts.records import (
     fact_names,
     grade_model_for,
     measure_record,
+    notes_on_removed,
     read_snapshot,
     records_of,
 )
+from meibodesk.workflows.exporting.de_identifying import DeIdentifier
+from meibodesk.workflows.exporting.excluded import marked_sentence
 from meibodesk.workflows.exporting.requests import ExportTables
 from meibodesk.workflows.lids.columns import GLAND_COLUMNS, LID_COLUMNS, LID_MEASURES, gland_rows, lid_row
 
@@ -59,18 +62,34 @@ class _FactColumn(NamedTuple):
 
 def export_tables(study: Study, request: ExportTables) -> Iterator[Event]:
     """Measures every lid, and writes the tables into a new folder. A lid that cannot be read is named and left out."""
-    if request.out.exists() and any(request.out.iterdir()):
-        raise FileError(request.out, "the folder is not empty; export the tables to a new one")
     records = records_of(study, request.snapshot, request.approved_only)
-    grade_model = grade_model_for(study, request.snapshot)
-    facts = fact_names(records)
+    notes = notes_on_removed(study, request.snapshot)
     de_identifier = None
     if request.de_identify:
-        de_identifier = DeIdentifier(records)
-        records = de_identifier.shuffled_records
-        facts = de_identifier.harmless_facts
-    fact_columns = _fact_columns(facts, records)
+        de_identifier = DeIdentifier(study, records, keep=request.keep_columns, drop=request.drop_columns)
+        records = de_identifier.records
 
+    with NewFolder(request.out) as folder:
+        lids = yield from _measure_and_write(study, records, request.snapshot, folder.staging, de_identifier)
+        if de_identifier:
+            de_identifier.write_warning(folder.staging)
+            folder.finish(last_step=de_identifier.write_key)
+            notes += de_identifier.notices()
+        else:
+            if request.snapshot:
+                _write_methods(folder.staging, read_snapshot(study, request.snapshot), notes)
+            folder.finish()
+            notes += _notes_on_excluded(lids)
+    yield from map(Notice, notes)
+    yield Finished(f"Wrote the tables of {count_of(len(lids), 'lid')} to {request.out}.")
+
+
+def _measure_and_write(
+    study: Study, records: Sequence[Record], snapshot: str | None, folder: Path, de_identifier: DeIdentifier | None
+) -> Generator[Event, None, list[Row]]:
+    """Writes the tables and, to de-identify, the pictures. Returns the rows of the table of lids."""
+    grade_model = grade_model_for(study, snapshot)
+    fact_columns = _fact_columns(fact_names(records), records)
     lids: list[Row] = []
     glands: list[Row] = []
     for done, record in enumerate(records):
@@ -82,8 +101,10 @@ def export_tables(study: Study, request: ExportTables) -> Iterator[Event]:
             continue
         if de_identifier:
             result = de_identifier.recode(record, result)
-            de_identifier.write_pictures(request.out, result, pixels)
-        lid: Row = {**lid_row(result), "counted": record.is_counted, "excluded": record.excluded}
+            de_identifier.write_pictures(folder, result, pixels)
+        lid = lid_row(result)
+        lid["counted"] = record.is_counted
+        lid["excluded"] = lid.pop("excluded")  # it comes after `counted`, where scripts have always found it
         if de_identifier:
             lid = de_identifier.clean_row(record, lid)
         for column in fact_columns:
@@ -91,13 +112,19 @@ def export_tables(study: Study, request: ExportTables) -> Iterator[Event]:
         lids.append(lid)
         glands += [{"subject": result.details.subject, **gland} for gland in gland_rows(result)]
 
-    _write_tables(request.out, {"subjects": _subject_rows(lids, fact_columns), "lids": lids, "glands": glands})
-    if de_identifier:
-        for message in de_identifier.finish(study, request.out):
-            yield Notice(message)
-    elif request.snapshot:
-        _write_methods(request.out, read_snapshot(study, request.snapshot))
-    yield Finished(f"Wrote the tables of {count_of(len(lids), 'lid')} to {request.out}.")
+    _write_tables(folder, {"subjects": _subject_rows(lids, fact_columns), "lids": lids, "glands": glands})
+    return lids
+
+
+def _notes_on_excluded(lids: Sequence[Row]) -> list[str]:
+    excluded = [lid for lid in lids if lid["excluded"]]
+    notes = [marked_sentence(len(excluded))] if excluded else []
+    if still_counted := sum(bool(lid["counted"]) for lid in excluded):
+        notes.append(
+            f"The table of subjects still counts {count_of(still_counted, 'lid')} excluded since the snapshot was "
+            "frozen. Freeze a new one for figures without the excluded."
+        )
+    return notes
 
 
 def _fact_columns(facts: Sequence[str], records: Sequence[Record]) -> list[_FactColumn]:
@@ -196,7 +223,6 @@ def _own_descriptions() -> dict[str, _Description]:
     descriptions["counted"] = _Description(
         "", "0 for an excluded lid and for a spare retake, which cohorts and the subjects table leave out"
     )
-    descriptions["excluded"] = _Description("", "Why the lid is excluded")
     descriptions["visit_day"] = _Description("days", "Days since the subject's first visit")
     descriptions["lids"] = _Description("", "Number of lids behind this visit's means")
     for eye in Eye:
@@ -204,8 +230,8 @@ def _own_descriptions() -> dict[str, _Description]:
     return descriptions
 
 
-def _write_methods(folder: Path, snapshot: Snapshot) -> None:
-    """Writes a snapshot's methods paragraph, and under it the versions of the software and the models."""
+def _write_methods(folder: Path, snapshot: Snapshot, notes: Sequence[str]) -> None:
+    """Writes a snapshot's methods paragraph, any notes, and the versions of the software and the models."""
     versions = [f"{name} {version}" for name, version in (snapshot.software | snapshot.models).items()]
-    lines = [snapshot.methods, "", *versions, ""]
+    lines = [snapshot.methods, *notes, "", *versions, ""]
     write_whole(folder / "methods.txt", "\n".join(lines).encode())

@@ -1,28 +1,31 @@
 """Exporting a study's lids with their measurements, in the mask layout or in another program's format."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from meibodesk.arrays import Array
 from meibodesk.errors import FileError, MeiboDeskError
-from meibodesk.files import write_whole
 from meibodesk.formats.mask_layout import PICTURES_FOLDER, mask_files
 from meibodesk.formats.outlines.areas import transform_outline
 from meibodesk.formats.outlines.flags import as_roi_set
 from meibodesk.formats.outlines.interface import RoiSet
-from meibodesk.formats.pictures.images import StoredFrame, encode, is_dicom, read_frame
+from meibodesk.formats.pictures.images import StoredFrame, is_dicom
 from meibodesk.formats.pictures.orientation import ALREADY_UPRIGHT
 from meibodesk.formats.result_folder import ResultFolder
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
 from meibodesk.study.cases import Case
+from meibodesk.study.exclusions import Exclusions
 from meibodesk.study.folder import Study
+from meibodesk.study.originals import verify_original
 from meibodesk.study.terms import Kind
 from meibodesk.wording import count_of
 from meibodesk.workflows.exporting.choosing import cases_to_export
+from meibodesk.workflows.exporting.excluded import notice_on_leftover, notices_on_excluded, source_of
 from meibodesk.workflows.exporting.lid_folder import add_rows, open_mask_folder, result_tables, write_result
+from meibodesk.workflows.exporting.pictures import ExportedPicture
 from meibodesk.workflows.exporting.requests import Export
 from meibodesk.workflows.lids.results import GLANDS_OVERLAP, LidResult
 from meibodesk.workflows.lids.stored import case_pixels, case_result
@@ -33,41 +36,112 @@ def export_lids(study: Study, request: Export) -> Iterator[Event]:
     """Writes each lid as masks or, if the request names a format, as outlines. The tables go with both."""
     chosen = cases_to_export(study, Kind.IMAGE, approved_only=request.approved_only)
     outline_writer = _OutlineWriter(request.format) if request.format else None
-    folder = outline_writer.open_folder(request.out) if outline_writer else open_mask_folder(request.out)
-    written = 0
-    with folder:
+    with study.reading() as db:
+        exclusions = Exclusions(db)
+    with outline_writer.open_folder(request.out) if outline_writer else open_mask_folder(request.out) as folder:
+        export = _LidExport(study, request, exclusions, folder, outline_writer)
+        if not request.with_excluded:
+            yield from export.take_back_excluded_pictures()
         for done, (case, _) in enumerate(chosen):
             yield Progress("Exporting", done, len(chosen))
-            if (yield from _export_case(study, case, request, folder, outline_writer)):
-                written += 1
+            yield from export.add(case)
         if outline_writer:
             outline_writer.finish(folder)
-    yield Finished(f"Exported {count_of(written, 'case')} to {request.out}.")
+    yield from export.closing_notices()
+    yield Finished(f"Exported {count_of(len(export.written), 'case')} to {request.out}.")
 
 
-def _export_case(
-    study: Study, case: Case, request: Export, folder: ResultFolder, outline_writer: "_OutlineWriter | None"
-) -> Generator[Event, None, bool]:
-    """Writes one lid. Returns false, having yielded a failure, if its picture cannot be read."""
-    try:
-        pixels = case_pixels(study, case)
-        result = case_result(study, case, pixels, approved_only=request.approved_only)
-    except FileError as error:
-        yield Failure(str(error))
-        return False
+class _LidExport:
+    """One export of lids, while its folder is open."""
 
-    original = study.original_path(case.original)
-    if outline_writer:
-        stem = outline_writer.add(folder, result, original)
-        picture_folder = request.out  # other programs look for a picture beside its outlines
-    else:
-        stem = write_result(folder, result, original.stem, mask_files(result.annotation, case.size))
-        picture_folder = request.out / PICTURES_FOLDER
-        if GLANDS_OVERLAP in result.notes:
-            yield Notice(f"{case.name}: {GLANDS_OVERLAP}")
-    if request.with_images:
-        yield from _copy_picture(original, pixels, picture_folder / _picture_name(original, stem))
-    return True
+    def __init__(
+        self,
+        study: Study,
+        request: Export,
+        exclusions: Exclusions,
+        folder: ResultFolder,
+        outline_writer: "_OutlineWriter | None",
+    ) -> None:
+        self._study = study
+        self._request = request
+        self._exclusions = exclusions
+        self._folder = folder
+        self._outline_writer = outline_writer
+        # Other programs look for a picture beside its outlines.
+        self._picture_folder = PurePosixPath("." if outline_writer else PICTURES_FOLDER)
+        self.written: list[Case] = []
+        self._turned_count = 0
+        self._blanked_count = 0
+
+    def take_back_excluded_pictures(self) -> Iterator[Notice]:
+        """Deletes the pictures that earlier exports wrote here, if they show a lid that has been excluded since."""
+        for case in self._exclusions.cases.values():
+            if case.scan or not self._exclusions.excluded_boxes(case):
+                continue
+            suffix = Path(case.original).suffix
+            left = set(self._folder.take_back(source_of(case), partial(_is_picture, suffix)))
+            # A release that kept no record of its pictures may have written one under this name.
+            unrecorded = self._folder.folder / self._picture_folder / (case.stem + suffix)
+            if unrecorded.exists():
+                left.add(unrecorded)
+            yield from map(notice_on_leftover, sorted(left))
+
+    def add(self, case: Case) -> Iterator[Event]:
+        """Writes one lid, or yields a failure if its picture is not whole."""
+        request = self._request
+        try:
+            verify_original(self._study, case.original, case.image)
+            pixels = case_pixels(self._study, case)
+            result = case_result(self._study, case, pixels, approved_only=request.approved_only)
+        except FileError as error:
+            yield Failure(str(error))
+            return
+        result = replace(result, excluded=case.excluded)
+
+        original = self._study.original_path(case.original)
+        hidden = [] if request.with_excluded else self._exclusions.excluded_boxes(case)
+        upright = self._outline_writer.upright if self._outline_writer else True
+        picture = ExportedPicture(original, pixels, case.framing.box, hidden, upright)
+        is_withheld = not request.with_excluded and self._exclusions.withholds(case.id)
+        writes_picture = request.with_images and not is_withheld
+
+        if self._outline_writer:
+            # With no picture beside them, the outlines name the lab's own file.
+            suffix = picture.suffix if writes_picture or is_dicom(original) else original.suffix
+            stem = self._outline_writer.add(self._folder, result, source_of(case), picture.frame, suffix)
+        else:
+            stem = write_result(self._folder, result, original.stem, mask_files(result.annotation, case.size))
+            if GLANDS_OVERLAP in result.notes:
+                yield Notice(f"{case.name}: {GLANDS_OVERLAP}")
+        if writes_picture:
+            yield from self._write_picture(case, stem, picture)
+        self._turned_count += picture.is_turned and not request.with_images
+        self.written.append(case)
+
+    def _write_picture(self, case: Case, stem: str, picture: ExportedPicture) -> Iterator[Failure]:
+        """Writes a picture in place of any that an earlier export wrote for the stem, but never over a user's."""
+        name = self._picture_folder / (stem + picture.suffix)
+        same_picture = {self._picture_folder / (stem + suffix) for suffix in (picture.original.suffix, ".png")}
+        self._folder.take_back(source_of(case), lambda earlier: earlier in same_picture and earlier != name)
+        if not self._folder.put_unless_taken(str(name), picture.content(), source_of(case)):
+            yield Failure(f"{self._folder.folder / name}: another picture has this name, and was left as it is")
+        self._blanked_count += bool(picture.hidden)
+
+    def closing_notices(self) -> Iterator[Notice]:
+        omits_pictures = self._request.with_images and not self._request.with_excluded
+        yield from notices_on_excluded(self.written, self._exclusions, "pictures" if omits_pictures else None)
+        if self._blanked_count:
+            yield Notice(f"An excluded lid of the same page is blanked in {count_of(self._blanked_count, 'picture')}.")
+        if self._turned_count:
+            yield Notice(
+                f"The picture of {count_of(self._turned_count, 'case')} is stored turned or mirrored, and fits this "
+                "export only in a program that obeys its tag. Export the images too (--with-images) for upright copies."
+            )
+
+
+def _is_picture(original_suffix: str, name: PurePosixPath) -> bool:
+    """Tells a source's exported picture from its masks and outlines."""
+    return str(name.parent) in (".", PICTURES_FOLDER) and name.suffix in (original_suffix, ".png")
 
 
 class _OutlineWriter:
@@ -78,6 +152,7 @@ class _OutlineWriter:
         if file_format is None or file_format.write is None:
             raise MeiboDeskError(f"No format named '{format_name}' can be written.")
         self._format = file_format
+        self.upright = file_format.upright
         self._encode = file_format.write
         self._has_file_per_image = "{}" in file_format.file_name
         self._collected: list[RoiSet] = []
@@ -87,13 +162,11 @@ class _OutlineWriter:
             return ResultFolder(folder, result_tables(), [self._format.file_name], [])
         return ResultFolder(folder, result_tables(), [], [self._format.file_name])
 
-    def add(self, folder: ResultFolder, result: LidResult, original: Path) -> str:
-        """Adds a lid's outlines and its rows of the tables. Returns the stem that it got in the folder."""
-        frame = read_frame(original)
-        source = f"{original.stem} {result.image}"
+    def add(self, folder: ResultFolder, result: LidResult, source: str, frame: StoredFrame, suffix: str) -> str:
+        """Adds a lid's outlines, which name a picture with this suffix, and its rows. Returns the stem that it got."""
         stem = folder.claim(result.stem, source)
-        roi_set = as_roi_set(result.annotation, _picture_name(original, stem), frame.size)
-        if not self._format.upright and frame.orientation != ALREADY_UPRIGHT:
+        roi_set = as_roi_set(result.annotation, stem + suffix, frame.size)
+        if not self.upright and frame.orientation != ALREADY_UPRIGHT:
             roi_set = _unrotated(roi_set, frame)
         if not self._has_file_per_image:
             self._collected.append(roi_set)
@@ -112,17 +185,3 @@ def _unrotated(roi_set: RoiSet, frame: StoredFrame) -> RoiSet:
     to_stored = np.linalg.inv(frame.to_upright).round()  # its entries are whole numbers, and must stay exact
     rois = tuple(replace(roi, outline=transform_outline(roi.outline, to_stored)) for roi in roi_set.rois)
     return replace(roi_set, rois=rois, size=frame.stored)
-
-
-def _picture_name(original: Path, stem: str) -> str:
-    suffix = ".png" if is_dicom(original) else original.suffix
-    return stem + suffix
-
-
-def _copy_picture(original: Path, pixels: Array, copy: Path) -> Iterator[Failure]:
-    """Copies a picture, but never over another. Of a DICOM file it writes only the pixels: the header has names."""
-    content = encode(pixels) if is_dicom(original) else original.read_bytes()
-    if not copy.exists():
-        write_whole(copy, content)
-    elif copy.read_bytes() != content:
-        yield Failure(f"{copy}: another picture has this name, and was left as it is")

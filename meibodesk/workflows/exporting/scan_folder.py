@@ -35,8 +35,9 @@ _COLUMNS = {
         *_ARCH_COLUMNS.values(),
         "note",
         "model_classes",
+        "excluded",
     ],
-    TEETH_TABLE: ["scan", "stem", "tooth", "name", "width_mm", "height_mm", "origin", "certainty"],
+    TEETH_TABLE: ["scan", "stem", "tooth", "name", "width_mm", "height_mm", "origin", "certainty", "excluded"],
 }
 
 # The names of a scan's files, in which {} stands for its stem.
@@ -126,4 +127,4 @@ def add_rows(folder: ResultFolder, about: dict[str, Value], scan_in_mm: Scan, la
             "origin": origins_text([part.origin]),
             "certainty": part.certainty,
         }
-        folder.add_rows(TEETH_TABLE, [about | tooth_row])
+        folder.add_rows(TEETH_TABLE, [scan_row | tooth_row])

@@ -1,7 +1,6 @@
 """Exporting a study's labelled scans."""
 
 from collections.abc import Generator, Iterator
-from pathlib import Path
 
 from meibodesk.errors import FileError
 from meibodesk.formats.result_folder import ResultFolder
@@ -11,12 +10,16 @@ from meibodesk.jaws.labelling import REMOVED
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
 from meibodesk.study.cases import Case
 from meibodesk.study.cast_pictures import reconstructed_from
+from meibodesk.study.exclusions import Exclusions
 from meibodesk.study.folder import Study
+from meibodesk.study.originals import verify_original
 from meibodesk.study.terms import Approvals, Kind, Status
 from meibodesk.wording import count_of
 from meibodesk.workflows.exporting.choosing import cases_to_export
+from meibodesk.workflows.exporting.excluded import notice_on_leftover, notices_on_excluded, source_of
 from meibodesk.workflows.exporting.requests import ExportScans
 from meibodesk.workflows.exporting.scan_folder import (
+    LABELS_FILE,
     RECONSTRUCTED_FILE,
     add_rows,
     open_scan_folder,
@@ -27,30 +30,45 @@ from meibodesk.workflows.scans.classes import is_predicted_column
 from meibodesk.workflows.scans.reconstructions import describe_reconstruction
 from meibodesk.workflows.scans.stored import original_scan, result_labelling
 
+MESH_SUFFIXES = (".ply", ".stl")
+
 
 def export_scans(study: Study, request: ExportScans) -> Iterator[Event]:
     """Writes each scan with its approved labels, or else its newest."""
     chosen = cases_to_export(study, Kind.SCAN, approved_only=request.approved_only)
-    written = 0
+    with study.reading() as db:
+        exclusions = Exclusions(db)
+    withheld_ids = set()
+    if not request.with_excluded:
+        withheld_ids = {case.id for case in exclusions.cases.values() if case.scan and exclusions.withholds(case.id)}
+
+    written = []
     with open_scan_folder(request.out) as folder:
+        for case_id in sorted(withheld_ids):  # an earlier export may have written their meshes
+            edited = folder.take_back(source_of(exclusions.cases[case_id]), lambda name: name.suffix in MESH_SUFFIXES)
+            yield from map(notice_on_leftover, edited)
         for done, (case, approvals) in enumerate(chosen):
             yield Progress("Exporting", done, len(chosen))
-            if (yield from _export_case(study, case, approvals, folder)):
-                written += 1
-    yield Finished(f"Exported {count_of(written, 'scan')} to {request.out}.")
+            if (yield from _export_case(study, case, approvals, folder, with_meshes=case.id not in withheld_ids)):
+                written.append(case)
+    yield from notices_on_excluded(written, exclusions, None if request.with_excluded else "meshes")
+    yield Finished(f"Exported {count_of(len(written), 'scan')} to {request.out}.")
 
 
-def _export_case(study: Study, case: Case, approvals: Approvals, folder: ResultFolder) -> Generator[Event, None, bool]:
-    """Writes one scan. Returns false, having said why, if it is not labelled or cannot be read."""
+def _export_case(
+    study: Study, case: Case, approvals: Approvals, folder: ResultFolder, *, with_meshes: bool
+) -> Generator[Event, None, bool]:
+    """Writes one scan. Returns false, having said why, if it is not labelled or its file is not whole."""
     assert case.scan is not None
     mm_per_unit = case.scan.mm_per_unit
     with study.reading() as db:
         labelling = result_labelling(db, case, approvals)
         source_picture = reconstructed_from(db, case.id)
-    if labelling.origin is None:
-        yield Notice(f"{case.name}: left out, as it is not labelled yet")
-        return False
     try:
+        verify_original(study, case.original, case.name)
+        if labelling.origin is None:
+            yield Notice(f"{case.name}: left out, as it is not labelled yet")
+            return False
         scan = labelling.apply_sculpting(original_scan(study, case), mm_per_unit)
     except FileError as error:
         yield Failure(str(error))
@@ -60,7 +78,9 @@ def _export_case(study: Study, case: Case, approvals: Approvals, folder: ResultF
     if source_picture and not scan.is_cloud:
         kept = labelling.labels(len(scan.vertices)) != REMOVED
         files[RECONSTRUCTED_FILE] = stl.encode(scan.part(kept))
-    stem = folder.write(case.stem, f"{Path(case.original).stem} {case.name}", files)
+    if not with_meshes:
+        files = {LABELS_FILE: files[LABELS_FILE]}
+    stem = folder.write(case.stem, source_of(case), files)
 
     about: dict[str, Value] = {
         "scan": case.name,
@@ -70,6 +90,7 @@ def _export_case(study: Study, case: Case, approvals: Approvals, folder: ResultF
         "visit": case.details.visit_day,
         "note": describe_reconstruction(source_picture) if source_picture else None,
         "model_classes": _predicted_classes(case),
+        "excluded": case.excluded,
     }
     add_rows(folder, about, scan.scaled(mm_per_unit), labelling)
     return True

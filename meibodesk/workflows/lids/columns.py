@@ -122,6 +122,7 @@ def _all_lid_columns(plugins: Registry) -> Iterator[Column[LidResult]]:
     yield from results.LID_FACTS
     yield from added_columns.LID_FACTS
     yield from added_columns.TYPE_COUNTS
+    yield results.LID_EXCLUSION
 
 
 # The measures are what the window shows of a lid or a gland, and the columns are all that an exported table has. The
@@ -130,7 +131,7 @@ LID_MEASURES: Columns[LidResult] = Columns(lambda plugins: [*_lid_measures(plugi
 LID_COLUMNS: Columns[LidResult] = Columns(_all_lid_columns)
 GLAND_MEASURES: Columns[GlandResult] = Columns(lambda plugins: [*_gland_measures(plugins), added_columns.GLAND_TYPE])
 GLAND_COLUMNS: Columns[GlandResult] = Columns(
-    lambda _: [*results.GLAND_NAMES, *GLAND_MEASURES, *added_columns.GLAND_FACTS]
+    lambda _: [*results.GLAND_NAMES, *GLAND_MEASURES, *added_columns.GLAND_FACTS, results.GLAND_EXCLUSION]
 )
 
 

@@ -41,6 +41,7 @@ class LidResult:
     doubt: str = ""  # why the drawing is not to be trusted, or empty
     page_box: Box | None = None  # its part of the picture, if that is a page
     grade_model: GradeModel | None = None  # without one, no grade is suggested
+    excluded: str = ""  # why its case is excluded, or empty
 
     @property
     def withholds_grade(self) -> bool:
@@ -320,4 +321,10 @@ GLAND_FACTS: list[Column[GlandResult]] = [
     Column("ghost_origin", "Ghost by", "", "model, rule, person or import",
            lambda row: origins_text([row.gland.shape.ghost_origin])),
 ]
+
+# The last columns of images.csv and of glands.csv.
+LID_EXCLUSION: Column[LidResult] = Column("excluded", "Excluded", "", "Why the lid is excluded",
+                                          lambda lid: lid.excluded)
+GLAND_EXCLUSION: Column[GlandResult] = Column("excluded", "Excluded", "", "Why its lid is excluded",
+                                              lambda row: row.lid.excluded)
 # fmt: on

@@ -74,13 +74,14 @@ def test_a_snapshot_makes_the_same_tables_after_the_study_has_moved_on(cli, any_
 
 def test_a_de_identified_export_has_no_name_date_or_burnt_in_text(cli, study, tmp_path):
     add_cohort(study, 6)
-    add_case(study, subject="P0", visit_day=date(2025, 4, 4), excluded="Person0 moved", facts={"seen": "2025-04-04"})
+    add_case(study, subject="P0", visit_day=date(2025, 4, 4), facts={"seen": "2025-04-04"})
     out = tmp_path / "tables"
 
     messages = export_tables(cli, study, out, "--de-identify")
 
-    assert "full_name, seen" in messages[0]
-    assert "may themselves identify" in messages[2]
+    assert messages[0] == "The lab's columns that are kept: age, group."
+    assert "full_name (by its heading, it may be a name); seen (its text may" in messages[2]
+    assert "may themselves identify" in messages[-2]
     file_names = [path.name for path in out.rglob("*")]
     table_texts = [path.read_text("utf-8") for path in out.rglob("*.csv")]
     written = " ".join(file_names + table_texts)
