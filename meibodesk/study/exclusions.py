@@ -10,8 +10,8 @@ import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from meibodesk.lids.pages import Box
-from meibodesk.study.cases import Case, all_cases
-from meibodesk.study.schema import cast_pictures
+from meibodesk.study.cases import Case, all_cases, cases_where
+from meibodesk.study.schema import cases, cast_pictures
 
 # Two boxes on one picture show the same lid if they share over this part of the smaller. Neighbours may overlap less.
 SAME_LID_OVERLAP = 0.5
@@ -25,9 +25,8 @@ class Exclusions:
         # Every case that is in the study's lists, by its id.
         self.cases = {case.id: case for case in all_cases(db)}
         self._excluded_by_fingerprint: dict[str, list[Case]] = defaultdict(list)
-        for case in self.cases.values():
-            if case.excluded:
-                self._excluded_by_fingerprint[case.fingerprint].append(case)
+        for case in cases_where(db, cases.c.excluded != "", with_dropped=True):
+            self._excluded_by_fingerprint[case.fingerprint].append(case)
 
         columns = cast_pictures.c
         photos = db.execute(sql.select(columns.case_id, columns.original, columns.making)).all()
@@ -52,7 +51,14 @@ class Exclusions:
 
     def excluded_boxes(self, case: Case) -> list[Box]:
         """Returns the parts of a case's whole picture that show an excluded lid, be that its own or another."""
-        return [excluded.framing.box for excluded in self._excluded_by_fingerprint.get(case.fingerprint, [])]
+        boxes = []
+        for excluded in self._excluded_by_fingerprint.get(case.fingerprint, []):
+            box = excluded.framing.box
+            # Removing a duplicate frees the case that it repeated. A removed lid of a page stays hidden in the others.
+            is_neighbour = not case.scan and not _show_same_lid(box, case.framing.box)
+            if excluded.id in self.cases or is_neighbour:
+                boxes.append(box)
+        return boxes
 
 
 def _show_same_lid(first: Box, second: Box) -> bool:

@@ -57,7 +57,7 @@ class ExportDialog(Dialog):
         sentences = [WHAT_IS_EXPORTED[kind] for kind in kinds]
         sentences.append("Each case gives its approved work, or else its newest.")
         if excluded_count:
-            sentences.append(f"The tables mark the {count_of(excluded_count, 'excluded case')}.")
+            sentences.append(f"The tables mark {count_of(excluded_count, 'excluded case')}.")
         advice = label(" ".join(sentences), look="faint", wrap=True)
         fields: dict[str, QWidget] = {"Lids as": self.format} if has_lids else {}
         fields["To"] = self.out

@@ -15,15 +15,15 @@ def _any_word(words: str) -> re.Pattern[str]:
 # What a column's name says that it holds, with the pattern that tells so.
 IDENTIFYING_NAMES = {
     "a date": _any_word(r"\w*birth\w* \w*date\w* born dob yob dod death day month year"),
+    "a code or a number that points to a person": _any_word(
+        r"ids? mrn nhs ssn no nr num number code record chart account serial insurance \w*phone\w* fax \w*mail\w* url"
+    ),
     "a place": _any_word(
         r"town city village county district borough region province state country place location site cent(er|re) "
         r"clinic hospital ward room school employer street house home address\w* residence post(al|code) zip\w* "
         r"lat latitude lon lng long longitude gps"
     ),
     "a name": _any_word(r"\w*name\w* initials? doctor physician examiner operator"),
-    "a code or a number that points to a person": _any_word(
-        r"ids? mrn nhs ssn no nr num number code record chart account serial insurance \w*phone\w* fax \w*mail\w* url"
-    ),
     "free text": _any_word(r"notes? comments? remarks? history description reason occupation job"),
 }
 

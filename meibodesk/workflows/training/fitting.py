@@ -21,7 +21,7 @@ from meibodesk.workflows.training.learner import AnyJudge, AnyLearner
 from meibodesk.workflows.training.material import ApprovedCase
 from meibodesk.workflows.training.options import apply_options
 from meibodesk.workflows.training.recipes import base_of, find_recipe
-from meibodesk.workflows.training.run_folder import LoggedLosses, Run, RunConfig
+from meibodesk.workflows.training.run_folder import LoggedLosses, Run, RunConfig, refuse_if_excluded
 
 LOG_INTERVAL_SECONDS = 2
 MIN_SAMPLE_INTERVAL_SECONDS = 20
@@ -47,6 +47,7 @@ def fit(
     # The other processes wait here while the leader prepares the examples, and then find them in the cache.
     if not is_leader():
         distributed.from_first_process(0)
+    refuse_if_excluded(learner.study, run, config)
     prepared, info = yield from learner.prepare(cases, base_of(offer).name, start, run.name)
     recipe = _apply_offer(offer, prepared)
     info = apply_options(recipe, info, config.options, config.seed)
@@ -67,11 +68,13 @@ def fit(
                 continue
             yield from log.note_batch_size(step)
             if time.monotonic() - last_sampled > sample_interval:
+                refuse_if_excluded(learner.study, run, config)
                 _write_sample(learner, learner.judge(info, recipe.network), config.held_out[0], run)
                 last_sampled = time.monotonic()
             log.add_losses(step)
             yield TimedProgress(f"Training {fold}".strip(), min(int(step.seconds), budget_seconds), budget_seconds)
 
+    refuse_if_excluded(learner.study, run, config)
     if is_leader() and not fold:
         save_network(run.folder, info, recipe.network)
     return learner.judge(info, recipe.network)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from meibodesk.formats.model_files import Task
 from meibodesk.layers import Layer
 from meibodesk.study import review, splits
-from meibodesk.study.cases import all_cases
+from meibodesk.study.exclusions import ADVICE_ON_COPIES, Exclusions
 from meibodesk.study.splits import MIN_HELD_OUT_SUBJECTS, Unit
 from meibodesk.study.terms import Split
 from meibodesk.wording import count_of
@@ -92,11 +92,12 @@ def gather_material(db: Connection, task: Task) -> Material:
     """Returns the task's approved cases, each in its split. It stores nothing: a run stores the planned splits."""
     description = description_of(task)
     approvals = review.all_approvals(db)
-    cases = []
-    for case in all_cases(db):
-        approved_layers = approvals.get(case.id, {})
-        if not case.excluded and any(layer in approved_layers for layer in description.layers):
-            cases.append(case)
+    exclusions = Exclusions(db)
+    approved = []
+    for case in exclusions.cases.values():
+        if any(layer in approvals.get(case.id, {}) for layer in description.layers):
+            approved.append(case)
+    cases = [case for case in approved if not exclusions.withholds(case.id)]
 
     planned = splits.plan_splits(cases, splits.stored_splits(db))
     groups = splits.groups_of(cases)
@@ -118,4 +119,8 @@ def gather_material(db: Connection, task: Task) -> Material:
     left_out = len(cases) - len(usable)
     if left_out:
         warnings.append(f"Left out: {count_of(left_out, 'case')} whose picture and subject are in different splits.")
+    if copy_count := sum(exclusions.withholds_as_copy(case.id) for case in approved):
+        warnings.append(
+            f"Left out: {count_of(copy_count, 'case')} showing the same as an excluded one. {ADVICE_ON_COPIES}"
+        )
     return Material(usable, splits.is_test_locked(db), warnings, planned)

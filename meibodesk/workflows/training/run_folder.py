@@ -22,8 +22,10 @@ from meibodesk.errors import FileError
 from meibodesk.formats.json_files import read_json
 from meibodesk.formats.model_files import CARD_FILE, INFO_FILE, Task, pack_model, read_info, unpack_model
 from meibodesk.study import runs
+from meibodesk.study.exclusions import Exclusions
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Person
+from meibodesk.wording import count_of
 from meibodesk.workflows.jobs.requests import RecipeOptions
 from meibodesk.workflows.training.comparison import Comparison
 from meibodesk.workflows.training.material import ApprovedCase
@@ -184,6 +186,23 @@ def find_run(study: Study, name: str) -> tuple[Task, Run]:
         if run in runs_of(study, task):
             return task, run
     raise FileError(study.folder, f"the study has no run named {name}")
+
+
+def refuse_if_excluded(study: Study, run: Run, config: RunConfig) -> None:
+    """Raises `FileError` if any of a run's cases has been excluded or removed since the run began.
+
+    Going on without it would not do: the weights so far have learned from it, and the run's record names it.
+    """
+    with study.reading() as db:
+        exclusions = Exclusions(db)
+    withheld = [case for case in config.training + config.held_out if exclusions.withholds(case.case_id)]
+    if not withheld:
+        return
+    if config.held_out[0] in withheld:
+        run.sample_path.unlink(missing_ok=True)  # it shows that case
+    others = f" and {count_of(len(withheld) - 1, 'other case')}" if len(withheld) > 1 else ""
+    cause = f"this run cannot go on, as it uses {withheld[0].name}{others}, now excluded or removed; start a new run"
+    raise FileError(run.folder, cause)
 
 
 def export_model(run: Run, archive: Path) -> None:

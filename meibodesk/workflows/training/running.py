@@ -29,7 +29,7 @@ from meibodesk.workflows.training.judging import Contestant, load_contestant, sc
 from meibodesk.workflows.training.learner import AnyLearner, make_learner
 from meibodesk.workflows.training.material import ApprovedCase, count_subjects, gather_material
 from meibodesk.workflows.training.recipes import base_of, check_options, find_recipe
-from meibodesk.workflows.training.run_folder import Run, RunConfig, RunState, runs_of
+from meibodesk.workflows.training.run_folder import Run, RunConfig, RunState, refuse_if_excluded, runs_of
 from meibodesk.workflows.training.verdict import compare
 
 TRAINING_NICENESS = 10  # on macOS and Linux, where a higher number is a lower priority
@@ -169,6 +169,7 @@ def _lead(study: Study, run: Run, device: torch.device) -> Iterator[Event]:
     if config.folds <= 1:
         scored = yield from score(learner, current, candidate, config.held_out)
 
+    refuse_if_excluded(study, run, config)
     result = compare(config.task, (current.name, candidate.name), scored, config.warnings)
     write_whole(run.folder / CARD_FILE, model_card(read_info(run.folder), config, result).encode())
     write_results(learner, current, candidate, cases=config.held_out, result=result, run=run)

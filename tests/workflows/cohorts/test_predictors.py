@@ -6,7 +6,8 @@ import numpy as np
 
 from meibodesk.lids.edits import basic as edits
 from meibodesk.lids.geometry.raster import rasterise
-from tests.support.lab import LEAD, SIZE, STRIPS, add_case, add_cohort, editor_of, picture_of
+from meibodesk.study import pages
+from tests.support.lab import LEAD, SIZE, STRIPS, add_case, add_cohort, editor_of, every_case, picture_of
 
 
 def test_the_feature_behind_a_column_ranks_first_and_too_few_subjects_are_refused(cli, study):
@@ -40,3 +41,14 @@ def test_contrast_ranks_first_for_ghosts_that_are_only_fainter(cli, study):
     assert "Contrast weighs most. Balanced accuracy 100%" in messages[-1]
     *_, normal_mean, ghost_mean = table.splitlines()[1].split()
     assert (normal_mean, ghost_mean) == ("60.00", "10.00")
+
+    cli("snapshot", study.folder, "paper")
+    editor_of(study, LEAD, 1).set_details(excluded="consent withdrawn")
+    with study.writing() as db:
+        pages.drop_lid(db, 2)
+    study.original_path(every_case(study)[0].original).unlink()  # so that ranking fails if it reads that picture
+    _, printed, _ = cli("rank", study.folder, "--ghosts", "--snapshot", "paper", "--json")
+    excluded, same_picture, removed = json.loads(printed)["notes"][-3:]
+    assert excluded == "Left out: 1 excluded lid."
+    assert same_picture.startswith("Left out: 1 lid whose picture is also")  # the first and the sixth are equal
+    assert removed == "Left out: 1 lid removed from the study since the snapshot was frozen."

@@ -56,6 +56,11 @@ def test_an_excluded_lid_is_marked_and_its_picture_goes_only_when_asked_for(
     assert cells(tmp_path / "out/images.csv", "excluded") == [REASON, "", ""]
     assert cells(tmp_path / "out/glands.csv", "excluded") == [REASON] * 5 + [""] * 10
 
+    with study.writing() as db:
+        pages.drop_lid(db, 1)
+    export("--format", format_name, "--with-images")
+    assert (tmp_path / pictures / "copy.bmp").exists()
+
 
 def test_a_users_own_copy_of_an_excluded_picture_is_named_and_never_deleted(study, export, tmp_path):
     add_case(study)
@@ -75,6 +80,11 @@ def test_an_excluded_lid_is_blanked_in_the_pictures_of_its_pages_other_lids(stud
     expected, _ = plain_page()
     boxes[1].of(expected)[:] = 0
     assert np.array_equal(read_picture(tmp_path / "out/images/page.png").pixels, expected)
+
+    with study.writing() as db:
+        pages.drop_lid(db, ids[1])
+    export("--with-images", out="after removal")
+    assert np.array_equal(read_picture(tmp_path / "after removal/images/page.png").pixels, expected)
 
     export("--format", "tables", "--de-identify", out="shared")
     (picture,) = (tmp_path / "shared/images").iterdir()

@@ -16,6 +16,7 @@ from meibodesk.jaws.scan import Scan
 from meibodesk.models.core.stored import Stored
 from meibodesk.models.research.green.scan_classifier import ScanClassifier
 from meibodesk.study.cases import Case
+from meibodesk.study.exclusions import Exclusions
 from meibodesk.workflows.scans.classes import scan_columns
 from meibodesk.workflows.training.learner import Judgement
 from meibodesk.workflows.training.tasks.common.learners import LabellingJudge, LearnerOfLabellings
@@ -62,7 +63,14 @@ class ClassLearner(LearnerOfLabellings):
     @cached_property
     def _columns(self) -> dict[str, dict[int, str]]:
         with self.study.reading() as db:
-            return scan_columns(db)
+            exclusions = Exclusions(db)
+            all_columns = scan_columns(db)
+        # The baseline learns the commonest class from these, so they must not hold the excluded.
+        columns = {}
+        for name, values in all_columns.items():
+            if usable := {case_id: value for case_id, value in values.items() if not exclusions.withholds(case_id)}:
+                columns[name] = usable
+        return columns
 
     def _if_for_column(self, folder: Path | None) -> Path | None:
         """Returns the folder if its model learned this column, and otherwise None."""

@@ -23,6 +23,7 @@ from meibodesk.models.cast.model import CastModel
 from meibodesk.models.sketch.model import SketchModel
 from meibodesk.study.cases import Case
 from meibodesk.study.cast_pictures import CastPicture, pictures_of, reconstructed_from
+from meibodesk.study.exclusions import Exclusions
 from meibodesk.workflows.scans.reconstructions import DraftJaw, read_grey_levels
 from meibodesk.workflows.training.learner import Judge, Judgement
 from meibodesk.workflows.training.scores import Row
@@ -66,9 +67,14 @@ class ReconstructionLearner(LearnerOfScans[Scan | None], ABC):
         return _plaster_jpeg(shown, np.eye(4))  # a reconstruction is in the standard pose already
 
     def paired_pictures(self, case: Case) -> list[CastPicture]:
-        """Returns the real pictures of the case that are of this task's sort: photos, or sketches."""
+        """Returns the real pictures of the case that are of this task's sort: photos, or sketches.
+
+        A picture that is also kept with an excluded scan is left out.
+        """
         with self.study.reading() as db:
-            return [picture for picture in pictures_of(db, case.id) if picture.sketch == self.sketch]
+            pictures = [picture for picture in pictures_of(db, case.id) if picture.sketch == self.sketch]
+            excluded_photos = Exclusions(db).photos if pictures else set()
+        return [picture for picture in pictures if picture.original not in excluded_photos]
 
     def is_reconstruction(self, case: Case) -> bool:
         with self.study.reading() as db:

@@ -8,7 +8,8 @@ import numpy as np
 from meibodesk.models.lids.training.self_drawing import Uncorrected
 from meibodesk.progress import Event, Notice
 from meibodesk.study import review, splits
-from meibodesk.study.cases import Case, all_cases
+from meibodesk.study.cases import Case
+from meibodesk.study.exclusions import Exclusions
 from meibodesk.study.terms import Kind, Split
 from meibodesk.wording import count_of
 from meibodesk.workflows.training.material import ApprovedCase
@@ -22,23 +23,24 @@ def uncorrected_pictures(
 ) -> Generator[Event, None, list[Uncorrected]]:
     """Returns an even sample of the study's pictures that have nothing approved, and says how many they are.
 
-    Left out are the pictures of any subject who judges a model: one in the validation or the test split, or one with
-    approved work that is not among `training`, as in a fold of cross-validation.
+    Left out are the excluded, and the pictures of any subject who judges a model: one in the validation or the test
+    split, or one with approved work that is not among `training`, as in a fold of cross-validation.
     """
     with learner.study.reading() as db:
-        cases = [case for case in all_cases(db) if case.kind is Kind.IMAGE]
+        exclusions = Exclusions(db)
         approvals = review.all_approvals(db)
         stored_splits = splits.stored_splits(db)
+    cases = [case for case in exclusions.cases.values() if case.kind is Kind.IMAGE]
     training_ids = {approved.case_id for approved in training}
     groups = splits.groups_of(cases)
 
     def judges(case: Case) -> bool:
-        if approvals.get(case.id) and not case.excluded and case.id not in training_ids:
+        if approvals.get(case.id) and not exclusions.withholds(case.id) and case.id not in training_ids:
             return True
         return any(stored_splits.get(unit, Split.TRAIN) is not Split.TRAIN for unit in splits.units_of(case))
 
     judging_groups = {groups[case.id] for case in cases if judges(case)}
-    unapproved = [case for case in cases if not approvals.get(case.id) and not case.excluded]
+    unapproved = [case for case in cases if not approvals.get(case.id) and not exclusions.withholds(case.id)]
     usable = [case for case in unapproved if groups[case.id] not in judging_groups]
     places = np.linspace(0, len(usable) - 1, min(len(usable), MAX_UNCORRECTED), dtype=int)
     sample = [usable[place] for place in places]
