@@ -39,8 +39,10 @@ class NewFolder:
         self._staged_ledger.touch()
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         """Takes back an export that was cancelled or has failed. What cannot be taken back is left to the next."""
+        if isinstance(error, OSError) and not error.filename:
+            error.filename = str(self._folder)  # the error of a full disk names no place
         if not self._is_finished:
             with suppress(OSError, FileError):
                 if self.staging.exists():

@@ -62,7 +62,7 @@ class ResultFolder:
         self._files_by_stem = _files_by_stem(folder, places)
         self._claimed_stems: set[str] = set()
         # Rows wait in temporary files, so that a large job does not keep them in memory.
-        self._new_rows = {table: _temporary_text_file() for table in columns}
+        self._new_rows = {table: _temporary_text_file(folder) for table in columns}
 
     def __enter__(self) -> Self:
         return self
@@ -70,10 +70,14 @@ class ResultFolder:
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         """Writes the tables, also when the job is cut short, unless that was because something could not be written."""
         try:
-            if not isinstance(error, OSError):  # a row may be half written then, and must not stay in the table
-                for table, new_rows in self._new_rows.items():
-                    self._write_table(table, new_rows)
-                self._shorten_ledger()
+            if isinstance(error, OSError):
+                raise error  # a row may be half written, and must not stay in the table
+            for table, new_rows in self._new_rows.items():
+                self._write_table(table, new_rows)
+            self._shorten_ledger()
+        except OSError as fault:
+            fault.filename = fault.filename or str(self.folder)  # the error of a full disk names no place
+            raise
         finally:
             for new_rows in self._new_rows.values():
                 with suppress(OSError):  # on a full disk, closing fails too
@@ -219,8 +223,8 @@ def _delete_partial_files(folder: Path, entries: Sequence[LedgerEntry]) -> None:
             path.unlink()
 
 
-def _temporary_text_file() -> IO[str]:
-    return tempfile.TemporaryFile("w+", encoding="utf-8", newline="")
+def _temporary_text_file(folder: Path) -> IO[str]:
+    return tempfile.TemporaryFile("w+", encoding="utf-8", newline="", dir=folder, prefix=_PARTIAL_PREFIX)
 
 
 def _sources_by_stem(entries: Sequence[LedgerEntry], places: Sequence[str]) -> dict[str, str]:

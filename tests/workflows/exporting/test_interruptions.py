@@ -90,8 +90,9 @@ def test_an_export_runs_again_after_a_full_disk(study, tmp_path, kind):
     finish(study, REQUESTS[kind](tmp_path / "clean"))
     for size in (0, 50, 300, 1000, 2000):  # within the ledger's first line, a mask, and a table
         out = tmp_path / str(size)
-        with room_for(size), pytest.raises(OSError, match="too large"):
+        with room_for(size), pytest.raises(OSError, match="too large") as refusal:
             finish(study, REQUESTS[kind](out))
+        assert refusal.value.filename == str(out)
         finish(study, REQUESTS[kind](out))
         assert contents(out) == contents(tmp_path / "clean"), size
 
