@@ -1,7 +1,7 @@
 """The lids of a page: cases that share one original, and each have a box of it.
 
-The file's own case stands for the first lid. A further lid is named after its stem, as `page-2.png`. No case is ever
-deleted: one whose box is removed is *dropped*, and comes back if a box is put there again. A table may describe a lid
+The file's own case stands for the first lid. A further lid is named after its stem, as `page-2.png`. Cutting deletes
+no case: one whose box is removed is *dropped*, and comes back if a box is put there again. A table may describe a lid
 before its page is cut. That lid is *awaited*: a dropped case with no box, which the cut then takes up.
 """
 
@@ -29,9 +29,17 @@ MAX_LIDS_ON_A_PAGE = 32  # far more than any device exports
 
 def lids_of_page(db: Connection, case: Case, *, with_dropped: bool = False) -> list[Case]:
     """Returns the cases that come from the same imported file as this one. An uncut picture has just its own."""
+    return cases.cases_where(db, _is_of_same_file(case), with_dropped=with_dropped)
+
+
+def removed_lids_of_page(db: Connection, case: Case) -> list[Case]:
+    is_removed = schema.cases.c.removed_by.is_not(None)
+    return cases.cases_where(db, _is_of_same_file(case) & is_removed, with_removed=True)
+
+
+def _is_of_same_file(case: Case) -> sql.ColumnElement[bool]:
     columns = schema.cases.c
-    same_file = (columns.original == case.original) & (sql.func.coalesce(columns.page_name, columns.name) == case.image)
-    return cases.cases_where(db, same_file, with_dropped=with_dropped)
+    return (columns.original == case.original) & (sql.func.coalesce(columns.page_name, columns.name) == case.image)
 
 
 def is_awaited(lid: Case) -> bool:

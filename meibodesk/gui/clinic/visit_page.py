@@ -212,5 +212,5 @@ class VisitPage(QWidget):
         has_suffix = name.lower().endswith(".pdf")
         out = Path(name if has_suffix else f"{name}.pdf")
         day = visit.day or date.min  # To a report, `date.min` is the undated visit, and None would be the latest.
-        request = Report(visit.subject, out, day, overwrite=has_suffix)
+        request = Report(visit.subject, out, day, overwrite=has_suffix, hidden_ids=tuple(self.desk.blind_case_ids))
         self.desk.jobs.produce(self.desk.study.folder, request, _open_report)

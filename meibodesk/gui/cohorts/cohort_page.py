@@ -35,6 +35,7 @@ from meibodesk.gui.widgets.plots import Plot
 from meibodesk.lids.terms import Lid
 from meibodesk.progress import Produced
 from meibodesk.study.folder import Study
+from meibodesk.wording import count_of
 from meibodesk.workflows.cohorts.cohort import Cohort
 from meibodesk.workflows.cohorts.findings import Findings
 from meibodesk.workflows.cohorts.questions import RANKING_KINDS, Answer, ChartKind, answer
@@ -46,10 +47,16 @@ from meibodesk.workflows.lids.measuring import Version
 MAX_LISTED_CASES = 300
 
 
-def _load_cohort(study: Study, snapshot: str | None, approved_only: bool, lid: Lid | None) -> Cohort:
-    """Reads a cohort, in the background."""
-    cohort = Cohort.of(study, records_of(study, snapshot, approved_only, lid), grade_model_for(study, snapshot))
-    cohort = replace(cohort, notes=notes_on_removed(study, snapshot))
+def _load_cohort(
+    study: Study, snapshot: str | None, approved_only: bool, lid: Lid | None, blind_case_ids: Collection[int]
+) -> Cohort:
+    """Reads a cohort in the background, without the lids that its reader is annotating blind."""
+    records = records_of(study, snapshot, approved_only, lid)
+    shown = [record for record in records if record.case_id not in blind_case_ids]
+    notes = notes_on_removed(study, snapshot)
+    if blind_count := len(records) - len(shown):
+        notes.append(f"Left out: {count_of(blind_count, 'lid')} that you are annotating blind.")
+    cohort = replace(Cohort.of(study, shown, grade_model_for(study, snapshot)), notes=notes)
     _ = cohort.numeric_headings, cohort.visit_headings, cohort.visits  # cached, to spare the window's thread
     return cohort
 
@@ -115,9 +122,9 @@ class CohortPage(QWidget):
         self._chart_loader.forget()
         self._raters = None
         snapshot = chosen(settings.source)
-        work = partial(
-            _load_cohort, self.desk.study, snapshot, settings.approved_only.isChecked(), chosen(settings.lid)
-        )
+        approved_only = settings.approved_only.isChecked()
+        lid = chosen(settings.lid)
+        work = partial(_load_cohort, self.desk.study, snapshot, approved_only, lid, self.desk.blind_case_ids)
         self._cohort_loader.run(work, self._show_cohort)
 
     def _show_cohort(self, cohort: Cohort) -> None:

@@ -144,9 +144,8 @@ class Desk(QObject):
             found = cases.all_cases(db) if ids is None else cases.some_cases(db, ids)
             found = cases_as_shown_to(db, found, self.person)
         found_by_id = {case.id: case for case in found}
-        missing_ids = (
-            set(self.cases if ids is None else ids) - found_by_id.keys()
-        )  # removed, or dropped from their pages
+        # The missing have been removed, or dropped from their pages.
+        missing_ids = set(self.cases if ids is None else ids) - found_by_id.keys()
         for case_id in missing_ids:
             self.cases.pop(case_id, None)
         self.cases.update(found_by_id)

@@ -124,7 +124,7 @@ def write_report(study: Study, request: Report) -> Iterator[Event]:
     with study.reading() as db:
         subject_images = [case for case in cases_of_subject(db, request.subject) if case.kind is Kind.IMAGE]
         all_images = all_cases(db, Kind.IMAGE)
-    visits = visits_of(subject_images)
+    visits = visits_of([case for case in subject_images if case.id not in request.hidden_ids])
     visit = _requested_visit(study, request, visits)
     if request.out.exists() and not request.overwrite and not _is_made_by_meibodesk(request.out):
         raise FileError(request.out, "the file exists and is not a report; choose another name")

@@ -20,7 +20,7 @@ from meibodesk.lids.terms import Lid
 from meibodesk.study import review, schema, subjects
 from meibodesk.study.cases import all_cases, get_case
 from meibodesk.study.exclusions import ADVICE_ON_COPIES, Exclusions
-from meibodesk.study.folder import Study
+from meibodesk.study.folder import SNAPSHOTS_FOLDER, Study
 from meibodesk.study.lid_settings import grade_model_of
 from meibodesk.study.originals import verify_original
 from meibodesk.study.terms import Approval, Details, Kind, Person, Status
@@ -34,7 +34,6 @@ from meibodesk.workflows.plugins.registry import registry
 
 # A snapshot records the versions of these, as a measurement could change with them.
 MEASURING_LIBRARIES = ("numpy", "opencv-python-headless", "scikit-image", "scipy", "shapely", "torch")
-SNAPSHOTS_FOLDER = "snapshots"
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from meibodesk.lids.annotation import ANATOMY
 from meibodesk.lids.doubts import Doubt
 from meibodesk.lids.geometry.raster import Size, rasterise
 from meibodesk.study import schema
-from meibodesk.study.folder import Study
+from meibodesk.study.folder import KEYS_FOLDER, Study
 from meibodesk.workflows.cohorts.records import Record, without_withheld
 from meibodesk.workflows.exporting.shared_columns import DEVICE_COLUMN, judge_columns, kept_names, with_old_age_grouped
 from meibodesk.workflows.lids.results import LidResult
@@ -42,7 +42,7 @@ class DeIdentifier:
         self._device_codes: dict[str, str] = {}
         self.records = [self._cleaned(record) for record in SystemRandom().sample(shared, len(shared))]
         self._first_visits = _first_visits(records)  # of all, or a second visit could become the first
-        self._key_path = study.folder / "keys" / f"{schema.now():%Y%m%d-%H%M%S-%f}.csv"
+        self._key_path = study.folder / KEYS_FOLDER / f"{schema.now():%Y%m%d-%H%M%S-%f}.csv"
         self._key_rows: list[list[Value]] = [["stem", "subject", "real_image", "real_subject"]]
 
         self._stems: dict[int, str] = {}

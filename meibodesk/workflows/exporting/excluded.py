@@ -6,9 +6,7 @@ from pathlib import Path
 from meibodesk.progress import Notice
 from meibodesk.study.cases import Case
 from meibodesk.study.exclusions import ADVICE_ON_COPIES, Exclusions
-from meibodesk.wording import count_of
-
-MAX_CASES_NAMED = 5
+from meibodesk.wording import count_of, some_of
 
 
 def source_of(case: Case) -> str:
@@ -27,10 +25,9 @@ def notices_on_excluded(exported: Sequence[Case], exclusions: Exclusions, left_o
         yield Notice(marked_sentence(count) + omission)
     copies = [case.name for case in exported if exclusions.withholds_as_copy(case.id)]
     if copies and left_out:
-        names = ", ".join(copies[:MAX_CASES_NAMED])
         yield Notice(
             f"Left out: the {left_out} of {count_of(len(copies), 'case')} showing the same as an excluded one "
-            f"({names}). {ADVICE_ON_COPIES}"
+            f"({some_of(copies)}). {ADVICE_ON_COPIES}"
         )
 
 

@@ -140,13 +140,14 @@ class Report:
     """Writes the clinician's report of one visit.
 
     `day` picks the visit: None is the newest, and `date.min` the undated one.
-    Only with `overwrite` may `out` be someone else's file.
+    Only with `overwrite` may `out` be someone else's file. `hidden_ids` are cases that its reader must not see.
     """
 
     subject: str
     out: Path
     day: date | None = None
     overwrite: bool = False
+    hidden_ids: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

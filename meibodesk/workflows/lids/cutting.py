@@ -31,6 +31,7 @@ def cut_page(study: Study, case_id: int, boxes: Sequence[Box], person: Person) -
     with study.writing() as db:
         case = cases.get_case(db, case_id)
         wanted = _checked_boxes(boxes, Box.whole(case.size))
+        _refuse_boxes_on_removed_lids(db, case, wanted)
         lids = [lid for lid in pages.lids_of_page(db, case, with_dropped=True) if not pages.is_awaited(lid)]
         worked_on = {lid.id for lid in lids if runs.is_touched(db, lid.id)}
         lids_by_box = _match(db, lids, wanted, worked_on)
@@ -71,6 +72,16 @@ def _checked_boxes(boxes: Sequence[Box], whole: Box) -> list[Box]:
         if min(box.size) < MIN_BOX_SIDE_PX or not shapely.box(*whole).covers(shapely.box(*box)):
             raise MeiboDeskError(f"A box must lie on the picture, and be at least {MIN_BOX_SIDE_PX} pixels each way.")
     return in_reading_order(list(set(boxes))) or [whole]
+
+
+def _refuse_boxes_on_removed_lids(db: Connection, case: Case, boxes: Sequence[Box]) -> None:
+    """Raises an error if a box would bring a removed lid back into the results, as part of another case."""
+    for lid in pages.removed_lids_of_page(db, case):
+        middle = shapely.box(*lid.framing.box).centroid
+        if any(shapely.box(*box).covers(middle) for box in boxes):
+            raise MeiboDeskError(
+                f"A box lies on {lid.name}, which {lid.removed_by} has removed. The lab lead can restore it first."
+            )
 
 
 def _match(db: Connection, lids: list[Case], boxes: list[Box], worked_on: set[int]) -> dict[Box, Case]:

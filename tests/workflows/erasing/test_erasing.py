@@ -70,7 +70,7 @@ def fill(study, cli):
         subjects.add_treatment(db, CODE, subjects.Treatment(date(2025, 1, 1), "rare drops"))
         splits.store_splits(db, {unit: Split.TRAIN for case in cases for unit in splits.units_of(case)})
     for case in cases:
-        figures_of(study, [(case.id, {layer: case.current_id for layer in lid_of().layers})])
+        figures_of(study, [(case.id, dict.fromkeys(lid_of().layers, case.current_id))])
         thumbnail(study, case)
         evidence_path(study, case.id).parent.mkdir(exist_ok=True)
         evidence_path(study, case.id).write_text(case.name)
@@ -81,7 +81,7 @@ def fill(study, cli):
 
 
 def traces_of_subject(study):
-    """Returns byte strings that only the subject's work has: words, pictures, outlines and the ids that lead to them."""
+    """Returns byte strings that only the subject's work has: words, pictures, outlines and their ids."""
     traces = [word.encode() for word in WORDS]
     rows = rows_by_table(study)
     for case in every_case(study)[1:]:

@@ -10,6 +10,7 @@ from meibodesk.lids.pages import Box
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.plugins import Click, ClickAssistant
 from meibodesk.study.folder import Study
+from meibodesk.study.removal import remove_cases, restore_cases
 from meibodesk.study.terms import Status
 from meibodesk.study.upkeep import backups
 from meibodesk.workflows.cases.queue import Queue
@@ -158,3 +159,13 @@ def test_a_click_adds_the_gland_of_the_lids_own_box(study):
     found = LoadedAssistant(registry().find(ClickAssistant, None)).outline(click, box)
     assert missing.equals(shapely.affinity.translate(STRIPS[1], box.left, box.top))
     assert found.intersection(missing).area / found.union(missing).area > 0.6
+
+
+def test_a_removed_lid_stays_out_of_a_new_cut_and_no_box_may_lie_on_it(study):
+    (first_id, second_id), (first_box, _) = add_page(study)
+    remove_cases(study, LEAD, [second_id])
+    with pytest.raises(MeiboDeskError, match=r"A box lies on page-2\.png, which lead has removed"):
+        cut_page(study, first_id, [], LEAD)
+    assert cut_page(study, first_id, [first_box], LEAD) == [first_id]
+    restore_cases(study, LEAD, [second_id])
+    assert list(stems_and_boxes(study)) == ["page", "page-2"]
