@@ -11,6 +11,7 @@ class FileError(MeiboDeskError):
     """A failure with one file or folder. The message is the path and then `cause`, which is made one line."""
 
     def __init__(self, path: Path, cause: object) -> None:
+        self.path = path
         self.cause = " ".join(str(cause).split())
         super().__init__(f"{path}: {self.cause}")
 

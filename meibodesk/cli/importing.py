@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from meibodesk.cli.console import follow, run
-from meibodesk.cli.options import ScaleOption, StudyArgument, UnitsOption
+from meibodesk.cli.options import BitDepthOption, EncodingOption, ScaleOption, StudyArgument, UnitsOption
 from meibodesk.formats.outlines.labels import OutlineRole
 from meibodesk.formats.tables.cells import DateOrder
 from meibodesk.layers import Layer
@@ -40,8 +40,10 @@ def import_(
     gland_table: Annotated[Path | None, typer.Option(metavar="FILE", help="Columns image, gland and ghost.")] = None,
     pattern: Annotated[str | None, typer.Option(help="Of the file names: {subject}_{date}_{eye}_{lid}*")] = None,
     dates: Annotated[DateOrder | None, typer.Option(help="How to read a date such as 03/04/2025.")] = None,
+    encoding: EncodingOption = None,
     mm_per_pixel: ScaleOption = None,
     camera: Annotated[str | None, typer.Option(metavar="NAME", help="The device that took the images.")] = None,
+    bit_depth: BitDepthOption = None,
     traced: Annotated[TracedChoice, typer.Option(help="Where the glands were traced.")] = TracedChoice.WHOLE,
     split: Annotated[Split | None, typer.Option(help="The split of these images' subjects.")] = None,
     approve: Annotated[bool, typer.Option("--approve", help="Approve the outlines and labels, to train on.")] = False,
@@ -66,8 +68,10 @@ def import_(
         table=table,
         gland_table=gland_table,
         dates=dates,
+        encoding=encoding,
         mm_per_pixel=mm_per_pixel,
         device=camera,
+        bit_depth=bit_depth,
         traced=Extent(traced),
         split=split,
         approve=approve,

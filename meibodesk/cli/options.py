@@ -1,14 +1,19 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
 from meibodesk.formats.model_files import Task
+from meibodesk.formats.pictures.depth import MAX_BIT_DEPTH
 from meibodesk.formats.scans.files import Units
 from meibodesk.formats.tables.cells import parse_scale
+from meibodesk.formats.tables.text import parse_encoding
+
+Parsed = TypeVar("Parsed")
 
 
 class Device(StrEnum):
@@ -20,11 +25,16 @@ class Device(StrEnum):
     MPS = "mps"
 
 
-def _parse_scale_option(text: str) -> float:
-    try:
-        return parse_scale(text)
-    except ValueError as fault:
-        raise typer.BadParameter(f"'{text}' {fault}") from None
+def _option_parser(parse: Callable[[str], Parsed]) -> Callable[[str], Parsed]:
+    """Makes a parser of cells fit for an option, whose fault is wrong usage."""
+
+    def parse_option(text: str) -> Parsed:
+        try:
+            return parse(text)
+        except ValueError as fault:
+            raise typer.BadParameter(f"'{text}' {fault}") from None
+
+    return parse_option
 
 
 StudyArgument = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
@@ -34,7 +44,14 @@ ModelOption = Annotated[
     Path | None, typer.Option(metavar="RUN_FOLDER", help="Another model, or a plugin's pre-drawer.")
 ]
 ScaleOption = Annotated[
-    float | None, typer.Option(parser=_parse_scale_option, metavar="X", help="The size of a pixel.")
+    float | None, typer.Option(parser=_option_parser(parse_scale), metavar="X", help="The size of a pixel.")
+]
+EncodingOption = Annotated[
+    str | None,
+    typer.Option(parser=_option_parser(parse_encoding), metavar="NAME", help="Of a table that is not Unicode: gbk, …"),
+]
+BitDepthOption = Annotated[
+    int | None, typer.Option(min=8, max=MAX_BIT_DEPTH, metavar="N", help="The camera's, if its files do not state it.")
 ]
 TaskOption = Annotated[Task, typer.Option(help="What the model does.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")]

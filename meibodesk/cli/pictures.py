@@ -6,7 +6,15 @@ from typing import Annotated
 import typer
 
 from meibodesk.cli.console import follow, run
-from meibodesk.cli.options import Device, DeviceOption, ModelOption, OutOption, ScaleOption, StudyArgument
+from meibodesk.cli.options import (
+    BitDepthOption,
+    Device,
+    DeviceOption,
+    ModelOption,
+    OutOption,
+    ScaleOption,
+    StudyArgument,
+)
 from meibodesk.starting import import_model_libraries
 from meibodesk.workflows.jobs.requests import Predraw
 
@@ -18,6 +26,7 @@ def analyze(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Images, or folders of them.")],
     out: OutOption,
     mm_per_pixel: ScaleOption = None,
+    bit_depth: BitDepthOption = None,
     device: DeviceOption = Device.AUTO,
     model: ModelOption = None,
 ) -> None:
@@ -26,7 +35,7 @@ def analyze(
     from meibodesk.workflows.lids.analysing import analyse
     from meibodesk.workflows.lids.drawing import Drawer
 
-    follow(analyse(paths, out, Drawer.load(device, model), mm_per_pixel))
+    follow(analyse(paths, out, Drawer.load(device, model), mm_per_pixel, bit_depth))
 
 
 @commands.command()

@@ -20,6 +20,7 @@ from pydicom.pixels.utils import pixel_array
 
 from meibodesk.arrays import Array
 from meibodesk.errors import FileError
+from meibodesk.formats.pictures.depth import white_of_bits
 from meibodesk.formats.pictures.stored_pixels import StoredPixels, check_size, notes_on_unused
 from meibodesk.formats.tables.cells import parse_scale
 from meibodesk.lids.terms import Eye
@@ -53,8 +54,10 @@ def read_pixels(path: Path) -> StoredPixels:
     check_size(path, header.Columns, header.Rows)
     spacing = _pixel_spacing(header)
     has_oblong_pixels = bool(spacing) and max(spacing) > MAX_SQUARE_PIXEL_ASPECT * min(spacing)
+    frame = _first_frame(path, header)
     return StoredPixels(
-        _first_frame(path, header),
+        frame,
+        white=_white(header, frame),
         white_is_zero=header.PhotometricInterpretation == "MONOCHROME1",
         mm_per_pixel=spacing[0] if spacing and not has_oblong_pixels else None,
         eye=_eye(header),
@@ -92,11 +95,16 @@ def _first_frame(path: Path, header: Dataset) -> Array:
         frame = pixel_array(header, index=0)
     if header.PhotometricInterpretation == "PALETTE COLOR":
         frame = apply_color_lut(frame, header)
+    return np.asarray(frame, frame.dtype.newbyteorder("="))
 
-    # Many files declare signed values and have no negative ones. As unsigned values, they are not stretched later.
-    if frame.dtype.kind in "iu" and frame.itemsize <= 2 and frame.min() >= 0:
-        return np.asarray(frame, f"u{frame.itemsize}")
-    return np.asarray(frame)
+
+def _white(header: Dataset, frame: Array) -> int:
+    """Returns the white of the depth that the header states. In a palette's picture that is the palette's depth."""
+    if header.PhotometricInterpretation == "PALETTE COLOR":
+        _, _, bits = header.RedPaletteColorLookupTableDescriptor
+    else:
+        bits = header.get("BitsStored") or header.BitsAllocated
+    return white_of_bits(min(bits, 8 * frame.itemsize))
 
 
 def _sign_extended(frame: Array, bits: int) -> Array:

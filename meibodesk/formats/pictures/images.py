@@ -7,8 +7,11 @@ The `dicom` module is slow to import, so the functions that need it import it th
 """
 
 import logging
+import re
+import struct
 import threading
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,9 +26,10 @@ from PIL import BmpImagePlugin, ExifTags, Image, JpegImagePlugin, PngImagePlugin
 
 from meibodesk.arrays import Array
 from meibodesk.errors import FileError, describe
-from meibodesk.formats.pictures import tiff
+from meibodesk.formats.pictures import depth, tiff
 from meibodesk.formats.pictures.orientation import ALREADY_UPRIGHT, upright_matrix, upright_pixels, upright_size
-from meibodesk.formats.pictures.stored_pixels import StoredPixels, check_size
+from meibodesk.formats.pictures.stored_pixels import StoredPixels, check_size, notes_on_unused, without_alpha
+from meibodesk.formats.unread import cause_if_unread
 from meibodesk.lids.geometry.raster import Size
 from meibodesk.lids.terms import Eye
 
@@ -36,8 +40,10 @@ IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}) |
 DICOM_SIGNATURE = b"DICM"
 DICOM_PREAMBLE_BYTES = 128
 
-# Cameras store any of these depths in 16 bits, and few files say which.
-CAMERA_BIT_DEPTHS = (8, 10, 12, 14, 16)
+# A PNG file has the bits of each channel at this place, and may have a chunk that says how many of them are in use.
+PNG_DEPTH_OFFSET = 24
+PNG_HEADER_BYTES = 33  # its signature and its first chunk
+_PNG_SIGNIFICANT_BITS = re.compile(rb"\0\0\0[\1-\4]sBIT([\1-\x10])")
 
 # The names come from the plugins so that those are imported. Pillow would import all of its plugins to look for one
 # that is not.
@@ -62,6 +68,15 @@ class _Reader(Enum):
 
 
 @dataclass(frozen=True)
+class AssumedDepth:
+    """What is known of the bit depth of a picture whose file does not state it."""
+
+    least_white: float  # of the least usual depth that holds the picture
+    number_type: str  # such as "uint16"
+    file_format: str
+
+
+@dataclass(frozen=True)
 class Picture:
     """A picture as the rest of the program uses it, and what its file says about it.
 
@@ -74,6 +89,7 @@ class Picture:
     eye: Eye | None = None
     day: date | None = None
     notes: tuple[str, ...] = ()
+    assumed_depth: AssumedDepth | None = None  # None if the file states its depth
 
 
 @dataclass(frozen=True)
@@ -94,14 +110,32 @@ class StoredFrame:
         return upright_matrix(self.stored, self.orientation)
 
 
-def read_picture(path: Path) -> Picture:
-    """Reads a picture of any format as upright grey pixels, at its full bit depth."""
+def read_picture(path: Path, white: float | None = None) -> Picture:
+    """Reads a picture of any format as upright grey pixels, at its full bit depth.
+
+    `white` is used only if the file does not state its depth. Without it, the least depth that fits is assumed.
+    """
     stored = read_stored_pixels(path)
-    colours = stored.values if stored.palette is None else stored.palette[stored.values]
-    pixels = _as_grey(_as_full_range(colours))
+    colours = stored.colours
+    assumed_depth = None
+    own_white = _own_white(stored)
+    if own_white is None:
+        assumed_depth = AssumedDepth(depth.least_white(colours), colours.dtype.name, _reader_for(path).name)
+        own_white = white or assumed_depth.least_white
+    pixels = _as_grey(depth.as_full_range(np.ascontiguousarray(colours), own_white))
     if stored.white_is_zero:
         pixels = ~pixels
-    return Picture(np.ascontiguousarray(pixels), stored.mm_per_pixel, stored.eye, stored.day, stored.notes)
+    return Picture(pixels, stored.mm_per_pixel, stored.eye, stored.day, stored.notes, assumed_depth)
+
+
+def may_lack_depth(path: Path) -> bool:
+    """Tells from a picture's header whether its numbers are so wide that its bit depth may have to be assumed."""
+    with _reading(path) as reader:
+        if reader is _Reader.TIFF:
+            return tiff.read_sample_bits(path) > 8
+        with path.open("rb") as file:
+            start = file.read(PNG_DEPTH_OFFSET + 1)
+        return start.startswith(b"\x89PNG") and start[-1] > 8
 
 
 def read_stored_pixels(path: Path) -> StoredPixels:
@@ -141,7 +175,7 @@ def is_picture(path: Path) -> bool:
     """Tells whether a file that was found in a folder is meant as a picture. It may still be damaged."""
     suffix = path.suffix.lower()
     if suffix in DICOM_SUFFIXES:
-        return _is_dicom_picture(path)
+        return not cause_if_unread(path) and _is_dicom_picture(path)
     # DICOM files often have no suffix, or a name of numbers and dots. Any other file goes by its suffix.
     has_real_suffix = bool(suffix.removeprefix(".").strip("0123456789"))
     if has_real_suffix:
@@ -156,6 +190,15 @@ def encode(pixels: Array, suffix: str = ".png") -> bytes:
     """Returns the content of a picture file of the format that `suffix` names. Colours are in OpenCV's order, BGR."""
     _, content = cv2.imencode(suffix, pixels)
     return content.tobytes()
+
+
+def encode_picture(pixels: Array) -> bytes:
+    """Returns a `Picture`'s pixels as a PNG file that states its bit depth, so that it reads the same however dark."""
+    content = encode(pixels)
+    if pixels.dtype == np.uint8:
+        return content
+    chunk = b"sBIT" + bytes([16])
+    return content[:PNG_HEADER_BYTES] + struct.pack(">I5sI", 1, chunk, zlib.crc32(chunk)) + content[PNG_HEADER_BYTES:]
 
 
 def as_8_bit(pixels: Array) -> Array:
@@ -186,7 +229,8 @@ def _reading(path: Path) -> Iterator[_Reader]:
     except FileError:
         raise
     except UnidentifiedImageError:
-        raise FileError(path, "not a PNG, JPEG, BMP, TIFF or DICOM image, or its header is damaged") from None
+        cause = cause_if_unread(path) or "not a PNG, JPEG, BMP, TIFF or DICOM image, or its header is damaged"
+        raise FileError(path, cause) from None
     except Exception as error:  # each codec fails on bad bytes in its own way
         # Pillow raises OSError for bad bytes too. Only the system's own errors name a file.
         if isinstance(error, OSError) and error.filename:
@@ -212,18 +256,31 @@ def _read_with_pillow(path: Path) -> StoredPixels:
     with Image.open(path, formats=_PILLOW_FORMATS) as image:
         check_size(path, image.width, image.height)
         palette = None
+        white = None
         if image.mode == "P":
             values = np.asarray(image)
             # A file may list fewer than 256 colours. The table is filled up, so that every index has one.
             palette = np.resize(np.array(image.getpalette(), np.uint8), (256, 3))
         elif image.format == "PNG":
-            values = imagecodecs.png_decode(path.read_bytes())  # Pillow would cut 16-bit colour to 8
+            content = path.read_bytes()
+            values = imagecodecs.png_decode(content)  # Pillow would cut 16-bit colour to 8
+            white = _white_of_png(content, values)
         elif image.mode in ("L", "RGB"):
             values = np.asarray(image)
         else:
             values = np.asarray(image.convert("RGB"))
         is_jpeg = image.format in ("JPEG", "MPO")  # MPO is a camera's JPEG with further pictures inside it
-        return StoredPixels(upright_pixels(values, _exif_orientation(image)), palette, lossy=is_jpeg)
+        notes = notes_on_unused(image.n_frames) if isinstance(image, PngImagePlugin.PngImageFile) else ()
+        upright = upright_pixels(values, _exif_orientation(image))
+        return StoredPixels(upright, palette, white=white, lossy=is_jpeg, notes=notes)
+
+
+def _white_of_png(content: bytes, values: Array) -> int | None:
+    """Returns the white of a 16-bit PNG file that says how many of its bits are significant."""
+    significant_bits = _PNG_SIGNIFICANT_BITS.search(content, 0, content.find(b"IDAT"))
+    if significant_bits is None or values.dtype != np.uint16:
+        return None
+    return depth.stated_white(without_alpha(values), ord(significant_bits[1]))
 
 
 def _exif_orientation(image: Image.Image) -> int:
@@ -233,34 +290,15 @@ def _exif_orientation(image: Image.Image) -> int:
     return orientation
 
 
-def _as_full_range(values: Array) -> Array:
-    """Returns the values as uint8 or uint16, scaled so that white is the greatest value of that type."""
-    if values.dtype == np.uint8:
-        return values
-    if values.dtype == np.uint16:
-        bits = _bits_in_use(values)
-        if bits == 16:
-            return values
-        factor = 65535 / (2**bits - 1)
-        return cv2.multiply(values, np.full(4, factor))  # OpenCV takes a factor for each of up to four channels
-    # Other types, such as floats and signed numbers, have no known white. They are stretched from least to greatest.
-    finite = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
-    return cv2.normalize(finite, finite, 0, 65535, cv2.NORM_MINMAX).astype(np.uint16)
+def _own_white(stored: StoredPixels) -> float | None:
+    """Returns the white that a file states, or that its palette or its 8 bits imply."""
+    if stored.white:
+        return stored.white
+    if stored.palette is not None:
+        # A TIFF's palette has 16 bits, but some programs fill it with colours of 8.
+        return 255 if stored.palette.max() <= 255 else depth.FULL_WHITE
+    return 255 if stored.values.dtype == np.uint8 else None
 
 
-def _bits_in_use(values: Array) -> int:
-    """Returns the least of `CAMERA_BIT_DEPTHS` that holds a uint16 picture. Its alpha channel does not count."""
-    if values.ndim == 3:
-        colour_channels = 3 if values.shape[2] > 2 else 1
-        values = values[..., :colour_channels]
-    brightest = int(values.max())
-    return next(bits for bits in CAMERA_BIT_DEPTHS if brightest < 2**bits)
-
-
-def _as_grey(values: Array) -> Array:
-    """Returns the brightness of grey or RGB values. An alpha channel is ignored."""
-    if values.ndim != 3:
-        return values
-    if values.shape[2] > 2:
-        return cv2.cvtColor(values, cv2.COLOR_RGB2GRAY)
-    return values[..., 0]
+def _as_grey(colours: Array) -> Array:
+    return cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY) if colours.ndim == 3 else colours

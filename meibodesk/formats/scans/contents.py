@@ -4,11 +4,12 @@ A reader is a function `decode` of a file's bytes. For a damaged file it raises 
 user's words.
 """
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
-from meibodesk.arrays import Array
+from meibodesk.arrays import Array, Mask
 from meibodesk.jaws.scan import Scan
 
 # The limit on a scan's vertices, and on its faces.
@@ -17,14 +18,46 @@ MAX_COORDINATE = 1e9
 
 CUT_SHORT = "the file is cut short"
 UTF8_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+_LINE_BREAK = re.compile(rb"\r*\n")
 
 
 @dataclass(frozen=True)
 class Contents:
-    """The scan in a file and, if the file has them, its `labels`: one for each vertex, and not yet checked."""
+    """The scan in a file and, if the file has them, its `labels`: one for each vertex, and not yet checked.
+
+    If some of the file's points are empty and were left out, `is_kept` has an entry for each of the file's points.
+    """
 
     scan: Scan
     labels: Array | None = None
+    is_kept: Mask | None = None
+
+    @property
+    def notes(self) -> list[str]:
+        """Remarks for the user on what of the file was not used."""
+        if self.is_kept is None:
+            return []
+        return [
+            f"{np.count_nonzero(~self.is_kept):,} of its {len(self.is_kept):,} points are empty (NaN), and left out"
+        ]
+
+
+def with_line_feeds(text: bytes) -> bytes:
+    """Ends every line with a line feed alone. Old Mac programs write a carriage return, and Windows both, or more."""
+    if b"\r" not in text:
+        return text
+    return text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def body_after(content: bytes, header_end: int) -> bytes:
+    """Returns what follows the line break at `header_end`, which closes the last line of a header.
+
+    Binary data may begin with a line feed. So in a header of carriage returns alone, only one byte is the break.
+    """
+    line_break = _LINE_BREAK.match(content, header_end)
+    if line_break and b"\n" in content[:header_end]:
+        return content[line_break.end() :]
+    return content[header_end + 1 :]
 
 
 def check_count(count: int, things: str) -> None:

@@ -24,6 +24,7 @@ MAX_LABELS_BYTES = 100_000_000
 
 _DECODERS = {".stl": stl.decode, ".ply": ply.decode, ".obj": obj.decode, ".pcd": pcd.decode, ".xyz": xyz.decode}
 SCAN_SUFFIXES = frozenset(_DECODERS)
+EXPORT_ADVICE = "export it from its own program as STL, PLY or OBJ"
 
 
 class Units(StrEnum):
@@ -60,7 +61,7 @@ def is_scan(path: Path) -> bool:
 def read_scan(path: Path) -> Contents:
     """Reads a scan in the format that its suffix names, in the file's own units and order. Raises `FileError`."""
     if not is_scan(path):
-        raise FileError(path, "not a scan: STL, PLY, OBJ, PCD and XYZ files are read")
+        raise FileError(path, f"not a scan of a kind that can be read; {EXPORT_ADVICE}")
     decode = _DECODERS[path.suffix.lower()]
     try:
         size = path.stat().st_size
@@ -94,7 +95,9 @@ def read_labels(path: Path, contents: Contents) -> Labelling | None:
         try:
             document = _read_labels_document(json_path)
             if document is not None:
-                return _labelling(np.array(document["labels"]), contents.scan, json_path, document)
+                return _labelling(
+                    _of_kept_points(np.array(document["labels"]), contents), contents.scan, json_path, document
+                )
         except (ValueError, TypeError, IndexError) as error:
             raise FileError(json_path, f"the labels were not read: {error}") from None
 
@@ -125,6 +128,13 @@ def encode_labels(labelling: Labelling, count: int, mm_per_unit: float) -> bytes
         "pose": pose,
     }
     return json.dumps(document, separators=(",", ":")).encode()
+
+
+def _of_kept_points(labels: Array, contents: Contents) -> Array:
+    """Drops the labels of a file's empty points, if the labels count those too."""
+    if contents.is_kept is not None and labels.shape == contents.is_kept.shape:
+        return np.asarray(labels[contents.is_kept])
+    return labels
 
 
 def _json_beside(path: Path) -> Path | None:

@@ -6,20 +6,25 @@ import re
 import numpy as np
 
 from meibodesk.arrays import Array
-from meibodesk.formats.scans.contents import UTF8_BYTE_ORDER_MARK, Contents, check_count, numbers_in, scan_of
+from meibodesk.formats.scans.contents import (
+    UTF8_BYTE_ORDER_MARK,
+    Contents,
+    check_count,
+    numbers_in,
+    scan_of,
+    with_line_feeds,
+)
 
 # The counts are checked this often, so that a file far past the limit is refused before it fills the memory.
 LINES_BETWEEN_CHECKS = 100_000
 
 # A comment; a backslash that continues a line; and the texture and normal in a corner such as 7/2/5.
-_IGNORED = re.compile(rb"#.*|\\\r?\n|/\S*")
+_IGNORED = re.compile(rb"#.*|\\\n|/\S*")
 
 
 def decode(content: bytes) -> Contents:
     """Reads the bytes of an OBJ file."""
-    text = _IGNORED.sub(b" ", content.removeprefix(UTF8_BYTE_ORDER_MARK))
-    if b"\n" not in text:  # old Mac programs end their lines with a carriage return alone
-        text = text.replace(b"\r", b"\n")
+    text = _IGNORED.sub(b" ", with_line_feeds(content.removeprefix(UTF8_BYTE_ORDER_MARK)))
 
     # The numbers are kept as text, and converted all at once, which is far quicker.
     vertex_texts = []

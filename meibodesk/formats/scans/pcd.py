@@ -10,7 +10,15 @@ import imagecodecs
 import numpy as np
 
 from meibodesk.arrays import Array
-from meibodesk.formats.scans.contents import CUT_SHORT, Contents, check_count, numbers_in, scan_of
+from meibodesk.formats.scans.contents import (
+    CUT_SHORT,
+    UTF8_BYTE_ORDER_MARK,
+    Contents,
+    body_after,
+    check_count,
+    numbers_in,
+    scan_of,
+)
 
 MAX_HEADER_BYTES = 100_000
 # Data that claim to unpack to more than this many times their size are not believed.
@@ -18,12 +26,13 @@ MAX_COMPRESSION_RATIO = 100
 
 _TEXT = b"ascii"
 _COMPRESSED = b"binary_compressed"
-_DATA_LINE = re.compile(rb"(?im)^DATA +(ascii|binary|binary_compressed) *\r?\n")
+_DATA_LINE = re.compile(rb"(?i)[\r\n][ \t]*DATA[ \t]+(ascii|binary|binary_compressed)[ \t]*(?=[\r\n])")
 _USED_FIELDS = ("x", "y", "z", "label")
 
 
 def decode(content: bytes) -> Contents:
     """Reads the bytes of a PCD file. A field named "label" gives the points' labels."""
+    content = content.removeprefix(UTF8_BYTE_ORDER_MARK)
     data_line = _DATA_LINE.search(content[:MAX_HEADER_BYTES])
     if not data_line:
         raise ValueError("it is not a PCD file, or its header is cut short")
@@ -36,10 +45,16 @@ def decode(content: bytes) -> Contents:
         raise ValueError("its header does not describe points with x, y and z") from None
     check_count(point_count, "points")
 
-    body = _binary_body(content[data_line.end() :], encoding, size=point_count * point_layout.itemsize)
+    body = _binary_body(body_after(content, data_line.end()), encoding, size=point_count * point_layout.itemsize)
     fields = _read_fields(body, point_layout, point_count, field_by_field=encoding == _COMPRESSED)
     vertices = np.stack([fields["x"], fields["y"], fields["z"]], axis=1)
-    return Contents(scan_of(vertices), fields.get("label"))
+    labels = fields.get("label")
+
+    # An organised cloud has a point for each pixel of its depth camera, and NaN where that saw nothing.
+    is_kept = ~np.isnan(vertices).any(axis=1)
+    if is_kept.all():
+        return Contents(scan_of(vertices), labels)
+    return Contents(scan_of(vertices[is_kept]), None if labels is None else labels[is_kept], is_kept)
 
 
 def _parse_header(content: bytes) -> dict[str, list[str]]:

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from meibodesk.arrays import Array
-from meibodesk.formats.scans.contents import CUT_SHORT, check_count, numbers_in
+from meibodesk.formats.scans.contents import CUT_SHORT, UTF8_BYTE_ORDER_MARK, body_after, check_count, numbers_in
 
 T = TypeVar("T")
 
@@ -25,7 +25,7 @@ MAX_LIST_LENGTH = 100_000
 LOOKAHEAD_FACTOR = 4
 
 # The word must begin its line, as a comment in the header may end with it too.
-_END_OF_HEADER = re.compile(rb"[\r\n][ \t]*end_header[ \t]*\r?\n")
+_END_OF_HEADER = re.compile(rb"[\r\n][ \t]*end_header[ \t]*(?=[\r\n])")
 # NumPy knows PLY's other names for types, such as "double" and "uint8", as they are.
 _NUMPY_TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4", "float": "f4"}
 _TEXT_FORMAT = "ascii"
@@ -71,11 +71,12 @@ class _Element:
 
 def read_elements(content: bytes) -> dict[str, ElementTable]:
     """Returns each element of a PLY file by its name. All names are in lower case."""
+    content = content.removeprefix(UTF8_BYTE_ORDER_MARK)
     end_of_header = _END_OF_HEADER.search(content[:MAX_HEADER_BYTES])
     if content[:3].lower() != b"ply" or not end_of_header:
         raise ValueError("it is not a PLY file, or its header is cut short")
     elements, is_text = _parse_header(content[: end_of_header.start()].decode("ascii", "replace").lower())
-    body = content[end_of_header.end() :]
+    body = body_after(content, end_of_header.end())
     if is_text:
         # The text's numbers are converted to float64, so that one reader serves text and binary files alike.
         body = numbers_in(body).tobytes()

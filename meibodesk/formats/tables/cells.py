@@ -64,6 +64,12 @@ def is_missing(text: str) -> bool:
     return text.strip().casefold() in MISSING_VALUES
 
 
+def is_missing_name(text: str) -> bool:
+    """Tells whether a cell that should name a subject or a file names none. NA and Nan may be initials or a name."""
+    is_word = text.isalpha() and text.casefold() != "unknown"
+    return is_missing(text) and not is_word
+
+
 def eye_and_lid_in_name(stem: str) -> tuple[Eye | None, Lid | None]:
     """Returns the eye and the lid that a name such as `P12_OD_upper` gives. Only whole words count."""
     return _term_in(stem, _EYE_WORDS), _term_in(stem, _LID_WORDS)

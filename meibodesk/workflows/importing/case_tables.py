@@ -12,7 +12,7 @@ from meibodesk.formats import mgd1k
 from meibodesk.formats.pictures.images import IMAGE_SUFFIXES
 from meibodesk.formats.tables import cells
 from meibodesk.formats.tables.cells import AmbiguousDateError, DateOrder
-from meibodesk.formats.tables.reading import Row, Table, read_table
+from meibodesk.formats.tables.reading import Row, Table, read_table, with_encoding_advice
 from meibodesk.lids.annotation import Extent
 from meibodesk.lids.pages import Box
 from meibodesk.study.splits import parse_split
@@ -36,7 +36,9 @@ HEADINGS = {
     "traced": ("glands_traced",),
 }
 # Fields that are read only from a table that MeiboDesk exported. In a lab's own, such columns are the lab's.
-EXPORTED_FIELDS = ("page_box", "quarter_turns", "doubt")
+EXPORTED_FIELDS = ("page_box", "quarter_turns", "doubt", "excluded")
+# Only a table that MeiboDesk exported has this column.
+EXPORT_HEADING = "glands_separated"
 
 
 class DateOrderNeededError(FileError):
@@ -61,6 +63,15 @@ class TableRow:
     page_box: Box | None = None
     quarter_turns: int | None = None
     doubt: str | None = None
+    excluded: str | None = None
+
+
+@dataclass(frozen=True)
+class CaseTable:
+    """The rows of a table of images or subjects, and remarks for the user on what was assumed in reading it."""
+
+    rows: list[TableRow]
+    remarks: list[str]
 
 
 def image_key(name: str) -> str:
@@ -74,19 +85,39 @@ def first_heading(table: Table, headings: Sequence[str]) -> str | None:
     return next((heading for heading in headings if heading in table.headings), None)
 
 
-def read_case_table(path: Path, dates: DateOrder | None = None, *, of_mgd1k: bool = False) -> list[TableRow]:
+def read_case_table(
+    path: Path, dates: DateOrder | None = None, encoding: str | None = None, *, of_mgd1k: bool = False
+) -> CaseTable:
     """Reads a table of images or subjects. Its first fault raises `FileError`, so that none of it is half applied.
 
     Without `dates`, the order of day and month is told from the dates themselves.
     `of_mgd1k` says that this is the table of grades of the MGD-1K data set, which has no header.
     """
-    assumed_headings = mgd1k.GRADE_COLUMNS if of_mgd1k or mgd1k.is_grade_table(path) else ()
-    table = read_table(path, HEADINGS["image"] + HEADINGS["subject"], assumed_headings)
+    table = read_case_cells(path, encoding, of_mgd1k=of_mgd1k)
     parser = _RowParser(table, dates)
-    parsed = [parser.parse(row) for row in table.rows]
-    rows = [row for row in parsed if row is not None]
-    _refuse_contradictions(path, rows)
-    return rows
+    try:
+        parsed = [parser.parse(row) for row in table.rows]
+        rows = [row for row in parsed if row is not None]
+        _refuse_contradictions(path, rows)
+    except FileError as error:
+        raise with_encoding_advice(error, table.code_page) from None
+    return CaseTable(rows, [*table.encoding_remarks(), *_remarks_on_codes(path, rows)])
+
+
+def read_case_cells(path: Path, encoding: str | None = None, *, of_mgd1k: bool = False) -> Table:
+    """Reads the cells of a table of images or subjects as text, without asking what they mean."""
+    assumed_headings = mgd1k.GRADE_COLUMNS if of_mgd1k or mgd1k.is_grade_table(path) else ()
+    return read_table(path, HEADINGS["image"] + HEADINGS["subject"], assumed_headings, encoding)
+
+
+def _remarks_on_codes(path: Path, rows: Sequence[TableRow]) -> list[str]:
+    """Returns a remark on each subject's code, such as NA, that a program may have written for an unknown subject."""
+    codes = dict.fromkeys(row.details.subject for row in rows)
+    return [
+        f"{path}: '{code}' is taken for one subject's code. If it stands for an unknown subject, leave the cell empty."
+        for code in codes
+        if code and cells.is_missing(code)
+    ]
 
 
 def _refuse_contradictions(path: Path, rows: Sequence[TableRow]) -> None:
@@ -120,17 +151,17 @@ class _RowParser:
 
         # Every other column is one of the lab's own, except the measurements in a table that MeiboDesk exported.
         known = {"stem", *self._heading_of.values()}
-        if "glands_separated" in table.headings:
+        if EXPORT_HEADING in table.headings:
             self._heading_of |= {name: name for name in EXPORTED_FIELDS if name in table.headings}
-            known.update(column.name for column in LID_COLUMNS)
+            known.update(EXPORTED_FIELDS, (column.name for column in LID_COLUMNS))
         self._fact_headings = [heading for heading in table.headings if heading not in known]
         # Among words, such as the names of treatments, "none" is one more. Among numbers it is a missing one.
         self._headings_of_words = {heading for heading in self._fact_headings if _has_words(table, heading)}
 
     def parse(self, row: Row) -> TableRow | None:
         """Returns None for a row that has at most one cell filled and names nothing, such as a footnote."""
-        image = self._value(row, "image", str)
-        subject = self._value(row, "subject", str)
+        image = self._name(row, "image")
+        subject = self._name(row, "subject")
         has_images = "image" in self._heading_of
         if (image if has_images else subject) is None:
             filled_cells = [cell for cell in row.cells.values() if cell]
@@ -159,7 +190,17 @@ class _RowParser:
             page_box=self._value(row, "page_box", _parse_box),
             quarter_turns=self._value(row, "quarter_turns", _parse_quarter_turns),
             doubt=self._value(row, "doubt", str),
+            excluded=self._cell(row, "excluded") or None,  # any text is a reason, even "?"
         )
+
+    def _cell(self, row: Row, field_name: str) -> str:
+        """Returns a row's cell for one field. It is empty if the table has no such column."""
+        heading = self._heading_of.get(field_name)
+        return row.cells[heading] if heading else ""
+
+    def _name(self, row: Row, field_name: str) -> str | None:
+        name = self._cell(row, field_name)
+        return None if cells.is_missing_name(name) else name
 
     def _value(self, row: Row, field_name: str, parse: Callable[[str], Parsed]) -> Parsed | None:
         """Parses a row's cell for one field. Returns None if the table has no such column, or the cell is empty."""

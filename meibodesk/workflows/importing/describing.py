@@ -122,6 +122,8 @@ def _describe_rest_of_page(db: Connection, case: Case, row: TableRow, named_ids:
 
 def _describe_case(db: Connection, case: Case, row: TableRow) -> None:
     deriving.describe_case(db, case, row.details.known())
+    if row.excluded:
+        update_case(db, case.id, Source.IMPORT, excluded=row.excluded)
     if row.split:
         updated = get_case(db, case.id)  # the row may have given it a subject
         choose_split(db, units_of(updated)[0], row.split, row.details.subject or case.name)

@@ -1,7 +1,7 @@
 """Ghost marks from a table with a row for each gland, such as an exported `glands.csv`."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,13 +25,14 @@ _GlandKey = float | str  # a gland's number, or the folded name of its ROI
 class GhostMarks:
     """Which glands of which images a table calls ghosts, and which normal. A faulty table raises `FileError`."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path = path
         self._origin = Origin(Source.IMPORT, readable_name(path))
         self._marks: dict[str, dict[_GlandKey, bool]] = defaultdict(dict)  # by the image's folded stem
         self._unused_rows: dict[tuple[str, _GlandKey], str] = {}  # each as the notice describes it
 
-        table = read_table(path, ["ghost"])
+        table = read_table(path, ["ghost"], encoding=encoding)
+        self.remarks = table.encoding_remarks()
         image_heading = first_heading(table, ("stem", *HEADINGS["image"]))
         gland_heading = first_heading(table, GLAND_HEADINGS)
         if image_heading is None or gland_heading is None:
@@ -77,9 +78,9 @@ class GhostMarks:
             shapes.append(gland)
         return replace(glands, shapes=tuple(shapes))
 
-    def report_unused(self) -> Iterator[Notice]:
-        """Yields a notice if any row has not been applied to a gland."""
-        rows = list(self._unused_rows.values())
+    def report_unused(self, absent_stems: Collection[str]) -> Iterator[Notice]:
+        """Yields a notice if any row has not been applied to a gland, but for those of images known to be absent."""
+        rows = [row for (stem, _), row in self._unused_rows.items() if stem not in absent_stems]
         if not rows:
             return
         listed = ", ".join(rows[:MAX_ROWS_LISTED])

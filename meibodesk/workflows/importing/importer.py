@@ -17,6 +17,7 @@ from meibodesk.study.folder import Study
 from meibodesk.study.terms import Kind, Person, Split, is_study
 from meibodesk.wording import count_of
 from meibodesk.workflows.importing.case_tables import image_key, read_case_table
+from meibodesk.workflows.importing.depths import settle_depths
 from meibodesk.workflows.importing.describing import apply_table
 from meibodesk.workflows.importing.finding import files_under
 from meibodesk.workflows.importing.intake import Intake
@@ -67,7 +68,9 @@ def import_files(study: Study, request: Import) -> Iterator[Event]:
     request, mgd1k_pictures = _with_mgd1k_files(request)
     rows = []
     if request.table:
-        rows = read_case_table(request.table, request.dates, of_mgd1k=mgd1k_pictures is not None)
+        table = read_case_table(request.table, request.dates, request.encoding, of_mgd1k=mgd1k_pictures is not None)
+        rows = table.rows
+        yield from map(Notice, table.remarks)
     pattern = NamePattern(request.pattern) if request.pattern else None
 
     stems_of_cut_lids = {image_key(row.stem) for row in rows if row.stem and row.page_box}
@@ -85,6 +88,8 @@ def import_files(study: Study, request: Import) -> Iterator[Event]:
         yield from fill_from_names(study, imported, pattern, request.dates)
     if request.table:
         yield from apply_table(study, request.table, rows)
+    # The depths come after the table, which may name the devices.
+    yield from settle_depths(study, set(intake.case_ids), intake.new_case_ids, request.bit_depth)
     if request.split:
         yield from _put_in_split(study, intake.case_ids, request.split)
 

@@ -15,7 +15,7 @@ from meibodesk.arrays import Array
 from meibodesk.errors import EXPECTED_ERRORS, FileError, describe
 from meibodesk.files import folded, natural_order
 from meibodesk.formats import mgd1k
-from meibodesk.formats.pictures.images import Picture, read_picture
+from meibodesk.formats.pictures.images import AssumedDepth, Picture, read_picture
 from meibodesk.formats.pictures.masks import read_mask
 from meibodesk.formats.scans.files import is_scan
 from meibodesk.formats.tables.cells import eye_and_lid_in_name
@@ -26,6 +26,7 @@ from meibodesk.progress import CaseChanged, Event, Failure, Imported, Notice, Pr
 from meibodesk.study import cases, revisions
 from meibodesk.study.cases import Case
 from meibodesk.study.database import StorageError
+from meibodesk.study.depths import KeptDepth, keep_depth, white_of
 from meibodesk.study.folder import Study
 from meibodesk.study.pages import lids_of_page
 from meibodesk.study.terms import Details, Kind
@@ -53,6 +54,7 @@ class _CopiedPicture:
     fingerprint: str
     size: Size
     details: Details
+    assumed_depth: AssumedDepth | None
 
 
 @dataclass
@@ -84,7 +86,7 @@ class Intake:
         self._survey = survey
         self._mgd1k_pictures = mgd1k_pictures
         self._rows_by_stem = {image_key(row.stem or row.image): row for row in rows if row.image}
-        self._ghost_marks = GhostMarks(request.gland_table) if request.gland_table else None
+        self._ghost_marks = GhostMarks(request.gland_table, request.encoding) if request.gland_table else None
         self._masks = MaskFolders(request.masks)
         self._pending: list[_Pending] = []
         self._names_by_fingerprint: dict[str, str] = {}
@@ -93,6 +95,7 @@ class Intake:
         self._first_changed_id: int | None = None
         self.has_stored_outlines = False
         self.case_ids: list[int] = []  # of the import's pictures and scans, whether or not they were new
+        self.new_case_ids: set[int] = set()  # of its pictures
 
     def run(self) -> Iterator[Event]:
         """Imports every file. One that cannot be read is reported and passed over, but a database fault raises."""
@@ -113,7 +116,8 @@ class Intake:
                 next_commit = time.monotonic() + SECONDS_BETWEEN_COMMITS
         yield from self._masks.report_missing()
         if self._ghost_marks:
-            yield from self._ghost_marks.report_unused()
+            yield from map(Notice, self._ghost_marks.remarks)
+            yield from self._ghost_marks.report_unused(())
 
     def summary(self) -> Imported:
         """Returns the job's last event, which says what `run` added."""
@@ -168,7 +172,9 @@ class Intake:
         picture = read_picture(path)
         size = Size(*picture.pixels.shape)
         details = self._details_of(path, picture)
-        copied = _CopiedPicture(self._study.keep_original(path), _fingerprint_of(picture.pixels), size, details)
+        copied = _CopiedPicture(
+            self._study.keep_original(path), _fingerprint_of(picture.pixels), size, details, picture.assumed_depth
+        )
         lids = [_Pending(Target.of_file(path), copied)]
         for target in sorted(self._survey.further_lids.get(path, []), key=lambda target: natural_order(target.stem)):
             lids.append(_Pending(target, copied, is_further_lid=True))
@@ -265,6 +271,9 @@ class Intake:
         if pending.picture:
             same_picture = self._name_of_same_picture(db, pending.picture.fingerprint, target.name)
             case_id, is_new = self._add_case(db, target.name, pending.picture)
+            if not is_new and cases.get_case(db, case_id).size != pending.picture.size:
+                yield Failure(f"{target.path}: the study has it at its thumbnail's size; import it under another name")
+                return
             lid_ids = [case_id] if is_new else self._listed_lids(db, case_id, has_outlines=bool(pending.layers))
             for lid_id in lid_ids:
                 self._apply_request(db, lid_id)
@@ -305,6 +314,9 @@ class Intake:
         case_id, is_new = cases.add_case(db, name, picture.original, picture.fingerprint, picture.size)
         if is_new:
             cases.update_case(db, case_id, Source.IMPORT, **picture.details.known())
+            self.new_case_ids.add(case_id)
+        if picture.assumed_depth and white_of(db, picture.original) is None:
+            keep_depth(db, picture.original, KeptDepth(picture.assumed_depth.least_white, picture.assumed_depth))
         return case_id, is_new
 
     def _listed_lids(self, db: Connection, case_id: int, *, has_outlines: bool) -> list[int]:

@@ -21,8 +21,10 @@ class Import:
     table: Path | None = None  # describes images or subjects
     gland_table: Path | None = None  # marks ghosts
     dates: DateOrder | None = None
+    encoding: str | None = None  # of the tables, if they are not Unicode
     mm_per_pixel: float | None = None
     device: str | None = None  # the camera that took the pictures
+    bit_depth: int | None = None  # of the pictures whose files do not state theirs
     traced: Extent = Extent.WHOLE  # where the glands were traced
     split: Split | None = None
     approve: bool = False

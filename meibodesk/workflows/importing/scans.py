@@ -14,7 +14,7 @@ from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.pose import PosedJaw
 from meibodesk.jaws.scan import Scan
 from meibodesk.layers import Origin, Source
-from meibodesk.progress import CaseChanged, Event, Failure, UnitsUnclear
+from meibodesk.progress import CaseChanged, Event, Failure, Notice, UnitsUnclear
 from meibodesk.study import cases, heads, review, revisions
 from meibodesk.study.cases import ScanSize
 from meibodesk.study.folder import Study
@@ -73,6 +73,8 @@ def import_scan(study: Study, path: Path, request: Import) -> Generator[Event, N
     assert stored_size is not None
     if request.units and stored_size.mm_per_unit != size.mm_per_unit:
         yield Failure(f"{path}: it is in the study already, in other units; import it under another name")
+    for note in contents.notes:
+        yield Notice(f"{path}: {note}")
     yield CaseChanged(case_id)
 
     try:

@@ -19,6 +19,7 @@ from meibodesk.study.terms import Kind
 from meibodesk.wording import count_of
 from meibodesk.workflows.exporting.lid_folder import open_mask_folder, write_result
 from meibodesk.workflows.importing.finding import find_files
+from meibodesk.workflows.lids.bit_depths import LooseDepths
 from meibodesk.workflows.lids.drawing import Drawer
 from meibodesk.workflows.lids.framed_drawing import SIDES_ON_A_PAGE
 from meibodesk.workflows.lids.loose_lids import begin_analysis
@@ -37,12 +38,19 @@ class _Analysed(NamedTuple):
     masks: list[dict[str, bytes]]
 
 
-def analyse(paths: Sequence[Path], out: Path, drawer: Drawer, mm_per_pixel: float | None) -> Iterator[Event]:
-    """Draws and measures the pictures in `paths`, and writes their masks and tables into the folder `out`."""
+def analyse(
+    paths: Sequence[Path], out: Path, drawer: Drawer, mm_per_pixel: float | None, bit_depth: int | None = None
+) -> Iterator[Event]:
+    """Draws and measures the pictures in `paths`, and writes their masks and tables into the folder `out`.
+
+    `bit_depth` is that of the pictures whose files do not state theirs.
+    """
     files = yield from find_files(paths, [Kind.IMAGE], skip=[out])
+    depths = LooseDepths(files, bit_depth)
+    yield from depths.remarks()
     written = 0
     doubted = 0
-    with open_mask_folder(out) as folder, closing(_analyse_each(files, drawer, mm_per_pixel)) as outcomes:
+    with open_mask_folder(out) as folder, closing(_analyse_each(files, depths, drawer, mm_per_pixel)) as outcomes:
         for done in range(len(files)):
             yield Progress("Analysing", done, len(files))
             outcome = next(outcomes)
@@ -59,7 +67,7 @@ def analyse(paths: Sequence[Path], out: Path, drawer: Drawer, mm_per_pixel: floa
 
 
 def _analyse_each(
-    files: Sequence[Path], drawer: Drawer, mm_per_pixel: float | None
+    files: Sequence[Path], depths: LooseDepths, drawer: Drawer, mm_per_pixel: float | None
 ) -> Generator[_Analysed | Failure, None, None]:
     """Yields the outcome of each file, in order.
 
@@ -68,7 +76,7 @@ def _analyse_each(
     """
 
     def begin(path: Path) -> Callable[[], tuple[Picture, list[LidResult]]]:
-        picture = read_picture(path)
+        picture = read_picture(path, depths.white_of(path))
         finish_analysis = begin_analysis(picture, readable_name(path), drawer, mm_per_pixel)
         return lambda: (picture, finish_analysis())
 

@@ -23,7 +23,7 @@ from meibodesk.workflows.lids.results import LidResult
 from meibodesk.workflows.lids.stored import case_pixels
 from meibodesk.workflows.plugins.registry import Registry, registry
 
-METHOD_VERSION = 2  # raise it when a measurement changes, so that the kept figures are not used
+METHOD_VERSION = 3  # raise it when a measurement changes, so that the kept figures are not used
 # A lid's `GradeSigns` are kept, and not its suggested grade, which changes with the model. No column has such a name.
 _SIGN_KEYS = tuple(f"sign of grade: {name}" for name in GradeSigns._fields)
 _POWER_OF_SCALE = {"mm": 1, "mm2": 2}  # by the ending of a column's name
@@ -50,6 +50,11 @@ def _method_name(plugins: Registry) -> str:
 
 def keep_measures(db: Connection, revisions: Revisions, measures: LidMeasures) -> None:
     upsert(db, schema.measures, [{"basis": figures_key(revisions), "values": _as_figures(measures)}])
+
+
+def forget_figures(db: Connection) -> None:
+    """Drops every kept figure, for when pictures are read differently. Each is measured again when it is needed."""
+    db.execute(schema.measures.delete())
 
 
 def kept_figures(db: Connection, versions: Iterable[Version]) -> list[Figures | None]:

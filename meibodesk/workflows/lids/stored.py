@@ -1,12 +1,16 @@
 """Reading a study's lids: a case's pixels, and the result that its outlines give."""
 
+from functools import partial
 from pathlib import Path
 
+import cv2
+
 from meibodesk.arrays import Array
-from meibodesk.formats.pictures.images import read_picture
+from meibodesk.formats.pictures.images import may_lack_depth, read_picture
 from meibodesk.lids.measuring.measurements import measure
 from meibodesk.study import review
 from meibodesk.study.cases import Case
+from meibodesk.study.depths import white_of
 from meibodesk.study.folder import Study
 from meibodesk.study.lid_settings import grade_model_of
 from meibodesk.workflows.lids.results import LidResult
@@ -14,7 +18,19 @@ from meibodesk.workflows.lids.results import LidResult
 
 def case_pixels(study: Study, case: Case) -> Array:
     """Reads the grey pixels of a case's whole original, the way up that its file says, at their full bit depth."""
-    return study.read_original(case.original, case.image, read_picture).pixels
+    pixels = study.read_original(case.original, case.image, partial(_read_pixels, study))
+    if pixels.shape != case.size:
+        # The first release took a TIFF's thumbnail for its picture, and such a case's outlines are at that size.
+        return cv2.resize(pixels, (case.size.width, case.size.height), interpolation=cv2.INTER_AREA)
+    return pixels
+
+
+def _read_pixels(study: Study, original: Path) -> Array:
+    white = None
+    if may_lack_depth(original):
+        with study.reading() as db:
+            white = white_of(db, original.name)
+    return read_picture(original, white).pixels
 
 
 def case_result(study: Study, case: Case, pixels: Array, *, approved_only: bool = False) -> LidResult:

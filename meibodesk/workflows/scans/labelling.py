@@ -40,10 +40,13 @@ def label_files(
         for done, path in enumerate(files):
             yield Progress("Labelling", done, len(files))
             try:
-                scan = read_scan(path).scan
+                contents = read_scan(path)
             except FileError as error:
                 yield Failure(str(error))
                 continue
+            scan = contents.scan
+            for note in contents.notes:
+                yield Notice(f"{path}: {note}")
             question = None if units else question_about_units(path, scan)
             if question:
                 yield question

@@ -1,9 +1,11 @@
 """Reading DICOM pictures: real samples, and files made with pydicom."""
 
 from datetime import date
+from pathlib import Path
 
 import imagecodecs
 import numpy as np
+import pydicom
 import pytest
 from pydicom import Dataset, encaps, uid
 
@@ -74,3 +76,19 @@ def test_a_file_cut_short_is_not_passed_over_but_refused(tmp_path, bytes_kept):
     assert is_picture(path)
     with pytest.raises(FileError, match=r"cut\.dcm: .*(damaged|cut short)"):
         read_picture(path)
+
+
+@pytest.mark.parametrize(("bits", "number_type"), [(10, np.uint16), (12, np.uint16), (16, np.uint16), (12, np.int16)])
+def test_the_stated_depth_holds_however_dark_the_picture(tmp_path, bits, number_type):
+    stored = picture_of().astype(number_type)
+    stored[0, 0] = -5 if number_type is np.int16 else 0
+    picture = read_picture(save_dicom(tmp_path / "a.dcm", dicom_of(stored, bits=bits)), white=255)
+    assert picture.assumed_depth is None
+    assert picture.pixels[100, [10, 80]].tolist() == [round(grey * 65535 / (2**bits - 1)) for grey in (100, 160)]
+
+
+@pytest.mark.parametrize("name", ["SC_rgb_rle_32bit.dcm", "SC_rgb_rle_32bit_2frame.dcm"])
+def test_colour_in_32_bits_reads_like_colour_in_8(name):
+    samples = Path(pydicom.__file__).parent / "data" / "test_files"
+    pixels = as_8_bit(read_picture(samples / name).pixels)
+    assert np.abs(pixels.astype(int) - read_picture(samples / "SC_rgb_rle.dcm").pixels).max() <= 1

@@ -207,3 +207,34 @@ def test_a_jaws_size_tells_its_units(units):
 def test_a_comment_does_not_end_the_header_of_a_ply(tmp_path):
     content = TRIANGLE_PLY.replace(b"element vertex", b"comment the rows follow end_header\nelement vertex")
     assert read(tmp_path, "a.ply", content).scan.faces.tolist() == [[0, 1, 2]]
+
+
+@pytest.mark.parametrize("line_end", [b"\r", b"\r\n", b"\r\r\n"])
+@pytest.mark.parametrize("name", ["text.ply", "text.stl", "back.obj", "text.pcd", "commas.xyz"])
+def test_any_line_ends_give_the_same_scan(tmp_path, name, line_end):
+    text = FILES[name].replace(b"\r\n", b"\n")
+    if name == "back.obj":
+        text = b"# a comment\n" + text.replace(b"3/3 ", b"3/3 \\\n")
+    scan = read(tmp_path, name, text.replace(b"\n", line_end) + b"\n").scan  # an editor has added the last
+    assert scan.vertices.tolist() == POINTS
+    assert scan.faces.tolist() == (FACES if name in MESHES else [])
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r", b"\r\n"])
+def test_binary_data_may_begin_with_a_line_feed(tmp_path, line_end):
+    vertices = SCAN.vertices.copy()
+    vertices[0, 0] = struct.unpack("<f", b"\n\0\x80?")[0]
+    content = pcd_header("binary").replace(b"\n", line_end) + vertices.tobytes()
+    assert np.array_equal(read(tmp_path, "a.pcd", content).scan.vertices, vertices)
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "binary"])
+def test_an_organised_cloud_loses_its_empty_points_and_their_labels(tmp_path, encoding):
+    points = np.insert(SCAN.vertices, [0, 2, 2], np.nan, axis=0)
+    header = pcd_header(encoding).replace(b"5\nHEIGHT 1\nPOINTS 5", b"4\nHEIGHT 2\nPOINTS 8")
+    text = "".join(f"{x} {y} {z}\n" for x, y, z in points)
+    contents = read(tmp_path, "a.pcd", header + (text.encode() if encoding == "ascii" else points.tobytes()))
+    assert contents.scan.vertices.tolist() == POINTS
+    assert contents.notes == ["3 of its 8 points are empty (NaN), and left out"]
+    (tmp_path / "a.json").write_text(json.dumps({"labels": np.insert(LABELS, [0, 2, 2], 12).tolist()}))
+    assert np.array_equal(read_labels(tmp_path / "a.pcd", contents).labels(5), LABELS)

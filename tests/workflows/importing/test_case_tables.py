@@ -10,6 +10,8 @@ from meibodesk.formats.tables.cells import DateOrder, eye_and_lid_in_name, parse
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.study.terms import Details
 from meibodesk.workflows.importing.case_tables import DateOrderNeededError, read_case_table
+from tests.support.lab import every_case
+from tests.support.outlined_lids import lid
 
 CLEAN_CSV = "subject,visit_date,eye,osdi\nZoë,2025-03-25,OD,12.5\nB,2025-04-03,OS,\n"
 EXPECTED_DETAILS = [
@@ -20,7 +22,7 @@ EXPECTED_DETAILS = [
 
 def read_details(tmp_path, text, encoding="utf-8", dates=None):
     (tmp_path / "t.csv").write_bytes(text.encode(encoding))
-    return [row.details for row in read_case_table(tmp_path / "t.csv", dates)]
+    return [row.details for row in read_case_table(tmp_path / "t.csv", dates).rows]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -50,7 +52,7 @@ def test_a_workbook_reads_like_its_csv(tmp_path):
     for row in rows:
         workbook.active.append(row)
     workbook.save(tmp_path / "t.xlsx")
-    assert [row.details for row in read_case_table(tmp_path / "t.xlsx")] == EXPECTED_DETAILS
+    assert [row.details for row in read_case_table(tmp_path / "t.xlsx").rows] == EXPECTED_DETAILS
 
 
 def test_an_ambiguous_date_is_asked_about(tmp_path):
@@ -75,6 +77,14 @@ def test_a_date_that_starts_with_its_year_is_never_ambiguous(text):
         ("subject,Age,age\nA,1,2\n", "two columns"),
         ("subject,age\nA,1\na,2\n", "lines 2 and 3 differ"),
         ("subject,age\nA,1,5\n", "more cells than the header"),
+        ('subject,note\nA,"5 inch\nB,fine\n', "line 2 has a quotation mark"),
+        ('subject;age;note\nA;1;x\n"B;2;y', "line 3 has a quotation mark"),
+        ('subject,age,note\nA,1,"5 inch\nB,2,"6 inch\n', "line 2 has a quotation mark"),
+        ('subject,age,note\nA,1,x\nB,2,"\nC,3,"\n', "line 3 has a quotation mark"),
+        ('subject,note,age\nA,"long,1\nB,short",2\n', "line 2 has a quotation mark"),
+        ('"Visits\nsubject,age\nA,1\n', "line 1 has a quotation mark"),
+        pytest.param('subject,note\nA,"x\n' + "B,y\n" * 40_000, "line 2 has a quotation mark", id="long"),
+        ('subject,eye,note\nA,OD,"two\nlines"\nB,both,\n', "line 4: eye"),
     ],
 )
 def test_a_fault_is_named_with_its_file(tmp_path, text, cause):
@@ -93,3 +103,45 @@ def test_a_fault_is_named_with_its_file(tmp_path, text, cause):
 )
 def test_names_give_eye_and_lid_only_in_whole_words(stem, eye, lid):
     assert eye_and_lid_in_name(stem) == (eye, lid)
+
+
+def test_quotes_that_are_meant_are_kept(tmp_path):
+    text = 'subject,age,note\nA,1,"dry, red\nsore, ""gritty"""\nB,2,5" wide\nC,3,"a, b" \n'
+    notes = [details.facts["note"] for details in read_details(tmp_path, text)]
+    assert notes == ['dry, red\nsore, "gritty"', '5" wide', "a, b"]
+
+
+def test_the_subject_na_is_a_subject_and_the_user_is_told(tmp_path):
+    (tmp_path / "t.csv").write_text("image,subject,age\na,NA,NA\nb,N/A,1\nNan,Nan,2\nd,unknown,3\n")
+    table = read_case_table(tmp_path / "t.csv")
+    assert [(row.image, row.details.subject) for row in table.rows] == [
+        ("a", "NA"),
+        ("b", None),
+        ("Nan", "Nan"),
+        ("d", None),
+    ]
+    assert table.rows[0].details.facts == {}
+    assert "'NA' is taken for one subject's code" in table.remarks[0]
+
+
+@pytest.mark.parametrize(("encoding", "code"), [("GBK", "王小明"), ("windows-1251", "Иванов"), ("cp932", "山田表")])
+def test_a_code_page_is_shown_and_can_be_named(cli, study, tmp_path, encoding, code):
+    table = tmp_path / "t.csv"
+    table.write_bytes(f"image,subject\nlid.png,{code}\n".encode(encoding))
+    _, _, messages = cli("import", study.folder, lid(tmp_path), "--table", table)
+    assert "--encoding" in messages[0]
+
+    status, _, messages = cli("import", study.folder, lid(tmp_path), "--table", table, "--encoding", encoding)
+    assert status == 0
+    assert f"read as {encoding} it has {code}." in messages[0]
+    assert every_case(study)[0].details.subject == code
+    assert cli("import", study.folder, "--table", table, "--encoding", "klingon")[0] == 2
+
+
+@pytest.mark.parametrize("encoding", [None, "gbk"])
+@pytest.mark.parametrize("code", ["é", "Ø±5°", "王"])
+def test_unicode_is_never_read_in_a_code_page(tmp_path, encoding, code):
+    (tmp_path / "t.csv").write_text(f"subject\n{code}\n", "utf-8")
+    table = read_case_table(tmp_path / "t.csv", encoding=encoding)
+    assert [row.details.subject for row in table.rows] == [code]
+    assert table.remarks == []

@@ -1,0 +1,43 @@
+"""The white with which a study reads each original whose file does not state its bit depth.
+
+It is kept for the original and not for the device, so that giving a case another device changes no measurement.
+"""
+
+from dataclasses import asdict
+from typing import NamedTuple
+
+import sqlalchemy as sql
+from sqlalchemy import Connection
+
+from meibodesk.formats.pictures.images import AssumedDepth
+from meibodesk.study.database import put_setting, setting
+from meibodesk.study.schema import settings
+
+# A setting's name is this, and then the name of the original.
+SETTING_PREFIX = "white of "
+
+
+class KeptDepth(NamedTuple):
+    """The white that a picture is read with, and what the picture by itself suggests."""
+
+    white: float
+    assumed: AssumedDepth
+
+
+def white_of(db: Connection, original: str) -> float | None:
+    """Returns None for a picture whose file states its depth, and for one that the first release imported."""
+    kept = setting(db, SETTING_PREFIX + original)
+    return kept["white"] if kept else None
+
+
+def keep_depth(db: Connection, original: str, depth: KeptDepth) -> None:
+    put_setting(db, SETTING_PREFIX + original, {"white": depth.white, "assumed": asdict(depth.assumed)})
+
+
+def all_depths(db: Connection) -> dict[str, KeptDepth]:
+    """Returns every depth that is kept, by the name of its original."""
+    rows = db.execute(sql.select(settings).where(settings.c.name.startswith(SETTING_PREFIX)))
+    return {
+        row.name.removeprefix(SETTING_PREFIX): KeptDepth(row.value["white"], AssumedDepth(**row.value["assumed"]))
+        for row in rows
+    }
