@@ -56,7 +56,7 @@ def import_(
 ) -> None:
     """Add images, outlines, masks, scans and tables to a study, which is created if need be.
 
-    ImageJ, LabelMe, COCO and CVAT files are found beside their images, or can be named.
+    ImageJ, QuPath, LabelMe, COCO and CVAT files are found beside their images, or can be named.
     """
     if not paths and not table and not gland_table:
         raise typer.BadParameter("name the images or scans, or a table, to import")

@@ -5,48 +5,52 @@ The user is told of each, with what to do, as they would otherwise believe that 
 
 import re
 import zipfile
+from enum import StrEnum
 from pathlib import Path, PureWindowsPath
 
 from meibodesk.formats.scans.files import EXPORT_ADVICE, SCAN_SUFFIXES
 
 SEARCHED_BYTES = 64 * 1024
 
-_SCANNERS_OWN = f"it is in a scanner's own format, which cannot be read; {EXPORT_ADVICE}"
-_OTHER_MESH = f"it is a 3D model of a kind that cannot be read; {EXPORT_ADVICE}"
-_OTHER_OUTLINES = (
-    "it looks like outlines, but of a kind that cannot be read; export them as PNG masks, COCO, GeoJSON or ImageJ ROIs"
-)
-_OTHER_PICTURE = "it is a picture of a kind that cannot be read; save it as PNG or TIFF"
-_ARCHIVE = "it is an archive with scans or outlines in it; unpack it first"
+
+class Unread(StrEnum):
+    """The kinds of file that cannot be read. Each value is what the user is told."""
+
+    SCANNERS_OWN = f"it is in a scanner's own format, which cannot be read; {EXPORT_ADVICE}"
+    MESH = f"it is a 3D model of a kind that cannot be read; {EXPORT_ADVICE}"
+    OUTLINES = "it looks like outlines of a kind that cannot be read; export PNG masks, COCO, GeoJSON or ImageJ ROIs"
+    PICTURE = "it is a picture of a kind that cannot be read; save it as PNG or TIFF"
+    ARCHIVE = "it is an archive with scans or outlines in it; unpack it first"
+
 
 _SUFFIXES_BY_CAUSE = {
     # Those of 3Shape, Dentsply Sirona, exocad and Medit.
-    _SCANNERS_OWN: ".3ox .3oxz .hps .dxd .cdt .rst3 .dentalcad .dentalproject .meditmesh",
-    _OTHER_MESH: ".vtp .vtk .off .glb .gltf .3mf .fbx .wrl .x3d .dae .3ds .drc .e57 .las .pts .step .stp .iges .igs",
+    Unread.SCANNERS_OWN: ".3ox .3oxz .hps .dxd .cdt .rst3 .dentalcad .dentalproject .meditmesh",
+    Unread.MESH: ".vtp .vtk .off .glb .gltf .3mf .fbx .wrl .x3d .dae .3ds .drc .e57 .las .pts .step .stp .iges .igs",
     # Those of QuPath, ilastik, 3D Slicer, ITK-SNAP, Cellpose, NDP.view and painting programs.
-    _OTHER_OUTLINES: ".qpdata .qpproj .ilp .nrrd .nii .nii.gz .mha _seg.npy .ndpa .xcf .psd .geojson.gz",
-    _OTHER_PICTURE: ".gif .webp .heic .heif .avif .jp2 .pgm .ppm .dng .czi .nd2",
+    Unread.OUTLINES: ".qpdata .qpproj .ilp .nrrd .nii .nii.gz .mha _seg.npy .ndpa .xcf .psd .geojson.gz",
+    Unread.PICTURE: ".gif .webp .heic .heif .avif .jp2 .pgm .ppm .dng .czi .nd2",
 }
 # By suffix: what the start of such a file has if it is of an unread kind, and why it is then not read.
 _SIGNATURES = {
     # 3Shape gives its meshes DICOM's suffix.
-    ".dcm": (rb"^\W*(<\?xml[^>]*>\s*)?<HPS\b", _SCANNERS_OWN),
+    ".dcm": (rb"^\W*(<\?xml[^>]*>\s*)?<HPS\b", Unread.SCANNERS_OWN),
     # VIA, Label Studio, Supervisely, Darwin and Datumaro; then tooth labels that have no scan beside them.
     ".json": (
         rb'"(regions|_via_\w+|polygon\w*|brushlabels|points|exterior|vertices|coordinates)"\s*:|"labels"\s*:\s*\[\s*\d',
-        _OTHER_OUTLINES,
+        Unread.OUTLINES,
     ),
     # Pascal VOC, the LabelMe of the web, ASAP and ImageScope.
-    ".xml": (rb"(?i)<(bndbox|polygon|coordinates|vertices)\b", _OTHER_OUTLINES),
+    ".xml": (rb"(?i)<(bndbox|polygon|coordinates|vertices)\b", Unread.OUTLINES),
     # YOLO has a class on each line, and then coordinates from 0 to 1.
-    ".txt": (rb"^\d+( [01](\.\d+)?){4,}\s", _OTHER_OUTLINES),
-    ".csv": (rb"region_shape_attributes", _OTHER_OUTLINES),  # VIA
+    ".txt": (rb"^\d+( [01](\.\d+)?){4,}\s", Unread.OUTLINES),
+    ".csv": (rb"region_shape_attributes", Unread.OUTLINES),  # VIA
 }
 _ARCHIVED_SUFFIXES = SCAN_SUFFIXES | {".3ox", ".geojson"}
 _ARCHIVED_NAMES = re.compile(r"annotations\.json|instances\w*\.json|labelmap\.txt")
 
 
-def cause_if_unread(path: Path) -> str | None:
+def cause_if_unread(path: Path) -> Unread | None:
     """Says what a file is that no reader has taken, and what to do with it. Returns None if it is of no interest."""
     name = path.name.lower()
     for cause, suffixes in _SUFFIXES_BY_CAUSE.items():
@@ -58,10 +62,10 @@ def cause_if_unread(path: Path) -> str | None:
         return None
 
 
-def _cause_by_content(path: Path) -> str | None:
+def _cause_by_content(path: Path) -> Unread | None:
     suffix = path.suffix.lower()
     if suffix == ".zip" and path.is_file():
-        return _ARCHIVE if _holds_scans_or_outlines(path) else None
+        return Unread.ARCHIVE if _holds_scans_or_outlines(path) else None
     if suffix not in _SIGNATURES or not path.is_file():
         return None
     signature, cause = _SIGNATURES[suffix]

@@ -25,6 +25,7 @@ from meibodesk.lids.geometry.raster import Outline, Size
 _NON_AREA_DESCRIPTIONS = {"polyline": "a line", "points": "points"}
 # CVAT's group id for a shape that is in no group.
 _NO_GROUP = "0"
+_NO_SUBSET = "default"
 
 
 def read(path: Path) -> list[RoiSet]:
@@ -51,11 +52,11 @@ def _annotation_roots(path: Path) -> list[Element]:
 
 
 def _read_image(image: Element) -> RoiSet:
-    """Reads an <image>, each of whose children is one shape."""
+    """Reads an <image>, each of whose children is one shape. They are returned from the bottom to the top."""
     check_count(len(image))
     grouped_rois = []
     unusable = []
-    for shape in image:
+    for shape in sorted(image, key=lambda shape: int(shape.get("z_order", 0))):
         attributes = {attribute.get("name", ""): attribute.text for attribute in shape.findall("attribute")}
         label = with_ghost_mark(shape.get("label", ""), attributes)
         group_id = shape.get("group_id", _NO_GROUP)
@@ -69,7 +70,14 @@ def _read_image(image: Element) -> RoiSet:
     if "width" in image.attrib:
         height, width = _numbers(image, "height", "width")
         size = Size(int(height), int(width))
-    return RoiSet(image.get("name", ""), merge_groups(grouped_rois), size, unusable=tuple(unusable))
+    return RoiSet(_name_of(image), merge_groups(grouped_rois), size, unusable=tuple(unusable))
+
+
+def _name_of(image: Element) -> str:
+    """Returns an image's path. A project keeps each subset's images in a folder, and their names may repeat."""
+    name = image.get("name", "")
+    subset = image.get("subset")
+    return f"{subset}/{name}" if subset and subset != _NO_SUBSET else name
 
 
 def _outline(shape: Element) -> Outline:

@@ -40,6 +40,10 @@ KNOWN_FLAGS = {
     EXPORTED,
 }
 
+# Fiji and QuPath have no place for a file's flags. They go in this property of every outline, which those keep.
+FLAGS_PROPERTY = "meibodesk"
+FLAG_SEPARATOR = "; "
+
 # The layer to which an outline of each role belongs, and the role of a layer's ordinary shapes.
 LAYER_BY_ROLE = {
     OutlineRole.EYELID: Layer.EYELID,

@@ -17,13 +17,10 @@ from roifile import ImagejRoi
 from meibodesk.errors import FileError
 from meibodesk.formats.outlines.areas import UnusableError
 from meibodesk.formats.outlines.containers import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_MEMBERS, archive_members, read_at_most
+from meibodesk.formats.outlines.flags import FLAG_SEPARATOR, FLAGS_PROPERTY
 from meibodesk.formats.outlines.imagej_shapes import outline_of, roi_of
 from meibodesk.formats.outlines.interface import OutlineFormat, Roi, RoiSet
 from meibodesk.lids.geometry.raster import Outline, Size, rasterise_patch
-
-# A set has no place of its own for flags. They go in this property of every ROI, which Fiji keeps when it saves again.
-FLAGS_PROPERTY = "meibodesk"
-FLAG_SEPARATOR = "; "
 
 # The slices of a stack count from 1. An ROI with this slice is shown on them all.
 EVERY_SLICE = 0

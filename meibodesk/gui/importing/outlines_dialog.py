@@ -67,6 +67,8 @@ def _remarks_on(
             remarks.append(_Remark(f"{target.name}: {placed.doubt_in_words}", target, placed.id))
     for path, unused in placement.unused_by_file():
         remarks.append(_Remark(f"{path.name}: not used: {unused}", target))
+    for path, cut in placement.holes_by_file():
+        remarks.append(_Remark(f"{path.name}: {cut}", target))
     return remarks
 
 

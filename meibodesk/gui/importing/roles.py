@@ -29,6 +29,7 @@ ROLE_STYLES = {
     OutlineRole.ATROPHY: RoleStyle("Atrophy", LAYER_COLOURS[Layer.ATROPHY]),
     OutlineRole.UNREADABLE: RoleStyle("Unreadable area", LAYER_COLOURS[Layer.UNREADABLE]),
     OutlineRole.TRACED: RoleStyle("Traced region", "#00b37e", hollow=True),
+    OutlineRole.HOLE: RoleStyle("Hole", "#ffffff", hollow=True, dashed=True),
     OutlineRole.SKIP: RoleStyle("Leave out", "#777777", hollow=True, dashed=True),
     # Only a label has this role. Each of its outlines is then given one of the others.
     OutlineRole.GUESS: RoleStyle("Guess by shape", "transparent"),

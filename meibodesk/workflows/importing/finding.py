@@ -1,6 +1,7 @@
 """Finding the pictures and scans among the files and folders that a user names."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,13 +14,18 @@ from meibodesk.formats.outlines.labels import stems_in
 from meibodesk.formats.pictures.images import IMAGE_SUFFIXES, is_picture
 from meibodesk.formats.result_folder import LEDGER
 from meibodesk.formats.scans.files import SCAN_SUFFIXES, is_scan
+from meibodesk.formats.scans.textures import MATERIAL_SUFFIX, textures_among
+from meibodesk.formats.unread import Unread, cause_if_unread
 from meibodesk.lids.annotation import ANATOMY
-from meibodesk.progress import Failure
+from meibodesk.progress import Failure, Notice
 from meibodesk.study.terms import Kind, is_study
+from meibodesk.wording import count_of
 
 SUFFIXES = {Kind.IMAGE: IMAGE_SUFFIXES, Kind.SCAN: SCAN_SUFFIXES}
 _IS_OF_KIND = {Kind.IMAGE: is_picture, Kind.SCAN: is_scan}
 _KIND_IN_WORDS = {Kind.IMAGE: "PNG, JPEG, BMP, TIFF or DICOM images", Kind.SCAN: "STL, PLY, OBJ, PCD or XYZ scans"}
+_UNREAD_OF_KIND = {Kind.IMAGE: (Unread.PICTURE,), Kind.SCAN: (Unread.SCANNERS_OWN, Unread.MESH)}
+MAX_UNREAD_NAMED = 10  # of each kind
 _HIDDEN_FOLDER_PREFIXES = (".", "__MACOSX")
 
 
@@ -42,31 +48,68 @@ def find_files(
     kinds: Sequence[Kind],
     skip: Collection[Path] = (),
     may_be_empty: Callable[[Path], bool] | None = None,
-) -> Generator[Failure, None, list[Path]]:
+) -> Generator[Failure | Notice, None, list[Path]]:
     """Returns the files that `paths` stand for, each once, without entering the folders in `skip`.
 
-    A file that is named is always returned. From a folder, only the files that look like one of `kinds` are.
-    A folder with none yields a failure, unless `may_be_empty` is true of it.
+    A file that is named is returned, unless it only belongs to a scan, as a texture does. From a folder, only the files
+    that look like one of `kinds` are. A folder with none yields a failure, unless `may_be_empty` is true of it.
     """
     skipped = {folder.resolve() for folder in skip}
     files_by_real_path: dict[Path, Path] = {}
+    passed_over = []
     for path in paths:
-        files = list(files_under(path, kinds, skipped)) if path.is_dir() else [path]
+        files = [path]
+        if path.is_dir():
+            is_wanted = {file: _is_of_any(kinds, file) for file in all_files_under(path, skipped)}
+            files = [file for file in is_wanted if is_wanted[file]]
+            passed_over += [file for file in is_wanted if not is_wanted[file]]
         if not files and not (may_be_empty and may_be_empty(path)):
             wanted = ", and no ".join(_KIND_IN_WORDS[kind] for kind in kinds)
             yield Failure(f"{path}: the folder has no {wanted}")
         for file in files:
             files_by_real_path.setdefault(file.parent.resolve() / file.name, file)
-    return list(files_by_real_path.values())
+    yield from name_unread(passed_over, [unread for kind in kinds for unread in _UNREAD_OF_KIND[kind]])
+    return (yield from _without_parts_of_scans(list(files_by_real_path.values()), passed_over))
+
+
+def name_unread(files: Iterable[Path], wanted: Collection[Unread]) -> Iterator[Notice]:
+    """Names those of the files that nothing has read which are of one of the `wanted` kinds."""
+    files_by_cause = defaultdict(list)
+    for file in files:
+        files_by_cause[cause_if_unread(file)].append(file)
+    for cause in wanted:
+        of_cause = files_by_cause[cause]
+        for file in of_cause[:MAX_UNREAD_NAMED]:
+            yield Notice(f"{file}: not read, as {cause}")
+        if rest := of_cause[MAX_UNREAD_NAMED:]:
+            yield Notice(f"Nor were {count_of(len(rest), 'more file')} of that kind read, from {rest[0]} on.")
+
+
+def _without_parts_of_scans(files: list[Path], passed_over: list[Path]) -> Generator[Notice, None, list[Path]]:
+    """Returns the files without the scans' material files, and without their textures, each of which is named."""
+    scans = [file for file in files if is_scan(file)]
+    beside_scans = [folder / name for folder in {scan.parent for scan in scans} for name in list_folder(folder).files]
+    textures = textures_among(files, {*scans, *beside_scans, *passed_over})
+    for texture in textures:
+        yield Notice(f"{texture}: not used, as it is a scan's texture")
+    materials = [file for file in files if scans and file.suffix.lower() == MATERIAL_SUFFIX]
+    parts = {*textures, *materials}
+    return [file for file in files if file not in parts]
 
 
 def files_under(top: Path, kinds: Sequence[Kind], skipped: Collection[Path] = ()) -> Iterator[Path]:
     """Yields the files that look like one of `kinds`, from the folders that `walk` enters."""
+    return (file for file in all_files_under(top, skipped) if _is_of_any(kinds, file))
+
+
+def all_files_under(top: Path, skipped: Collection[Path] = ()) -> Iterator[Path]:
     for folder, names in walk(top, skipped):
         for name in names:
-            path = folder / name
-            if any(_IS_OF_KIND[kind](path) for kind in kinds):
-                yield path
+            yield folder / name
+
+
+def _is_of_any(kinds: Sequence[Kind], file: Path) -> bool:
+    return any(_IS_OF_KIND[kind](file) for kind in kinds)
 
 
 def walk(

@@ -12,7 +12,14 @@ from meibodesk.formats.outlines.labels import meaning_of, words_of
         ("ghost", ["ghost gland 2", "GhostGland", "gland (ghost)"]),
         ("eyelid", ["EYELID", "upper lid", "tarsal plate", "párpado", "眼睑"]),
         ("atrophy", ["Atrophy", "gland loss", "drop-out", "MG_dropout"]),
-        ("skip", ["|SB|", "eyelash", "lid margin", "_background_"]),
+        ("skip", ["|SB|", "eyelash", "lid margin"]),
+        ("skip", ["not gland", "NotGland", "non-eyelid", "nongland", "no_atrophy", "No gland loss", "not ghost"]),
+        ("skip", ["gland-free", "atrophy absent", "outside lid", "keine Drüse", "sin glándula", "非腺体", "无萎缩"]),
+        (
+            "gland",
+            ["gland with hole", "gland no. 3", "No.3 gland", "gland (not ghost)", "non-atrophic gland", "normal"],
+        ),
+        ("hole", ["_background_", "Hole 2", "hole in gland"]),
         (None, ["0123-0456", "0001-0123-0456-1", "person", "solid", "england"]),
     ],
 )

@@ -6,12 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from meibodesk.formats.outlines import coco, imagej, labelme
+from meibodesk.formats.outlines import coco, geojson, imagej, labelme
 from meibodesk.formats.outlines.interface import Roi, RoiSet
 from meibodesk.lids.geometry.raster import Size, trace
 
 
-@pytest.mark.parametrize("file_format", [imagej.FORMAT, labelme.FORMAT, coco.FORMAT], ids=["imagej", "labelme", "coco"])
+@pytest.mark.parametrize(
+    "file_format",
+    [imagej.FORMAT, labelme.FORMAT, coco.FORMAT, geojson.FORMAT],
+    ids=lambda file_format: file_format.name,
+)
 @given(mask=arrays(bool, (9, 12), fill=st.nothing()).filter(np.any))
 def test_any_mask_comes_back_exactly(tmp_path_factory, file_format, mask):
     outline = trace(mask)

@@ -136,3 +136,28 @@ def test_outlines_without_any_image_are_a_failure(cli, study, tmp_path):
     status, _, (message,) = cli("import", study.folder, tmp_path / "in")
     assert status == 1
     assert message.endswith("no image has its stem")
+
+
+@pytest.mark.parametrize("roi_set", ["lid__RoiSet.zip", "lid_RoiSet.zip", "lid_.zip"])
+def test_a_stem_may_end_in_an_underscore(cli, study, tmp_path, roi_set):
+    lid(tmp_path / "in", "lid_.png")
+    lid(tmp_path / "in", "other.png")
+    save_roi_set(tmp_path / "in" / roi_set, STRIPS)
+    cli("import", study.folder, tmp_path / "in")
+    assert outlines(drawn(study)["lid_"]) == same(STRIPS)
+
+
+@pytest.mark.parametrize("subsets", [["Test", "Train"], ["Train"]])
+def test_a_cvat_projects_subsets_keep_their_own_outlines(cli, study, tmp_path, subsets):
+    left_by_subset = {"Train": 1, "Test": 2}
+    images = [
+        cvat_image("lid.png", width=400, gland_left=left).replace("<image", f'<image subset="{subset}"')
+        for subset, left in left_by_subset.items()
+    ]
+    for subset in subsets:
+        lid(tmp_path / "in" / "images" / subset)
+    (tmp_path / "in" / "annotations.xml").write_text(f"<annotations>{''.join(images)}</annotations>")
+    _, _, messages = cli("import", study.folder, tmp_path / "in")
+    left_edges = [[gland.bounds[0] for gland in glands] for glands in glands_of_each_case(study)]
+    assert left_edges == [[left_by_subset[subset]] for subset in subsets]
+    assert ("no image was found for Test/lid.png" in messages[0]) == ("Test" not in subsets)

@@ -58,7 +58,7 @@ def doubt_near_copies(outlines: list[PlacedOutline]) -> list[PlacedOutline]:
         later = outlines[later_index]
         if earlier_index >= later_index or earlier.file == later.file:
             continue
-        if OutlineRole.SKIP in (earlier.role, later.role):
+        if {OutlineRole.SKIP, OutlineRole.HOLE} & {earlier.role, later.role}:
             continue
         if nearly_same(earlier.roi.outline, later.roi.outline):
             doubted[later_index] = replace(later, doubt=f"it nearly repeats '{earlier.title}' of {earlier.file.name}")

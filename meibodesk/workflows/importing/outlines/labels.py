@@ -24,7 +24,12 @@ class Label:
 
     @property
     def meaning(self) -> OutlineRole | None:
-        return meaning_of(words_of(self.key))
+        words = words_of(self.key)
+        role = meaning_of(words)
+        # In Fiji, an ROI named "background" is where the background's brightness was measured.
+        if role is OutlineRole.HOLE and not self.is_class and "hole" not in words:
+            return OutlineRole.SKIP
+        return role
 
     @property
     def is_unknown(self) -> bool:

@@ -36,7 +36,7 @@ class PlacedOutline:
 
     @property
     def layer(self) -> Layer | None:
-        """The layer that it goes into. A traced region, and an outline that is skipped or not guessed yet, has none."""
+        """The layer that it goes into. A traced region or a hole has none, nor has one skipped or not guessed yet."""
         return flags.LAYER_BY_ROLE.get(self.role)
 
     @property
@@ -57,6 +57,7 @@ class Placement:
     placed: list[PlacedOutline] = field(default_factory=list)
     flags: set[str] = field(default_factory=set)  # see `formats.outlines.flags`
     unused: list[FileRemark] = field(default_factory=list)  # things in a file that are left out
+    holes: list[FileRemark] = field(default_factory=list)  # what each hole is cut out of
     faults: list[FileRemark] = field(default_factory=list)  # why a whole file is left out
     marks_ghosts: bool = False  # whether any outline of the import is labelled a ghost
 
@@ -71,12 +72,17 @@ class Placement:
     def unused_by_file(self) -> Iterator[FileRemark]:
         return _joined_by_file(self.unused)
 
+    def holes_by_file(self) -> Iterator[FileRemark]:
+        return _joined_by_file(self.holes)
+
     def remarks(self) -> Iterator[Failure | Notice]:
-        """Reports the files that are refused, the things that are left out, and the roles that are doubtful."""
+        """Reports the files that are refused, the things that are left out or cut, and the roles that are doubtful."""
         for path, cause in self.faults:
             yield Failure(f"{path}: {cause}")
         for path, text in self.unused_by_file():
             yield Notice(f"{path}: not used: {text}")
+        for path, text in self.holes_by_file():
+            yield Notice(f"{path}: {text}")
         doubts = [FileRemark(outline.file, outline.doubt_in_words) for outline in self.placed if outline.doubt]
         for path, text in _joined_by_file(doubts):
             yield Notice(f"{path}: doubtful: {text}")

@@ -14,6 +14,7 @@ from meibodesk.formats.pictures.orientation import ALREADY_UPRIGHT
 from meibodesk.lids.geometry.raster import Size
 from meibodesk.lids.roles import guess_layers
 from meibodesk.workflows.importing.outlines.copies import doubt_near_copies, without_copies
+from meibodesk.workflows.importing.outlines.holes import cut_holes
 from meibodesk.workflows.importing.outlines.labels import FoundSet, Labels
 from meibodesk.workflows.importing.outlines.matching import Target
 from meibodesk.workflows.importing.outlines.placing import FileRemark, PlacedOutline, Placement
@@ -40,6 +41,7 @@ def place(target: Target, sets: Sequence[FoundSet], labels: Labels, roles: Mappi
             placement.faults.append(FileRemark(found_set.path, cause))
         else:
             _add_set(placement, found_set, frame, labels, roles)
+    cut_holes(placement)
     distinct = doubt_near_copies(without_copies(placement.placed))
     placement.placed = _with_guessed_roles(distinct, frame.size)
     return placement

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from pathlib import Path
 
 from meibodesk.files import folded, natural_order
 from meibodesk.formats.pictures.images import IMAGE_SUFFIXES
 from meibodesk.layers import Layer
 from meibodesk.study.terms import Kind
-from meibodesk.workflows.importing.finding import files_under, gland_mask_folders, list_folder, walk
+from meibodesk.workflows.importing.finding import all_files_under, files_under, gland_mask_folders, list_folder, walk
 from meibodesk.workflows.importing.outlines.reading import ReadableFormats
 from meibodesk.workflows.importing.request import Import
 
@@ -38,6 +39,13 @@ class OutlineSearch:
 
     def holds_outlines(self, folder: Path) -> bool:
         return any(self._formats.by_signature(path) for path in self._files_under(folder))
+
+    def other_files(self) -> Iterator[Path]:
+        """Yields the files in the named folders whose names suit no format of outlines that can be read."""
+        skipped = {folder.resolve() for folder in self._skipped}
+        for path in self._request.paths:
+            if path.is_dir():
+                yield from filterfalse(self._formats.may_be_outline_file, all_files_under(path, skipped))
 
     def around(self, pictures: Sequence[Path]) -> Surroundings:
         """Lists the candidates in the folders that the user named, and in the folders of these pictures."""

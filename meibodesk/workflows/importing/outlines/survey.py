@@ -16,15 +16,17 @@ from meibodesk.formats.outlines import gland_masks
 from meibodesk.formats.outlines.interface import OutlineFormat, RoiSet
 from meibodesk.formats.outlines.labels import OutlineRole
 from meibodesk.formats.scans.files import is_scan
+from meibodesk.formats.unread import Unread, cause_if_unread
 from meibodesk.layers import Layer
 from meibodesk.lids.geometry.raster import polygons
 from meibodesk.progress import Event, Failure, Notice, Progress
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Kind
 from meibodesk.wording import count_of
-from meibodesk.workflows.importing.finding import files_under, find_files, list_folder, walk
+from meibodesk.workflows.importing.finding import files_under, find_files, list_folder, name_unread, walk
 from meibodesk.workflows.importing.outlines.labels import FoundSet, Labels
 from meibodesk.workflows.importing.outlines.matching import Match, Target
+from meibodesk.workflows.importing.outlines.namesakes import Namesakes
 from meibodesk.workflows.importing.outlines.pictures import PictureChooser, is_readable
 from meibodesk.workflows.importing.outlines.placing import Placement
 from meibodesk.workflows.importing.outlines.reading import ReadableFormats, read_gland_mask, read_sets
@@ -84,6 +86,7 @@ class Survey:
         self._scratch = tempfile.TemporaryDirectory()
         self._sets: dict[Target, list[_KeptSet]] = defaultdict(list)
         self._vertex_count = 0
+        self._unread: list[Path] = []  # the files that no format has taken, and of which nothing has been said
         self.files: list[Path] = []  # the pictures and scans to import
         self.gland_masks: dict[Path, str] = {}  # the masks of single glands, each with its picture's stem
         self.labels = Labels()
@@ -115,10 +118,11 @@ class Survey:
                 yield from reading()
             except (FileError, OSError) as error:
                 yield Failure(describe(error))
+        yield from name_unread(self._unread, (Unread.OUTLINES, Unread.ARCHIVE))
         for kept_sets in self._sets.values():
             self.labels.add_picture(label for kept in kept_sets for label in kept.found_set.labels)
 
-    def _plan(self) -> Generator[Failure, None, list[_Reading]]:
+    def _plan(self) -> Generator[Failure | Notice, None, list[_Reading]]:
         """Fills in `files`, and returns a call for each file that may hold outlines."""
         skipped = list(self._request.masks.values())
         if self._study:
@@ -128,6 +132,7 @@ class Survey:
         not_pictures = set(named_files)
         other_paths = [path for path in self._request.paths if path not in not_pictures]
         self.files = yield from find_files(other_paths, list(Kind), skipped, may_be_empty=search.holds_outlines)
+        self._unread += search.other_files()
 
         pictures = [path for path in self.files if not is_scan(path)]
         around = search.around(pictures)
@@ -196,7 +201,7 @@ class Survey:
             yield from self._read_file(path, chooser)
 
     def _read_file(self, path: Path, chooser: PictureChooser, *, named_by_user: bool = False) -> Iterator[Event]:
-        """Keeps the outlines in a file. A stray file that has no format's signature is passed over in silence."""
+        """Keeps the outlines in a file. A stray file that has no format's signature is left for `name_unread`."""
         formats = self._formats.by_signature(path)
         outlines_expected = named_by_user or chooser.is_named_after_picture(path)
         if outlines_expected:
@@ -206,8 +211,10 @@ class Survey:
                 yield from self._keep_sets(path, file_format, sets, chooser, named_by_user=named_by_user)
                 return
         if outlines_expected:
-            message = f"{path}: it holds no outlines of a kind that can be read"
+            message = f"{path}: {cause_if_unread(path) or 'it holds no outlines of a kind that can be read'}"
             yield Failure(message) if named_by_user else Notice(message)
+        else:
+            self._unread.append(path)
 
     def _keep_sets(
         self,
@@ -220,11 +227,13 @@ class Survey:
     ) -> Iterator[Event]:
         """Keeps each of a file's sets of outlines for its picture, and reports those that have none."""
         is_only_set = len(sets) == 1
+        namesakes = Namesakes(sets)
         missing_images = []
         for index, content in enumerate(sets):
             if not (content.rois or content.unusable or content.flags):
                 continue
             match = chooser.match(path, content, is_only_set=is_only_set, named_by_user=named_by_user)
+            match = namesakes.narrowed(match, content.image)
             if match is None and content.picture:
                 unpacked = chooser.unpack(path, content)
                 self.files.append(unpacked.path)
@@ -243,6 +252,8 @@ class Survey:
 
         if missing_images:
             message = _missing_images_message(path, missing_images)
+            if any(map(namesakes.is_repeated, missing_images)):
+                message += "; images that share a name must each be in the folder that the file gives them"
             is_wanted = named_by_user or not self.files
             yield Failure(message) if is_wanted and len(missing_images) == len(sets) else Notice(message)
 
