@@ -8,12 +8,13 @@ import typer
 
 from meibodesk.cli.console import follow, run
 from meibodesk.cli.options import BitDepthOption, EncodingOption, ScaleOption, StudyArgument, UnitsOption
+from meibodesk.formats.masks.readings import MASK_ROLES, MaskValue, parse_mask_value
 from meibodesk.formats.outlines.labels import OutlineRole
 from meibodesk.formats.tables.cells import DateOrder
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Extent
 from meibodesk.study.terms import Split, computer_user
-from meibodesk.workflows.importing.request import Import
+from meibodesk.workflows.importing.request import Import, MaskFrame
 
 commands = typer.Typer()
 ROLE_NAMES = ", ".join(OutlineRole)
@@ -36,6 +37,13 @@ def import_(
     eyelid_masks: MasksOption = None,
     atrophy_masks: MasksOption = None,
     gland_masks: MasksOption = None,
+    mask_value: Annotated[
+        list[str] | None,
+        typer.Option(metavar="VALUE=ROLE", help=f"What a mask's number or #rrggbb marks: {', '.join(MASK_ROLES)}."),
+    ] = None,
+    mask_frame: Annotated[
+        MaskFrame | None, typer.Option(help="How images with an EXIF rotation lay under their masks, if unclear.")
+    ] = None,
     table: Annotated[Path | None, typer.Option(metavar="FILE", help="CSV or xlsx about images or subjects.")] = None,
     gland_table: Annotated[Path | None, typer.Option(metavar="FILE", help="Columns image, gland and ghost.")] = None,
     pattern: Annotated[str | None, typer.Option(help="Of the file names: {subject}_{date}_{eye}_{lid}*")] = None,
@@ -56,7 +64,8 @@ def import_(
 ) -> None:
     """Add images, outlines, masks, scans and tables to a study, which is created if need be.
 
-    ImageJ, QuPath, LabelMe, COCO and CVAT files are found beside their images, or can be named.
+    ImageJ, QuPath, LabelMe, COCO and CVAT files are found beside their images, or can be named. An exported
+    folder brings its masks and tables.
     """
     if not paths and not table and not gland_table:
         raise typer.BadParameter("name the images or scans, or a table, to import")
@@ -65,6 +74,8 @@ def import_(
         paths=paths or [],
         person=computer_user(),
         masks={layer: folder for layer, folder in mask_options.items() if folder},
+        mask_values=[_parse_mask_value(text) for text in mask_value or ()],
+        mask_frame=mask_frame,
         table=table,
         gland_table=gland_table,
         dates=dates,
@@ -85,6 +96,13 @@ def import_(
         follow(preview_import(study, request))
     else:
         run(study, request)
+
+
+def _parse_mask_value(text: str) -> MaskValue:
+    try:
+        return parse_mask_value(text)
+    except ValueError as fault:
+        raise typer.BadParameter(f"'{text}' {fault}", param_hint="--mask-value") from None
 
 
 def _parse_label(text: str) -> tuple[str, OutlineRole]:

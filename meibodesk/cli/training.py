@@ -15,7 +15,8 @@ from meibodesk.progress import Produced
 from meibodesk.study import runs, splits
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import computer_user
-from meibodesk.workflows.importing.importer import mask_folder_import, mesh_folder_import
+from meibodesk.workflows.importing.importer import mesh_folder_import
+from meibodesk.workflows.importing.layouts import mask_folder_import
 from meibodesk.workflows.jobs.requests import Classify, Compare, RecipeOptions, Screen, Train
 from meibodesk.workflows.training.comparison import ALL_CASES, Comparison
 from meibodesk.workflows.training.recipes import recipes_for

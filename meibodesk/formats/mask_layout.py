@@ -3,6 +3,8 @@
 It has the folders `eyelid/`, `atrophy/` and `glands/`, each with one PNG for each picture, and two tables.
 """
 
+from pathlib import Path
+
 from meibodesk.formats.pictures.masks import encode_mask
 from meibodesk.lids.annotation import ANATOMY, Annotation
 from meibodesk.lids.geometry.raster import Size
@@ -10,10 +12,22 @@ from meibodesk.lids.geometry.raster import Size
 # The tables, with a row for each picture and for each gland.
 IMAGES_TABLE = "images.csv"
 GLANDS_TABLE = "glands.csv"
+# Only a table that MeiboDesk exported has this column.
+EXPORT_HEADING = "glands_separated"
+MAX_HEADER_BYTES = 100_000
 # The folder of the pictures themselves, where they are included.
 PICTURES_FOLDER = "images"
 # The path of each layer's mask, with {} for the picture's stem.
 MASK_PATHS = {layer: layer + "/{}.png" for layer in ANATOMY}
+
+
+def is_export(folder: Path) -> bool:
+    """Tells whether MeiboDesk wrote a folder of lids' results, in any format. The hidden ledger may have been lost."""
+    try:
+        with (folder / IMAGES_TABLE).open("rb") as table:
+            return EXPORT_HEADING.encode() in table.readline(MAX_HEADER_BYTES)
+    except OSError:
+        return False
 
 
 def mask_files(annotation: Annotation, size: Size) -> dict[str, bytes]:

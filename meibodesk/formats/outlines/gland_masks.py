@@ -2,23 +2,20 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from meibodesk.errors import FileError
+from meibodesk.formats.masks.levels import PhotographError, read_levels
+from meibodesk.formats.masks.readings import guess_reading
 from meibodesk.formats.outlines.areas import UnusableError, mask_outline
 from meibodesk.formats.outlines.flags import EMPTY_LAYER_FLAGS, NOT_SEPARATED
 from meibodesk.formats.outlines.interface import Roi, RoiSet
 from meibodesk.formats.outlines.labels import OutlineRole, meaning_of, number_in, words_of
-from meibodesk.formats.pictures.images import read_picture
-from meibodesk.formats.pictures.masks import read_inside, read_mask
+from meibodesk.formats.pictures.masks import tracing_of
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Tracing
 from meibodesk.lids.geometry.raster import Size
 
 # A mask with more pieces than this is not of one gland.
 MAX_PIECES_OF_ONE_GLAND = 3
-# In a mask, more than this share of the pixels have either the least or the greatest value.
-MIN_TWO_VALUED_SHARE = 0.95
 
 
 def read(path: Path, name: str) -> RoiSet:
@@ -26,14 +23,21 @@ def read(path: Path, name: str) -> RoiSet:
 
     The mask is usually of one shape. If the name has no number, and no role but gland, it may be of all the glands.
     """
-    inside = read_inside(path)
+    try:
+        levels = read_levels(path)
+    except PhotographError:
+        return RoiSet(unusable=("a photograph",))
+    reading = guess_reading(levels, Layer.GLANDS)
+    if reading.doubt:
+        raise FileError(path, f"not imported, as {reading.doubt}; save each gland's mask in white on black")
+    inside = levels.where(reading.levels_with(levels, OutlineRole.GLAND))
     size = Size(*inside.shape)
     words = words_of(name)
     role = meaning_of(words)
 
     has_number = any(character.isdigit() for character in name)
     if role in (None, OutlineRole.GLAND) and not has_number:
-        glands = read_mask(path, Layer.GLANDS, size)
+        glands = tracing_of(path, levels, reading, Layer.GLANDS)
         if words in ("", "glands") or len(glands.shapes) > MAX_PIECES_OF_ONE_GLAND:
             return _all_glands(glands, size)
 
@@ -54,13 +58,3 @@ def _all_glands(glands: Tracing, size: Size) -> RoiSet:
     elif not glands.separated:
         flags.add(NOT_SEPARATED)
     return RoiSet(rois=rois, size=size, flags=frozenset(flags))
-
-
-def looks_like_mask(path: Path) -> bool:
-    """Tells a one-class mask from a photograph. A file that cannot be read is no mask."""
-    try:
-        pixels = read_picture(path).pixels
-    except FileError:
-        return False
-    is_extreme = (pixels == pixels.min()) | (pixels == pixels.max())
-    return bool(np.mean(is_extreme) > MIN_TWO_VALUED_SHARE)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from enum import StrEnum
 from functools import lru_cache
 
@@ -126,16 +126,16 @@ def number_in(name: str) -> int | None:
     return None
 
 
-def stems_in(name: str, further_words: Collection[str] = ()) -> Iterator[tuple[str, str]]:
+def stems_in(name: str, is_filler: Callable[[str], bool] = lambda word: False) -> Iterator[tuple[str, str]]:
     """Yields the stems of the images that a file of this name may be for, the likeliest first.
 
     With each comes the rest of the name that follows it. `lid_RoiSet`, `RoiSet_lid`, `lid_ghosts` and `lid_gland_07`
-    may be for `lid`. `lid_OS` is not, as "OS" is no word for an outline, nor one of `further_words`.
+    may be for `lid`. `lid_OS` is not, as "OS" is no word for an outline. `is_filler` can allow further words.
     """
     yield name, ""
     for separator in reversed(list(re.finditer(_NAME_SEPARATOR, name))):
         rest_words = words_of(name[separator.start() :]).split()
-        if all(meaning_of(word) or word in further_words for word in rest_words):
+        if all(meaning_of(word) or is_filler(word) for word in rest_words):
             # A stem may itself end in a separator, as `lid_` does in `lid__RoiSet` and in `lid_RoiSet`.
             for end in (*reversed(range(*separator.span())), separator.end()):
                 yield name[:end], name[end:]

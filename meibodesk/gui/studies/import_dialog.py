@@ -16,7 +16,7 @@ from meibodesk.gui.widgets.dialogs import Dialog
 from meibodesk.lids.annotation import ANATOMY, Extent
 from meibodesk.study.terms import Person
 from meibodesk.workflows.importing.case_tables import read_case_table
-from meibodesk.workflows.importing.importer import mask_folder_import
+from meibodesk.workflows.importing.layouts import mask_folder_import
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.plugins.formats import outline_suffixes
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 from meibodesk.errors import FileError
 from meibodesk.files import folded
 from meibodesk.formats import mgd1k
+from meibodesk.formats.mask_layout import EXPORT_HEADING
 from meibodesk.formats.pictures.images import IMAGE_SUFFIXES
 from meibodesk.formats.tables import cells
 from meibodesk.formats.tables.cells import AmbiguousDateError, DateOrder
@@ -37,8 +38,6 @@ HEADINGS = {
 }
 # Fields that are read only from a table that MeiboDesk exported. In a lab's own, such columns are the lab's.
 EXPORTED_FIELDS = ("page_box", "quarter_turns", "doubt", "excluded")
-# Only a table that MeiboDesk exported has this column.
-EXPORT_HEADING = "glands_separated"
 
 
 class DateOrderNeededError(FileError):

@@ -1,7 +1,7 @@
 """Recording the rows of a lab's table with the cases, subjects and visits that they are about."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
@@ -23,16 +23,22 @@ from meibodesk.workflows.importing.page_lids import is_page, page_stem
 from meibodesk.workflows.lids import deriving
 
 
-def apply_table(study: Study, path: Path, rows: Sequence[TableRow]) -> Iterator[Event]:
+def apply_table(
+    study: Study, path: Path, rows: Sequence[TableRow], only_ids: Collection[int] | None = None
+) -> Iterator[Event]:
     """Applies the rows of the table at `path` to the whole study, and reports those that fit no case or several.
 
-    A row for a further lid of a page that is still to be cut is kept for that lid.
+    A row for a further lid of a page that is still to be cut is kept for that lid. With `only_ids`, the rows are
+    about those cases alone, and name them by their files.
     """
     cases_by_key = defaultdict(list)
     with study.reading() as db:
         for case in all_cases(db):
-            for key in {image_key(case.name), folded(case.stem)}:
-                cases_by_key[key].append(case)
+            if only_ids is None:
+                for key in {image_key(case.name), folded(case.stem)}:
+                    cases_by_key[key].append(case)
+            elif case.id in only_ids:
+                cases_by_key[image_key(case.name)].append(case)
     pages = [_page_of_absent_lid(study, row, cases_by_key) for row in rows]  # this may read pictures
 
     events: list[Event] = []  # held back until the transaction has ended

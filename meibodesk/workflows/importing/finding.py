@@ -3,13 +3,14 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from meibodesk.files import folded, natural_order
 from meibodesk.formats import mgd1k
-from meibodesk.formats.mask_layout import PICTURES_FOLDER
-from meibodesk.formats.outlines.gland_masks import looks_like_mask
+from meibodesk.formats.mask_layout import IMAGES_TABLE, is_export
+from meibodesk.formats.masks.levels import looks_like_mask
 from meibodesk.formats.outlines.labels import stems_in
 from meibodesk.formats.pictures.images import IMAGE_SUFFIXES, is_picture
 from meibodesk.formats.result_folder import LEDGER
@@ -93,8 +94,12 @@ def _without_parts_of_scans(files: list[Path], passed_over: list[Path]) -> Gener
     for texture in textures:
         yield Notice(f"{texture}: not used, as it is a scan's texture")
     materials = [file for file in files if scans and file.suffix.lower() == MATERIAL_SUFFIX]
-    parts = {*textures, *materials}
-    return [file for file in files if file not in parts]
+    return without(files, [*textures, *materials])
+
+
+def without(files: Sequence[Path], left_out: Iterable[Path]) -> list[Path]:
+    unwanted = set(left_out)
+    return [file for file in files if file not in unwanted]
 
 
 def files_under(top: Path, kinds: Sequence[Kind], skipped: Collection[Path] = ()) -> Iterator[Path]:
@@ -122,7 +127,7 @@ def walk(
     """
     for folder_name, subfolders, file_names in os.walk(top):
         folder = Path(folder_name)
-        left_out = _derived_folders(subfolders, file_names)
+        left_out = _derived_folders(folder, subfolders, file_names)
         if not with_gland_masks:
             left_out.update(gland_mask_folders(folder, subfolders, file_names))
         entered = [name for name in subfolders if name not in left_out and _may_enter(folder / name, skipped)]
@@ -131,13 +136,11 @@ def walk(
         yield folder, sorted(visible, key=natural_order)
 
 
-def _derived_folders(subfolders: Collection[str], file_names: Collection[str]) -> set[str]:
+def _derived_folders(folder: Path, subfolders: Collection[str], file_names: Collection[str]) -> set[str]:
     """Returns the names of the subfolders that hold masks or results, if this folder has a layout that is known."""
     derived: set[str] = set()
-    if LEDGER in file_names:  # a folder of MeiboDesk's results
+    if LEDGER in file_names or (IMAGES_TABLE in file_names and is_export(folder)):  # MeiboDesk's results
         derived.update(ANATOMY, ("teeth", "cropped"))
-    elif PICTURES_FOLDER in subfolders:  # the mask layout, with its pictures
-        derived.update(ANATOMY)
     if mgd1k.PICTURES in subfolders:
         derived.update(mgd1k.MASKS.values())
     return derived
@@ -152,7 +155,7 @@ def _may_enter(folder: Path, skipped: Collection[Path]) -> bool:
 def gland_mask_folders(
     parent: Path, subfolders: Sequence[str], file_names: Sequence[str], only: Collection[str] | None = None
 ) -> Iterator[str]:
-    """Yields the subfolders that are named after a picture beside them and whose first picture is a mask.
+    """Yields the subfolders that are named after a picture beside them and whose first pictures include a mask.
 
     `only` has the folded stems of the pictures to consider. Without it, all are.
     """
@@ -164,6 +167,6 @@ def gland_mask_folders(
         stems = {stem for stem in stems if stem in only}
     for name in sorted(subfolders, key=natural_order):
         if any(folded(stem) in stems for stem, _ in stems_in(name)):
-            first_picture = next(files_under(parent / name, [Kind.IMAGE]), None)
-            if first_picture and looks_like_mask(first_picture):
+            first_pictures = islice(files_under(parent / name, [Kind.IMAGE]), 2)  # one may be a copy of the photograph
+            if any(map(looks_like_mask, first_pictures)):
                 yield name

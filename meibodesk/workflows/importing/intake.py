@@ -3,20 +3,19 @@
 import hashlib
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 from sqlalchemy import Connection
 
 from meibodesk.arrays import Array
-from meibodesk.errors import EXPECTED_ERRORS, FileError, describe
+from meibodesk.errors import EXPECTED_ERRORS, describe
 from meibodesk.files import folded, natural_order
 from meibodesk.formats import mgd1k
 from meibodesk.formats.pictures.images import AssumedDepth, Picture, read_picture
-from meibodesk.formats.pictures.masks import read_mask
 from meibodesk.formats.scans.files import is_scan
 from meibodesk.formats.tables.cells import eye_and_lid_in_name
 from meibodesk.layers import Layer, Source
@@ -33,7 +32,7 @@ from meibodesk.study.terms import Details, Kind
 from meibodesk.wording import count_of
 from meibodesk.workflows.importing.case_tables import TableRow, image_key
 from meibodesk.workflows.importing.gland_tables import GhostMarks
-from meibodesk.workflows.importing.mask_folders import MaskFolders
+from meibodesk.workflows.importing.masks.reading import MaskReader
 from meibodesk.workflows.importing.outlines.layers import gland_names, layers_of
 from meibodesk.workflows.importing.outlines.matching import Target
 from meibodesk.workflows.importing.outlines.storing import store_layers
@@ -66,6 +65,7 @@ class _Pending:
     is_further_lid: bool = False  # of a page, and so with no file of its own
     layers: dict[Layer, Tracing] = field(default_factory=dict)
     files: dict[Layer, Path] = field(default_factory=dict)  # where each layer came from
+    from_masks: set[Layer] = field(default_factory=set)
 
     def add_layer(self, layer: Layer, tracing: Tracing, file: Path) -> None:
         self.layers[layer] = tracing
@@ -87,7 +87,6 @@ class Intake:
         self._mgd1k_pictures = mgd1k_pictures
         self._rows_by_stem = {image_key(row.stem or row.image): row for row in rows if row.image}
         self._ghost_marks = GhostMarks(request.gland_table, request.encoding) if request.gland_table else None
-        self._masks = MaskFolders(request.masks)
         self._pending: list[_Pending] = []
         self._names_by_fingerprint: dict[str, str] = {}
         self._added_counts: Counter[Kind] = Counter()
@@ -97,10 +96,15 @@ class Intake:
         self.case_ids: list[int] = []  # of the import's pictures and scans, whether or not they were new
         self.new_case_ids: set[int] = set()  # of its pictures
 
-    def run(self) -> Iterator[Event]:
-        """Imports every file. One that cannot be read is reported and passed over, but a database fault raises."""
-        pictures = [path for path in self._survey.files if not is_scan(path)]
-        self._masks.expect(pictures, self._survey.gland_masks)
+    @cached_property
+    def _masks(self) -> MaskReader:
+        return MaskReader(self._survey.masks)
+
+    def run(self, absent_stems: Collection[str] = ()) -> Iterator[Event]:
+        """Imports every file. One that cannot be read is reported and passed over, but a database fault raises.
+
+        The pictures with the folded `absent_stems` are known to be missing, so their masks and rows go unmentioned.
+        """
         steps = self._steps()
         next_commit = 0.0
         for done, step in enumerate(steps):
@@ -114,10 +118,10 @@ class Intake:
             if time.monotonic() > next_commit or done + 1 == len(steps):
                 yield from self._commit()
                 next_commit = time.monotonic() + SECONDS_BETWEEN_COMMITS
-        yield from self._masks.report_missing()
+        yield from self._survey.masks.report_missing(self._survey.gland_masks, absent_stems)
         if self._ghost_marks:
             yield from map(Notice, self._ghost_marks.remarks)
-            yield from self._ghost_marks.report_unused(())
+            yield from self._ghost_marks.report_unused(absent_stems)
 
     def summary(self) -> Imported:
         """Returns the job's last event, which says what `run` added."""
@@ -182,17 +186,17 @@ class Intake:
         for note in picture.notes:
             yield Notice(f"{path}: {note}")
         for pending in lids:
-            yield from self._read_masks(pending, size)
+            yield from self._read_masks(pending)
             yield from self._read_outlines(pending)
 
-    def _read_masks(self, pending: _Pending, size: Size) -> Iterator[Event]:
-        target = pending.target
-        for layer in self._request.masks:
-            try:
-                if mask := self._masks.find(layer, target.path.with_stem(target.stem)):
-                    pending.add_layer(layer, read_mask(mask, layer, size), mask)
-            except FileError as error:
-                yield Failure(str(error))
+    def _read_masks(self, pending: _Pending) -> Iterator[Event]:
+        layers = yield from self._masks.layers_of(pending.target, self._request)
+        for layer, (tracing, file) in layers.items():
+            if self._request.person.may_edit:
+                pending.add_layer(layer, tracing, file)
+                pending.from_masks.add(layer)
+            else:
+                yield Notice(f"{file}: not imported, as clinicians can import no outlines")
 
     def _details_of(self, path: Path, picture: Picture) -> Details:
         eye, lid = eye_and_lid_in_name(path.stem)
@@ -214,10 +218,9 @@ class Intake:
             return
         yield from placement.remarks()
 
-        from_masks = set(pending.layers)
         for layer, tracing in layers_of(placement).items():
             file = placement.file_of(layer)
-            if layer in from_masks:
+            if layer in pending.from_masks:
                 yield Notice(f"{file}: not used: its {layer} outlines, as {pending.files[layer]} is imported")
             else:
                 pending.add_layer(layer, tracing, file)
@@ -228,7 +231,7 @@ class Intake:
             stem = pending.target.stem
             glands = self._with_extent_and_separation(glands, stem)
             if self._ghost_marks:
-                roi_names = {} if Layer.GLANDS in from_masks else gland_names(placement)
+                roi_names = {} if Layer.GLANDS in pending.from_masks else gland_names(placement)
                 glands = self._ghost_marks.apply(glands, stem, roi_names)
             pending.layers[Layer.GLANDS] = glands
 
@@ -298,7 +301,7 @@ class Intake:
         if row and row.quarter_turns:
             layers = layers.lying_at(row.quarter_turns)
         doubt = row.doubt if row and row.doubt else ""
-        return store_layers(db, case_id, layers.layers, pending.files, self._request, doubt)
+        return store_layers(db, case_id, layers.layers, pending.files, self._request, pending.from_masks, doubt)
 
     def _name_of_same_picture(self, db: Connection, fingerprint: str, name: str) -> str | None:
         """Returns the name of the first case with these pixels, or None if the picture called `name` is the first."""

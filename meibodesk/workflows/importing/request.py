@@ -1,14 +1,23 @@
 """What an import is asked to do, as a plain value that the window can make without the readers."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 
+from meibodesk.formats.masks.readings import MaskValue
 from meibodesk.formats.outlines.labels import OutlineRole
 from meibodesk.formats.scans.files import Units
 from meibodesk.formats.tables.cells import DateOrder
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Extent
 from meibodesk.study.terms import Person, Split
+
+
+class MaskFrame(StrEnum):
+    """How a picture with an EXIF rotation lay when its mask was drawn: turned upright, or as its pixels are stored."""
+
+    UPRIGHT = "upright"
+    STORED = "stored"
 
 
 @dataclass(frozen=True)
@@ -32,4 +41,8 @@ class Import:
     units: Units | None = None  # of the scans
     labels: dict[str, OutlineRole] = field(default_factory=dict)  # the role that the user chose for a label
     roles: dict[str, OutlineRole] = field(default_factory=dict)  # the role chosen for a single outline, by its id
+    mask_values: list[MaskValue] = field(default_factory=list)  # what the values of any mask mark
+    # By the name of a series of masks: what the values mark in those of them that the window showed.
+    mask_readings: dict[str, list[MaskValue]] = field(default_factory=dict)
+    mask_frame: MaskFrame | None = None  # for masks whose size fits their picture either way
     as_shapes: bool = False  # take a scan with no labels for a shape that stands upright and has no teeth

@@ -18,7 +18,8 @@ from meibodesk.progress import Event, Failure, Finished, Notice, Progress
 from meibodesk.study.terms import Kind
 from meibodesk.wording import count_of
 from meibodesk.workflows.exporting.lid_folder import open_mask_folder, write_result
-from meibodesk.workflows.importing.finding import find_files
+from meibodesk.workflows.importing.finding import find_files, without
+from meibodesk.workflows.importing.masks.among_pictures import masks_among
 from meibodesk.workflows.lids.bit_depths import LooseDepths
 from meibodesk.workflows.lids.drawing import Drawer
 from meibodesk.workflows.lids.framed_drawing import SIDES_ON_A_PAGE
@@ -46,6 +47,9 @@ def analyse(
     `bit_depth` is that of the pictures whose files do not state theirs.
     """
     files = yield from find_files(paths, [Kind.IMAGE], skip=[out])
+    if masks := masks_among(files):
+        yield Notice(f"Passed over {count_of(len(masks), 'mask')}, such as {masks[0]}.")
+        files = without(files, masks)
     depths = LooseDepths(files, bit_depth)
     yield from depths.remarks()
     written = 0

@@ -8,7 +8,7 @@ from meibodesk.layers import Layer
 from meibodesk.lids.terms import Eye
 from meibodesk.study.folder import Study
 from meibodesk.workflows.exporting.requests import Export
-from meibodesk.workflows.importing.importer import mask_folder_import
+from meibodesk.workflows.importing.layouts import mask_folder_import
 from meibodesk.workflows.importing.request import Import
 from tests.support.lab import LEAD, add_case, editor_of, every_case, failures, finish, lid_of, rows_of
 from tests.support.pages import DOUBT, add_page, doubt

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from meibodesk.files import folded, natural_order
 from meibodesk.formats.pictures.images import IMAGE_SUFFIXES
-from meibodesk.layers import Layer
 from meibodesk.study.terms import Kind
 from meibodesk.workflows.importing.finding import all_files_under, files_under, gland_mask_folders, list_folder, walk
 from meibodesk.workflows.importing.outlines.reading import ReadableFormats
@@ -20,7 +19,7 @@ class Surroundings:
 
     in_named_folders: list[Path] = field(default_factory=list)  # outline files
     beside_named_pictures: list[Path] = field(default_factory=list)  # outline files
-    gland_masks: list[Path] = field(default_factory=list)  # pictures that may each be the mask of one gland
+    gland_masks: list[Path] = field(default_factory=list)  # the pictures in folders of masks for one picture
     # Every picture in a named picture's folder, imported or not. A file there may be meant for any of them.
     neighbouring_pictures: list[Path] = field(default_factory=list)
 
@@ -53,8 +52,6 @@ class OutlineSearch:
         for path in self._request.paths:
             if path.is_dir():
                 surroundings.in_named_folders += self._files_under(path)
-        if mask_folder := self._request.masks.get(Layer.GLANDS):
-            surroundings.gland_masks += files_under(mask_folder, [Kind.IMAGE])
 
         stems = {folded(picture.stem) for picture in pictures}
         named_paths = set(self._request.paths)

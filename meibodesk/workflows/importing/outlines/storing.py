@@ -27,6 +27,7 @@ def store_layers(
     layers: Mapping[Layer, Tracing],
     files: Mapping[Layer, Path],
     request: Import,
+    from_masks: Collection[Layer],
     doubt: str = "",
 ) -> list[Failure]:
     """Saves imported layers as a new revision of a case, and approves them if the request says so.
@@ -36,7 +37,7 @@ def store_layers(
     """
     case = cases.get_case(db, case_id)
     before = revisions.annotation_at(db, case.current_id)
-    accepted, refused = _accept_or_refuse(db, case, before, layers, from_masks=request.masks)
+    accepted, refused = _accept_or_refuse(db, case, before, layers, from_masks)
     after = replace(before, layers={**before.layers, **accepted})
     if accepted:
         # A mask does not say which way up its lid lies, so the lid stays as it lay.
@@ -46,7 +47,7 @@ def store_layers(
     revision_id = case.current_id
     if after != before:
         after = _with_rules_atrophy_renewed(db, case, before, after)
-        summary = "Import masks" if layers.keys() <= request.masks.keys() else "Import outlines"
+        summary = "Import masks" if layers.keys() <= set(from_masks) else "Import outlines"
         revision = revisions.Revision(case.id, case.current_id, request.person.name, Source.IMPORT, summary)
         revisions.append(db, revision, after)
         if case.doubt and _keeps_eyelid_or_glands(before, after, case.size):

@@ -1,10 +1,11 @@
-"""Finding and reading the outlines that come with an import, before anything is stored."""
+"""Finding the masks and reading the outlines that come with an import, before anything is stored."""
 
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -23,7 +24,10 @@ from meibodesk.progress import Event, Failure, Notice, Progress
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Kind
 from meibodesk.wording import count_of
-from meibodesk.workflows.importing.finding import files_under, find_files, list_folder, name_unread, walk
+from meibodesk.workflows.importing.finding import find_files, name_unread, without
+from meibodesk.workflows.importing.masks.among_pictures import masks_among
+from meibodesk.workflows.importing.masks.matching import MaskIndex
+from meibodesk.workflows.importing.masks.names import picture_stems
 from meibodesk.workflows.importing.outlines.labels import FoundSet, Labels
 from meibodesk.workflows.importing.outlines.matching import Match, Target
 from meibodesk.workflows.importing.outlines.namesakes import Namesakes
@@ -32,30 +36,13 @@ from meibodesk.workflows.importing.outlines.placing import Placement
 from meibodesk.workflows.importing.outlines.reading import ReadableFormats, read_gland_mask, read_sets
 from meibodesk.workflows.importing.outlines.roles import place
 from meibodesk.workflows.importing.outlines.searching import OutlineSearch, Surroundings
-from meibodesk.workflows.importing.request import Import
-from meibodesk.workflows.plugins.formats import outline_suffixes
+from meibodesk.workflows.importing.request import Import, MaskFrame
 
 MAX_VERTICES_IN_MEMORY = 2_000_000  # beyond these, a file is read again when its picture's turn comes
 FILES_PER_PROGRESS_EVENT = 10
 MAX_IMAGES_LISTED = 5  # in the message about outlines whose images were not found
 
 _Reading = Callable[[], Iterator[Event]]
-
-
-def may_bring_outlines(request: Import) -> bool:
-    """Says whether an import may come with outlines. It looks only at file names, and errs toward yes."""
-    suffixes = tuple(outline_suffixes())
-    return any(name.lower().endswith(suffixes) for name in _file_names_around(request.paths))
-
-
-def _file_names_around(paths: Sequence[Path]) -> Iterator[str]:
-    """Yields the names of the files inside the folders among `paths`, and beside the files among them."""
-    for path in paths:
-        if path.is_dir():
-            for _, names in walk(path):
-                yield from names
-    for folder in {path.parent for path in paths if path.is_file()}:
-        yield from list_folder(folder).files
 
 
 @dataclass(frozen=True)
@@ -90,6 +77,7 @@ class Survey:
         self.files: list[Path] = []  # the pictures and scans to import
         self.gland_masks: dict[Path, str] = {}  # the masks of single glands, each with its picture's stem
         self.labels = Labels()
+        self.masks = MaskIndex({}, found=(), pictures=())  # those of whole layers
         self.further_lids: Mapping[Path, list[Target]] = {}  # of the pages among `files`, that have masks or outlines
 
     def __enter__(self) -> Self:
@@ -134,14 +122,20 @@ class Survey:
         self.files = yield from find_files(other_paths, list(Kind), skipped, may_be_empty=search.holds_outlines)
         self._unread += search.other_files()
 
+        found_masks = masks_among([path for path in self.files if not is_scan(path)])
+        self.files = without(self.files, found_masks)
         pictures = [path for path in self.files if not is_scan(path)]
         around = search.around(pictures)
+        found_masks += _masks_beside(pictures, without(around.neighbouring_pictures, found_masks))
+        neighbours = without(around.neighbouring_pictures, found_masks)
+        self.masks = MaskIndex(self._request.masks, [*found_masks, *around.gland_masks], [*pictures, *neighbours])
+
         scratch = Path(self._scratch.name)
-        chooser = PictureChooser(pictures, around.neighbouring_pictures, self._study, scratch, self._stems_of_cut_lids)
-        for folder in self._request.masks.values():
-            for mask in files_under(folder, [Kind.IMAGE]):
-                chooser.note_further_lid(mask.stem)
+        chooser = PictureChooser(pictures, neighbours, self._study, scratch, self._stems_of_cut_lids)
+        for mask in self.masks.paths:
+            chooser.note_further_lid(mask.stem)
         self.further_lids = chooser.further_lids
+        self.masks.match([*map(Target.of_file, pictures), *chain(*self.further_lids.values())], neighbours)
         return self._readings(pictures, named_files, around, chooser)
 
     def _readings(
@@ -163,7 +157,7 @@ class Survey:
         add(named_files, partial(self._read_file, named_by_user=True))
         add(around.in_named_folders, self._read_file)
         add(around.beside_named_pictures, self._read_neighbouring_file)
-        add(around.gland_masks, self._read_mask)
+        add(self.masks.single_glands, self._read_mask)
         return list(readings.values())
 
     def _read_overlay(self, picture: Path) -> Iterator[Event]:
@@ -193,7 +187,8 @@ class Survey:
         self.gland_masks[path] = target.stem
         name = _gland_name(path, target, otherwise=path.stem if by_folder else match.hint)
         content = read_gland_mask(path, name)
-        self._keep(target, FoundSet(path, content, doubt=_doubt_about_pieces(content)))
+        upright = self._request.mask_frame is not MaskFrame.STORED
+        self._keep(target, FoundSet(path, content, upright, doubt=_doubt_about_pieces(content)))
 
     def _read_neighbouring_file(self, path: Path, chooser: PictureChooser) -> Iterator[Event]:
         """Reads a file that only lies beside a named picture, if its name ties it to a picture of the import."""
@@ -269,6 +264,13 @@ class Survey:
             self._sets[target].append(_KeptSet(emptied, reread_as))
         else:
             self._sets[target].append(_KeptSet(found_set))
+
+
+def _masks_beside(pictures: Sequence[Path], neighbours: Sequence[Path]) -> list[Path]:
+    """Returns the masks among the neighbours of pictures that were named one by one, if they are named after those."""
+    stems = {folded(picture.stem) for picture in pictures}
+    related = [path for path in neighbours if any(stem in stems for stem, _ in picture_stems(path.stem))]
+    return without(masks_among(related), pictures)
 
 
 def _gland_name(mask: Path, picture: Target, *, otherwise: str) -> str:
