@@ -13,7 +13,8 @@ from meibodesk.formats.outlines.labels import OutlineRole
 from meibodesk.formats.tables.cells import DateOrder
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Extent
-from meibodesk.study.terms import Split, computer_user
+from meibodesk.study.people import command_user
+from meibodesk.study.terms import Split
 from meibodesk.workflows.importing.request import Import, MaskFrame
 
 commands = typer.Typer()
@@ -72,7 +73,7 @@ def import_(
     mask_options = {Layer.EYELID: eyelid_masks, Layer.ATROPHY: atrophy_masks, Layer.GLANDS: gland_masks}
     request = Import(
         paths=paths or [],
-        person=computer_user(),
+        person=command_user(study),
         masks={layer: folder for layer, folder in mask_options.items() if folder},
         mask_values=[_parse_mask_value(text) for text in mask_value or ()],
         mask_frame=mask_frame,
