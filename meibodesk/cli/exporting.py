@@ -27,7 +27,9 @@ def export(
     out: OutOption,
     format_name: Annotated[
         str,
-        typer.Option("--format", metavar="NAME", help="masks, imagej, labelme, coco, scans, tables, or a plugin's."),
+        typer.Option(
+            "--format", metavar="NAME", help="masks, imagej, labelme, coco, geojson, scans, tables, or a plugin's."
+        ),
     ] = Layout.MASKS,
     approved: ApprovedOption = False,
     with_images: Annotated[bool, typer.Option("--with-images", help="Copy the images too.")] = False,

@@ -75,7 +75,7 @@ def import_(
         paths=paths or [],
         person=command_user(study),
         masks={layer: folder for layer, folder in mask_options.items() if folder},
-        mask_values=[_parse_mask_value(text) for text in mask_value or ()],
+        mask_values=_parse_mask_values(mask_value or []),
         mask_frame=mask_frame,
         table=table,
         gland_table=gland_table,
@@ -99,11 +99,19 @@ def import_(
         run(study, request)
 
 
-def _parse_mask_value(text: str) -> MaskValue:
-    try:
-        return parse_mask_value(text)
-    except ValueError as fault:
-        raise typer.BadParameter(f"'{text}' {fault}", param_hint="--mask-value") from None
+def _parse_mask_values(texts: list[str]) -> list[MaskValue]:
+    """Reads all the values of `--mask-value`, such as "2=gland"."""
+    values: dict[str, MaskValue] = {}
+    for text in texts:
+        try:
+            parsed = parse_mask_value(text)
+        except ValueError as fault:
+            raise typer.BadParameter(f"'{text}' {fault}", param_hint="--mask-value") from None
+        if values.setdefault(parsed.value, parsed) != parsed:
+            raise typer.BadParameter(f"{parsed.value} is given two roles", param_hint="--mask-value")
+    if values and all(role is OutlineRole.SKIP for _, role in values.values()):
+        raise typer.BadParameter("name what is marked too, as in 0=eyelid", param_hint="--mask-value")
+    return list(values.values())
 
 
 def _parse_label(text: str) -> tuple[str, OutlineRole]:

@@ -66,7 +66,7 @@ class Levels:
 
 
 def read_levels(path: Path) -> Levels:
-    """Reads a mask of any kind, upright. Raises `PhotographError` for a photograph, and `FileError` for other faults."""
+    """Reads a mask of any kind, upright. Raises `PhotographError` for a photograph, or else `FileError`."""
     stored = read_stored_pixels(path)
     values = _as_compared(stored)
     if not np.isfinite(values).all() or values.min() < 0 or values.max() > MAX_VALUE:
@@ -91,6 +91,14 @@ def looks_like_mask(path: Path) -> bool:
     except FileError:
         return False
     return True
+
+
+def repeats_photograph(levels: Levels, greys: Array) -> bool:
+    """Tells whether most of a file's marked pixels have a photograph's own greys, as in a cut-out or an overlay."""
+    grey_of_level = np.array([int(name) if name.isdecimal() else -1 for name in levels.names])
+    is_marked = levels.indices > 0
+    same_count = np.count_nonzero(is_marked & (grey_of_level[levels.indices] == greys))
+    return bool(same_count > np.count_nonzero(is_marked) / 2)
 
 
 def _as_compared(stored: StoredPixels) -> Array:
@@ -118,6 +126,8 @@ def _indices_are_the_mask(stored: StoredPixels) -> bool:
     used_colours = stored.palette[used_indices]
     is_black = ~used_colours.any(axis=1)
     all_grey = np.all(used_colours == used_colours[:, :1])
+    if len(used_colours) > 1 and np.all(used_colours == used_colours[0]):
+        return True  # they differ in transparency alone
     return not is_black.any() or (is_black[0] and not all_grey)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import cv2
@@ -18,6 +18,7 @@ OPTION = "--mask-value"
 # As a value, this stands for every level that is not named. It keeps glands' numbers apart.
 OTHER = "other"
 BACKGROUND = "background"
+NAME_DOUBT = "its name does not say what it marks"
 # What a level can mark, by the word for it.
 MASK_ROLES = {
     BACKGROUND: OutlineRole.SKIP,
@@ -37,6 +38,9 @@ MIN_SHARE_OF_SURROUNDING = 0.6
 # A gland's number is in about one piece, and a class in many.
 MIN_PIECES_OF_CLASS = 2
 MIN_PIECES_OF_GLANDS = 3
+# Pascal VOC's masks, and many after them, have a border of this value round each shape, which belongs to no class.
+VOID = "255"
+MIN_SHARE_OF_VOID_BORDER = 0.9
 # In a mask that is not exact, a value that the user names may be this far from a level, in steps of 255.
 MAX_INEXACT_DISTANCE = 24
 
@@ -72,22 +76,24 @@ class Reading:
 
     def levels_with(self, levels: Levels, *roles: OutlineRole) -> list[int]:
         """Returns the levels of a mask that mark any of these roles."""
-        named = set()
-        wanted = set()
-        for value, role in self.values:
-            level = level_named(levels, value)
-            if level is not None:
-                named.add(level)
-                if role in roles:
-                    wanted.add(level)
+        wanted = {level_named(levels, value) for value, role in self.values if role in roles}
         if any(value == OTHER and role in roles for value, role in self.values):
-            wanted |= set(range(len(levels.names))) - named
-        return sorted(wanted)
+            wanted.update(self.unnamed_levels(levels))
+        return sorted(level for level in wanted if level is not None)
+
+    def unnamed_levels(self, levels: Levels) -> list[int]:
+        """Returns the levels of a mask that none of the values stands for by name."""
+        named = {level_named(levels, value) for value, _ in self.values}
+        return [level for level in range(len(levels.names)) if level not in named]
+
+    @property
+    def has_other(self) -> bool:
+        return any(value == OTHER for value, _ in self.values)
 
     def as_options(self) -> str:
         """Returns the options of the command that would choose this reading."""
-        has_other = any(value == OTHER for value, _ in self.values)
-        return " ".join(value.as_option() for value in self.values if has_other or value.role is not OutlineRole.SKIP)
+        needed = [value for value in self.values if self.has_other or value.role is not OutlineRole.SKIP]
+        return " ".join(value.as_option() for value in needed)
 
 
 def parse_mask_value(text: str) -> MaskValue:
@@ -131,22 +137,29 @@ def guess_reading(levels: Levels, layer: Layer | None) -> Reading:
     marked = [level for level in range(len(levels.names)) if level != background]
     values = [MaskValue(levels.names[background], OutlineRole.SKIP)]
 
-    if len(marked) > 1 and _has_classes(levels, marked, layer):
-        return Reading((*values, *_classes(levels, marked)), doubt=f"it has several classes ({_listed(levels)})")
+    doubt = "" if layer else NAME_DOUBT
+    if _has_void_border(levels, background):
+        marked.pop()
+        values.append(MaskValue(VOID, OutlineRole.SKIP))
+        doubt = f"its value {VOID} may be only a border round the shapes"
+
     role = ROLE_BY_LAYER[layer] if layer else _role_by_shape(levels, marked)
-    values.append(MaskValue(levels.names[marked[0]] if len(marked) == 1 else OTHER, role))
-    if layer is None:
-        return Reading(tuple(values), doubt="its name does not say what it marks")
+    as_one_layer = (*values, MaskValue(levels.names[marked[0]] if len(marked) == 1 else OTHER, role))
+    if len(marked) > 1 and _has_classes(levels, marked, layer):
+        as_classes = Reading(
+            (*values, *_classes(levels, marked)), doubt=f"it has several classes ({listed(levels.names)})"
+        )
+        return as_classes if layer in (None, *as_classes.layers) else replace(as_classes, values=as_one_layer)
+    if doubt:
+        return Reading(as_one_layer, doubt)
 
     marked_share = 1 - levels.areas[background] / levels.indices.size
     is_inverted = background > 0
     may_be_hole = is_inverted and layer is Layer.EYELID and marked_share < MIN_EYELID_SHARE
     if not is_sure or may_be_hole:
-        return Reading(
-            tuple(values), doubt=f"it is not clear which of its values ({_listed(levels)}) is the background"
-        )
+        return Reading(as_one_layer, f"it is not clear which of its values ({listed(levels.names)}) is the background")
     remark = f"{levels.names[background]} is taken for the background, as it runs all round the mask"
-    return Reading(tuple(values), remark=remark if is_inverted else "")
+    return Reading(as_one_layer, remark=remark if is_inverted else "")
 
 
 def has_classes(levels: Levels, layer: Layer | None) -> bool:
@@ -160,15 +173,16 @@ def _reading_of_blank(levels: Levels, layer: Layer | None) -> Reading:
     (name,) = levels.names
     values = (MaskValue(name, OutlineRole.SKIP),)
     if layer is None:
-        return Reading(values, doubt="its name does not say what it marks")
+        return Reading(values, doubt=NAME_DOUBT)
     if name != "0":
         return Reading(values, doubt=f"all of it has one value ({name}), which may mark everything or nothing")
     return Reading(values)
 
 
-def _listed(levels: Levels) -> str:
-    names = ", ".join(levels.names[:MAX_CLASSES])
-    return f"{names}, …" if len(levels.names) > MAX_CLASSES else names
+def listed(names: Sequence[str]) -> str:
+    """Returns the first names of some levels, for a message."""
+    first_names = ", ".join(names[:MAX_CLASSES])
+    return f"{first_names}, …" if len(names) > MAX_CLASSES else first_names
 
 
 def _background(levels: Levels) -> tuple[int, bool]:
@@ -183,6 +197,17 @@ def _background(levels: Levels) -> tuple[int, bool]:
     if shares[commonest] >= MIN_BORDER_OF_LIGHTER:
         return commonest, True
     return (0 if is_black else commonest), False
+
+
+def _has_void_border(levels: Levels, background: int) -> bool:
+    """Tells whether a mask of small numbers has the value `VOID` between them and the background."""
+    *numbers, last = levels.names
+    if last != VOID or background != 0 or len(numbers) < 2:
+        return False
+    if not numbers[-1].isdecimal() or int(numbers[-1]) > max(len(numbers), MAX_CLASSES):
+        return False
+    at_background = levels.contacts[(levels.contacts == background).any(axis=1)]
+    return bool((at_background == len(numbers)).any(axis=1).mean() >= MIN_SHARE_OF_VOID_BORDER)
 
 
 def _has_classes(levels: Levels, marked: list[int], layer: Layer | None) -> bool:

@@ -113,6 +113,16 @@ def read_table(path: Path, keys: Collection[str], unheaded: Sequence[str] = (), 
     return replace(table, code_page=code_page)
 
 
+def needs_encoding(path: Path) -> bool:
+    """Tells whether a table is text that is not Unicode. A file that cannot be read at all is not."""
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES or zipfile.is_zipfile(path):
+            return False
+        return read_text(path, "latin-1").code_page is not None  # any bytes are valid in this code page
+    except (OSError, FileError):
+        return False
+
+
 def with_encoding_advice(error: FileError, code_page: str | None) -> FileError:
     """Adds to a table's fault that it may come of the code page in which the table was read, if there is one."""
     if code_page is None:

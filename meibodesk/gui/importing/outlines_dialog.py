@@ -12,10 +12,10 @@ from meibodesk.formats.outlines.labels import OutlineRole, meaning_of, words_of
 from meibodesk.formats.pictures.images import read_picture
 from meibodesk.gui.core.background import Background, run_in_steps
 from meibodesk.gui.importing.outline_preview import OutlinePreview
+from meibodesk.gui.importing.picture_choice import PictureChoice
 from meibodesk.gui.importing.roles import ROLE_STYLES, role_choice
 from meibodesk.gui.widgets.builders import (
     STRETCH,
-    button,
     choose,
     chosen,
     column,
@@ -115,8 +115,7 @@ class OutlinesDialog(Dialog):
         self.remarks.setWordWrap(True)
         self.remarks.setSpacing(2)
         self.remarks.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.pictures = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.pictures.addItems([target.name for target in self._targets])
+        self.pictures = PictureChoice([target.name for target in self._targets])
         self.preview = OutlinePreview()
         self._role_counts = label(look="faint")
         self._selection_text = label()
@@ -131,7 +130,7 @@ class OutlinesDialog(Dialog):
 
         self.finished.connect(self.checking.stop)
         self.remarks.currentRowChanged.connect(self._go_to_remark)
-        self.pictures.currentIndexChanged.connect(self._show_picture)
+        self.pictures.box.currentIndexChanged.connect(self._show_picture)
         self.preview.outline_clicked.connect(self._select_outline)
         self._show_picture()
         self._check_all_pictures()
@@ -141,15 +140,12 @@ class OutlinesDialog(Dialog):
 
     def _lay_out(self) -> QHBoxLayout:
         """Returns the dialog's body: the labels and the remarks on the left, and the preview on the right."""
-        previous_button = button("‹", partial(self._turn_picture, -1))
-        next_button = button("›", partial(self._turn_picture, 1))
         left = QWidget()
         left.setFixedWidth(410)
         labels_heading = label("Labels", look="heading")
         left.setLayout(column(labels_heading, self.labels, self._remarks_heading, self.remarks, grow=self.remarks))
-        above_preview = row(self.pictures, previous_button, next_button, grow=self.pictures)
         below_preview = row(self._selection_text, self.role, STRETCH, self._role_counts)
-        right = column(above_preview, self.preview, below_preview, grow=self.preview)
+        right = column(self.pictures, self.preview, below_preview, grow=self.preview)
         return row(left, right, spacing=16, grow=right)
 
     def _list_labels(self) -> None:
@@ -185,7 +181,7 @@ class OutlinesDialog(Dialog):
         self._outline_roles = self._outline_roles | {self._selected_id: role}
         self._show_outlines()
         # A remark on this outline is ticked off, not removed, so that the user keeps their place in the list.
-        settled = f"✓ {self.pictures.currentText()}: {self._selection_text.text()} {role}"
+        settled = f"✓ {self.pictures.box.currentText()}: {self._selection_text.text()} {role}"
         for index, remark in enumerate(self._remarks[:MAX_LISTED_REMARKS]):
             if remark.outline_id == self._selected_id:
                 self.remarks.item(index).setText(settled)
@@ -217,15 +213,12 @@ class OutlinesDialog(Dialog):
             return
         remark = self._remarks[index]
         if remark.target:
-            self.pictures.setCurrentIndex(self._targets.index(remark.target))
+            self.pictures.box.setCurrentIndex(self._targets.index(remark.target))
             self._select_outline(remark.outline_id)
 
     @property
     def _current_target(self) -> Target:
-        return self._targets[self.pictures.currentIndex()]
-
-    def _turn_picture(self, step: int) -> None:
-        self.pictures.setCurrentIndex((self.pictures.currentIndex() + step) % len(self._targets))
+        return self._targets[self.pictures.box.currentIndex()]
 
     def _show_picture(self) -> None:
         """Shows the chosen picture with its outlines, or says why it cannot be read."""

@@ -41,7 +41,11 @@ def role_choice(roles: Sequence[OutlineRole], changed: Callable[[], object]) -> 
     box = choice({ROLE_STYLES[role].title: role for role in roles}, changed)
     box.setMinimumContentsLength(14)
     for index, role in enumerate(roles):
-        swatch = QPixmap(10, 10)
-        swatch.fill(QColor(ROLE_STYLES[role].colour))
-        box.setItemIcon(index, QIcon(swatch))
+        box.setItemIcon(index, swatch(ROLE_STYLES[role].colour))
     return box
+
+
+def swatch(colour: str) -> QIcon:
+    square = QPixmap(10, 10)
+    square.fill(QColor(colour))
+    return QIcon(square)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
@@ -9,13 +10,15 @@ from PySide6.QtWidgets import QWidget
 from meibodesk.formats.scans.files import Units
 from meibodesk.gui.core.background import Background, run_in_steps
 from meibodesk.gui.core.study_window import StudyWindow
+from meibodesk.gui.importing.mask_dialog import MaskDialog
 from meibodesk.gui.importing.outlines_dialog import OutlinesDialog
 from meibodesk.gui.studies.import_dialog import ImportDialog
 from meibodesk.gui.widgets.builders import choice, choose, chosen, label
 from meibodesk.gui.widgets.dialogs import Dialog
 from meibodesk.progress import Event, Failure, Finished, Imported, Notice, Progress, UnitsUnclear
 from meibodesk.wording import count_of
-from meibodesk.workflows.importing.outlines.survey import Survey, may_bring_outlines
+from meibodesk.workflows.importing.masks.questions import MaskQuestions
+from meibodesk.workflows.importing.outlines.survey import Survey
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.requests import Demo, Predraw
 
@@ -34,16 +37,17 @@ class CaseAdder:
             self.review_and_start(dialog.request())
 
     def review_and_start(self, request: Import) -> None:
-        """Starts an import. If outlines come with the pictures, they are first read and shown for approval."""
-        if not request.person.may_edit or not may_bring_outlines(request):
+        """Starts an import. Any outlines that come with it, and any masks that leave a doubt, are shown first."""
+        if not request.person.may_edit:
             self.start(request)
             return
         desk = self._window.open_desk
         survey = Survey(request, desk.study)
+        questions = MaskQuestions(survey, request)
         messages: list[str] = []
         on_events = partial(self._follow_survey, messages)
-        on_end = partial(self._review_outlines, request, survey, messages)
-        run_in_steps(Background(desk), survey.run(), on_events, on_end)
+        on_end = partial(self._review, request, survey, questions, messages)
+        run_in_steps(Background(desk), chain(survey.run(), questions.gather()), on_events, on_end)
 
     def _follow_survey(self, messages: list[str], events: list[Event]) -> None:
         """Shows the survey's progress, and adds its failures and notices to `messages`."""
@@ -53,16 +57,21 @@ class CaseAdder:
             elif isinstance(event, Failure | Notice):
                 messages.append(event.message)
 
-    def _review_outlines(self, request: Import, survey: Survey, messages: list[str]) -> None:
-        """Shows the outlines that the survey found, if any, and starts the import unless the user cancels."""
+    def _review(self, request: Import, survey: Survey, questions: MaskQuestions, messages: list[str]) -> None:
+        """Asks about the masks and outlines that the survey found, and starts the import unless the user cancels."""
         self._window.statusBar().clearMessage()
         with survey:
-            if not survey.targets:
-                self.start(request)
-                return
-            dialog = OutlinesDialog(self._window, survey, request, messages)
-            if dialog.confirmed():
-                self.start(dialog.request())
+            for question in questions.found:
+                mask_dialog = MaskDialog(self._window, questions, question)
+                if not mask_dialog.confirmed():
+                    return
+                request = question.answered(request, mask_dialog.choice)
+            if survey.targets:
+                outlines_dialog = OutlinesDialog(self._window, survey, request, messages)
+                if not outlines_dialog.confirmed():
+                    return
+                request = outlines_dialog.request()
+        self.start(request)
 
     def start(self, request: Import | Demo) -> None:
         """Queues a job that adds cases, with no questions first."""

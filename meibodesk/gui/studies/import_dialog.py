@@ -1,15 +1,13 @@
 """The Import dialog, for pictures or scans together with their outlines, masks and tables."""
 
-import os
-from pathlib import Path
-
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from meibodesk.errors import EXPECTED_ERRORS, FileError, describe
-from meibodesk.formats.mask_layout import IMAGES_TABLE
+from meibodesk.formats.mask_layout import IMAGES_TABLE, is_export
+from meibodesk.formats.pictures.depth import CAMERA_BIT_DEPTHS
 from meibodesk.formats.pictures.images import IMAGE_SUFFIXES
-from meibodesk.formats.result_folder import LEDGER
 from meibodesk.formats.tables.cells import DateOrder, parse_scale
+from meibodesk.gui.importing.encoding_choice import EncodingChoice
 from meibodesk.gui.studies.path_field import PathField, file_filter
 from meibodesk.gui.widgets.builders import check_box, choice, chosen, form
 from meibodesk.gui.widgets.dialogs import Dialog
@@ -27,6 +25,9 @@ DATE_ORDERS = {
     "Month first (03/25/2025)": DateOrder.MONTH_FIRST,
 }
 TRACED_EXTENTS = {"The whole lid": Extent.WHOLE, "The central band only": Extent.CENTRAL}
+BIT_DEPTHS = {"As the files state, or else as the device's images suggest": None} | {
+    f"{bits} bits, unless a file states its own": bits for bits in CAMERA_BIT_DEPTHS
+}
 
 
 class ImportDialog(Dialog):
@@ -36,7 +37,7 @@ class ImportDialog(Dialog):
         self._person = person
         self.images = PathField("A folder of images or scans, an export, or MGD-1K")
         self.outlines = PathField(
-            "ImageJ, LabelMe, COCO or CVAT, unless beside the images",
+            "ImageJ, QuPath, LabelMe, COCO or CVAT, unless beside the images",
             files=file_filter("Outlines", outline_suffixes() - IMAGE_SUFFIXES),
             or_folder=True,
         )
@@ -45,8 +46,10 @@ class ImportDialog(Dialog):
         self.table = PathField("Optional: subjects, visits, grades, splits", files=TABLE_FILTER)
         self.dates = choice(DATE_ORDERS)
         self.gland_table = PathField("Optional: columns image, gland, ghost", files=TABLE_FILTER)
+        self.encoding = EncodingChoice()
         self.device = QLineEdit(placeholderText="Optional")
         self.scale = QLineEdit(placeholderText="Optional")
+        self.bit_depth = choice(BIT_DEPTHS)
         approve_text = "Approve the outlines and labels, so that they can train a model"
         self.approve = check_box(approve_text, enabled=person.leads)
 
@@ -59,13 +62,24 @@ class ImportDialog(Dialog):
             "Table": self.table,
             "Its dates": self.dates,
             "Ghost marks": self.gland_table,
+            "Encoding": self.encoding,
             "Device": self.device,
             "mm per pixel": self.scale,
+            "Bit depth": self.bit_depth,
         }
-        super().__init__(parent, "Import", form(fields), self.approve, confirm="Import")
+        self._form = form(fields)
+        super().__init__(parent, "Import", self._form, self.approve, confirm="Import")
         self.setMinimumWidth(720)
         self.images.field.textChanged.connect(self._fill_in_from_folder)
+        self.table.field.textChanged.connect(self._offer_encoding)
+        self.gland_table.field.textChanged.connect(self._offer_encoding)
+        self._offer_encoding()
         self.check = self.request
+
+    def _offer_encoding(self) -> None:
+        """Shows the choice of an encoding only while a table needs one."""
+        self.encoding.set_tables(self.table.path, self.gland_table.path)
+        self._form.setRowVisible(self.encoding, self.encoding.name is not None)
 
     def _fill_in_from_folder(self) -> None:
         """Fills in the masks and the tables that the chosen folder holds, if its layout is a known one."""
@@ -75,7 +89,7 @@ class ImportDialog(Dialog):
         try:
             folder_import = mask_folder_import(folder, None, self._person)
         except (FileError, OSError):
-            if _is_export_with_table(folder):  # an export in another format than masks still has its table
+            if is_export(folder):  # an export in another format than masks still has its table
                 self.table.set_path(folder / IMAGES_TABLE)
             return
         for layer, field in self.masks.items():
@@ -97,7 +111,9 @@ class ImportDialog(Dialog):
             table=self.table.path,
             gland_table=self.gland_table.path,
             dates=chosen(self.dates),
+            encoding=self.encoding.name,
             mm_per_pixel=mm_per_pixel,
+            bit_depth=chosen(self.bit_depth),
             device=self.device.text().strip() or None,
             traced=chosen(self.traced),
             approve=self.approve.isChecked(),
@@ -117,12 +133,6 @@ class ImportDialog(Dialog):
         if self.table.path is None:
             return
         try:
-            read_case_table(self.table.path, chosen(self.dates))
+            read_case_table(self.table.path, chosen(self.dates), self.encoding.name)
         except EXPECTED_ERRORS as error:
             raise ValueError(describe(error)) from None
-
-
-def _is_export_with_table(folder: Path) -> bool:
-    # The folder is being typed, and may not exist. os.walk then yields nothing, where listing it would raise.
-    _, _, file_names = next(os.walk(folder), ("", [], []))
-    return LEDGER in file_names and IMAGES_TABLE in file_names

@@ -22,6 +22,11 @@ MAX_ROWS_LISTED = 5  # in the notice about rows that match no gland
 _GlandKey = float | str  # a gland's number, or the folded name of its ROI
 
 
+def read_gland_cells(path: Path, encoding: str | None = None) -> Table:
+    """Reads the cells of a table of glands as text, without asking what they mean."""
+    return read_table(path, ["ghost"], encoding=encoding)
+
+
 class GhostMarks:
     """Which glands of which images a table calls ghosts, and which normal. A faulty table raises `FileError`."""
 
@@ -31,7 +36,7 @@ class GhostMarks:
         self._marks: dict[str, dict[_GlandKey, bool]] = defaultdict(dict)  # by the image's folded stem
         self._unused_rows: dict[tuple[str, _GlandKey], str] = {}  # each as the notice describes it
 
-        table = read_table(path, ["ghost"], encoding=encoding)
+        table = read_gland_cells(path, encoding)
         self.remarks = table.encoding_remarks()
         image_heading = first_heading(table, ("stem", *HEADINGS["image"]))
         gland_heading = first_heading(table, GLAND_HEADINGS)

@@ -121,9 +121,8 @@ def preview_import(folder: Path, request: Import) -> Iterator[Event]:
         for label, roles in roles_by_label.items():
             counts = ", ".join(f"{count:,} {role}" for role, count in roles.items())
             yield Notice(f"Label '{label}': {counts}" if label else f"Unnamed: {counts}")
-        yield Finished(
-            f"Found outlines for {count_of(len({*survey.targets, *survey.masks.targets}), 'image')}. Nothing was imported."
-        )
+        image_count = len({*survey.targets, *survey.masks.targets})
+        yield Finished(f"Found outlines for {count_of(image_count, 'image')}. Nothing was imported.")
 
 
 def _put_in_split(study: Study, case_ids: list[int], split: Split) -> list[Failure]:

@@ -37,6 +37,7 @@ from meibodesk.workflows.importing.outlines.layers import gland_names, layers_of
 from meibodesk.workflows.importing.outlines.matching import Target
 from meibodesk.workflows.importing.outlines.storing import store_layers
 from meibodesk.workflows.importing.outlines.survey import Survey
+from meibodesk.workflows.importing.removed import notice_on_removed
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.importing.scans import import_scan
 
@@ -274,16 +275,21 @@ class Intake:
         if pending.picture:
             same_picture = self._name_of_same_picture(db, pending.picture.fingerprint, target.name)
             case_id, is_new = self._add_case(db, target.name, pending.picture)
-            if not is_new and cases.get_case(db, case_id).size != pending.picture.size:
+            case = cases.get_case(db, case_id)
+            if case.size != pending.picture.size:
                 yield Failure(f"{target.path}: the study has it at its thumbnail's size; import it under another name")
                 return
-            lid_ids = [case_id] if is_new else self._listed_lids(db, case_id, has_outlines=bool(pending.layers))
+            has_outlines = bool(pending.layers) and not case.removed_by
+            lid_ids = [case_id] if is_new else self._listed_lids(db, case_id, has_outlines=has_outlines)
             for lid_id in lid_ids:
                 self._apply_request(db, lid_id)
             yield from (CaseChanged(lid_id) for lid_id in lid_ids if lid_id != case_id)
             self.case_ids += lid_ids
             if not pending.is_further_lid:
                 self._count_file(Kind.IMAGE, is_new=is_new)
+            if case.removed_by:
+                yield notice_on_removed(target.path, case)
+                return
             if same_picture and is_new and not pending.is_further_lid:
                 yield Notice(f"{target.path}: the same picture as {same_picture}, which is already in the study")
         assert case_id is not None
@@ -324,7 +330,7 @@ class Intake:
 
     def _listed_lids(self, db: Connection, case_id: int, *, has_outlines: bool) -> list[int]:
         """Returns the cases of a picture that comes again. If it has been cut, its own may have been dropped."""
-        lid_ids = [lid.id for lid in lids_of_page(db, cases.get_case(db, case_id))]
+        lid_ids = [lid.id for lid in lids_of_page(db, cases.get_case(db, case_id)) if not lid.removed_by]
         if has_outlines and case_id not in lid_ids:  # they bring it back
             lid_ids.append(case_id)
         return lid_ids

@@ -21,6 +21,14 @@ class MaskFrame(StrEnum):
 
 
 @dataclass(frozen=True)
+class MaskChoice:
+    """How the user, having seen a mask on its picture, wants it read. `frame` is None where its size tells."""
+
+    values: tuple[MaskValue, ...]
+    frame: MaskFrame | None = None
+
+
+@dataclass(frozen=True)
 class Import:
     """Adds pictures, scans, outlines and tables to a study. Each of `paths` is a file or a folder."""
 
@@ -42,7 +50,6 @@ class Import:
     labels: dict[str, OutlineRole] = field(default_factory=dict)  # the role that the user chose for a label
     roles: dict[str, OutlineRole] = field(default_factory=dict)  # the role chosen for a single outline, by its id
     mask_values: list[MaskValue] = field(default_factory=list)  # what the values of any mask mark
-    # By the name of a series of masks: what the values mark in those of them that the window showed.
-    mask_readings: dict[str, list[MaskValue]] = field(default_factory=dict)
     mask_frame: MaskFrame | None = None  # for masks whose size fits their picture either way
+    mask_choices: dict[str, MaskChoice] = field(default_factory=dict)  # for single masks, by their paths
     as_shapes: bool = False  # take a scan with no labels for a shape that stands upright and has no teeth

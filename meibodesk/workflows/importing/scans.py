@@ -18,7 +18,9 @@ from meibodesk.progress import CaseChanged, Event, Failure, Notice, UnitsUnclear
 from meibodesk.study import cases, heads, review, revisions
 from meibodesk.study.cases import ScanSize
 from meibodesk.study.folder import Study
+from meibodesk.study.removal import removed_cases
 from meibodesk.study.terms import Details, Status
+from meibodesk.workflows.importing.removed import notice_on_removed
 from meibodesk.workflows.importing.request import Import
 
 # A case with one of these holds no person's work, so imported labels may take the place of what it has.
@@ -50,13 +52,17 @@ def fingerprint_of(scan: Scan) -> str:
 
 
 def import_scan(study: Study, path: Path, request: Import) -> Generator[Event, None, ImportedScan | None]:
-    """Stores a scan and its labels. Returns None, having stored nothing, if its units must be asked about first."""
+    """Stores a scan and its labels. Returns None, storing nothing, if its units are unclear or its case removed."""
     contents = read_scan(path)
     scan = contents.scan
     name = readable_name(path)
     fingerprint = fingerprint_of(scan)
     with study.reading() as db:
         is_known = any(case.name == name and case.scan for case in cases.cases_with_picture(db, fingerprint))
+        removed = [case for case in removed_cases(db) if case.name == name and case.fingerprint == fingerprint]
+    if removed and not is_known:
+        yield notice_on_removed(path, removed[0])
+        return None
     if not request.units and not is_known:
         question = question_about_units(path, scan)
         if question:

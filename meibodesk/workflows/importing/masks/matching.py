@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from meibodesk.errors import FileError
 from meibodesk.files import folded
@@ -16,18 +17,23 @@ from meibodesk.workflows.importing.masks import names
 from meibodesk.workflows.importing.outlines.matching import Target
 
 
+class Series(NamedTuple):
+    """What masks that are kept and named alike have in common. They are taken to use their values alike."""
+
+    folder_name: str  # empty for masks that lie beside their pictures
+    ending: str
+    layer: Layer | None
+
+
 @dataclass(frozen=True)
 class MaskFile:
-    """The mask of a whole layer for the pictures with one folded `stem`. `layer` is None if nothing names it.
-
-    Masks that are kept and named alike make a *series*, and are taken to use their values alike.
-    """
+    """The mask of a whole layer for the pictures with one folded `stem`. `layer` is None if nothing names it."""
 
     path: Path
     stem: str
     rest_of_name: str
     layer: Layer | None
-    series: str
+    series: Series
     is_requested: bool  # true in a folder that the user named for masks
 
 
@@ -99,11 +105,11 @@ class MaskIndex:
             place = root.name
         else:
             folders = [folder for folder in folders if not self._holds_picture(folder, stem)]
-            place = folders[0].name if folders else "Beside the images"
+            place = folders[0].name if folders else ""
         named_layers = filter(None, map(names.layer_named, [rest, *(folder.name for folder in folders)]))
         layer = next(named_layers, given_layer)
         if given_layer in (layer, Layer.GLANDS, None):
-            series = ": ".join(filter(None, [place, folded(rest).strip("-_."), layer and f"{layer} masks"]))
+            series = Series(place, folded(rest), layer)
             yield MaskFile(path, stem, rest, layer, series, is_requested=given_layer is not None)
 
     def _holds_picture(self, folder: Path, stem: str) -> bool:
@@ -115,7 +121,7 @@ class MaskIndex:
         """The pictures that may have masks."""
         return [target for stem in self._masks_by_stem for target in self._targets_by_stem.get(stem, ())]
 
-    def series(self) -> dict[str, list[MaskFile]]:
+    def series(self) -> dict[Series, list[MaskFile]]:
         masks_by_series = defaultdict(list)
         for masks in self._masks_by_stem.values():
             for mask in masks:

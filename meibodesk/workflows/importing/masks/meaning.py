@@ -1,5 +1,6 @@
 """What a mask's values mark, going by the user's choices, the mask itself and the other masks of its series."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -7,7 +8,7 @@ from dataclasses import dataclass, replace
 from meibodesk.errors import FileError
 from meibodesk.formats.mask_layout import is_export
 from meibodesk.formats.masks.levels import Levels, read_levels
-from meibodesk.formats.masks.readings import OTHER, MaskValue, Reading, guess_reading, has_classes, level_named
+from meibodesk.formats.masks.readings import OTHER, MaskValue, Reading, guess_reading, has_classes, level_named, listed
 from meibodesk.formats.outlines.flags import LAYER_BY_ROLE, ROLE_BY_LAYER
 from meibodesk.formats.outlines.labels import OutlineRole
 from meibodesk.workflows.importing.masks.matching import MaskFile
@@ -29,7 +30,7 @@ class Convention:
     @classmethod
     def of_series(cls, series: Sequence[MaskFile]) -> "Convention":
         samples = []
-        for mask in series[:: -(-len(series) // SAMPLES_OF_SERIES)]:
+        for mask in series[:: math.ceil(len(series) / SAMPLES_OF_SERIES)]:
             with suppress(FileError):  # it is reported when its picture's turn comes
                 samples.append(read_levels(mask.path))
         layer = series[0].layer
@@ -59,7 +60,10 @@ def own_reading(mask: MaskFile, levels: Levels, convention: Convention) -> Readi
     if is_blank and mask.layer and levels.names[0] in convention.backgrounds:
         return replace(reading, doubt="")
     if convention.classes and levels.names != ("0",):
-        return Reading(convention.classes, doubt=reading.doubt or "other masks like it have several classes")
+        usual = Reading(convention.classes, doubt=reading.doubt or "other masks like it have several classes")
+        if usual.has_other or not usual.unnamed_levels(levels):
+            return usual
+        return replace(reading, doubt=usual.doubt)
     return reading
 
 
@@ -82,7 +86,17 @@ def chosen_reading(
     if not reading.layers or mask.layer not in (None, *reading.layers):
         return None
 
-    # "other" means the other marked values, so the background must be named.
-    if any(value == OTHER for value, _ in values) and all(role is not OutlineRole.SKIP for _, role in values):
-        return Reading((guess_reading(levels, mask.layer).values[0], *values))
+    names_background = any(role is OutlineRole.SKIP for _, role in values)
+    if not reading.has_other:
+        unnamed = [levels.names[level] for level in reading.unnamed_levels(levels)]
+        if len(unnamed) > (0 if names_background else 1):
+            return replace(reading, remark=f"these values are taken for the background: {listed(unnamed)}")
+        return reading
+
+    if not names_background:  # "other" means the other marked values
+        reading = Reading((guess_reading(levels, mask.layer).values[0], *values))
+    others = reading.unnamed_levels(levels)
+    if len(others) == 1:  # a single value is a class, and does not number the glands
+        name = levels.names[others[0]]
+        return Reading(tuple(MaskValue(name if value == OTHER else value, role) for value, role in reading.values))
     return reading

@@ -54,7 +54,7 @@ def describes_mask(text: str) -> bool:
 
 
 def is_whole_layer(rest_of_name: str) -> bool:
-    """Tells from what follows a picture's stem whether a mask is of a whole layer, and not of one gland or the ghosts."""
+    """Tells from what follows a picture's stem whether a mask is of a whole layer, not one gland or the ghosts."""
     role_words = _role_words(rest_of_name)
     has_number = any(character.isdigit() for character in rest_of_name)
     return not has_number and (not role_words or meaning_of(role_words) in _WHOLE_LAYER_ROLES)
@@ -66,7 +66,7 @@ def layer_named(text: str) -> Layer | None:
 
 
 def mask_folders_of(path: Path) -> list[Path]:
-    """Returns those of a file's two nearest folders that are named as masks' are, such as `masks` and `masks/eyelid`."""
+    """Returns those of a file's two nearest folders that are named for masks, such as `masks` and `masks/eyelid`."""
     return [folder for folder in list(path.parents)[:2] if _is_mask_folder_name(folder.name)]
 
 

@@ -9,20 +9,21 @@ import numpy as np
 
 from meibodesk.arrays import Mask
 from meibodesk.errors import FileError
-from meibodesk.formats.masks.levels import Levels, PhotographError, read_levels
-from meibodesk.formats.masks.readings import OPTION, Reading
-from meibodesk.formats.pictures.images import read_frame, read_picture
+from meibodesk.formats.masks.levels import MAX_CLASSES, Levels, PhotographError, read_levels, repeats_photograph
+from meibodesk.formats.masks.readings import OPTION, MaskValue, Reading
+from meibodesk.formats.pictures.images import StoredFrame, read_frame, read_picture
 from meibodesk.formats.pictures.masks import ROLES_OF_LAYER, check_mask_size, tracing_of
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import ANATOMY, Tracing
 from meibodesk.progress import Failure, Notice
 from meibodesk.workflows.importing.masks import turning
-from meibodesk.workflows.importing.masks.matching import MaskFile, MaskIndex
+from meibodesk.workflows.importing.masks.matching import MaskFile, MaskIndex, Series
 from meibodesk.workflows.importing.masks.meaning import Convention, chosen_reading, exported_reading, own_reading
 from meibodesk.workflows.importing.outlines.matching import Target
 from meibodesk.workflows.importing.request import Import, MaskFrame
 
 _FRAME_DOUBT = "its image has an EXIF rotation, and it is not clear whether the mask was drawn with that or without"
+_FRAME_REMARK = "it is turned by its image's EXIF rotation, as it then fits"
 
 
 @dataclass(frozen=True)
@@ -33,31 +34,32 @@ class ReadMask:
     levels: Levels
     reading: Reading
     layers: Sequence[Layer]  # those that it gives
-    is_frame_unclear: bool = False  # true if it may as well have been drawn on the stored pixels
-    is_turned_by_fit: bool = False  # true if only its fit shows that it was
+    frame: MaskFrame | None = None  # the way that it is taken to lie, if its size would fit either
+    frame_doubt: str = ""
+    frame_remark: str = ""
 
     @property
     def doubt(self) -> str:
-        return self.reading.doubt or (_FRAME_DOUBT if self.is_frame_unclear else "")
+        """Why it is not imported unless the user says how to read it, or an empty text."""
+        return self.reading.doubt or self.frame_doubt
+
+    @property
+    def remark(self) -> str:
+        """What is unusual about the way that it is read, or an empty text."""
+        return self.reading.remark or self.frame_remark
 
     @property
     def marked(self) -> Mask:
         """The pixels that it marks as anything."""
         return self.levels.where(self.reading.levels_with(self.levels, *ROLES_OF_LAYER[Layer.EYELID]))
 
-    def remarks(self) -> Iterator[Failure | Notice]:
-        path = self.file.path
+    def refusal(self) -> Failure:
+        """Returns the failure of a mask that is in doubt, with the options that would settle it."""
+        advice = "say --mask-frame upright or --mask-frame stored"
         if self.reading.doubt:
             options = self.reading.as_options() or f"{OPTION} VALUE=ROLE"
-            yield Failure(f"{path}: not imported, as {self.doubt}; say what its values mark, as with {options}")
-        elif self.is_frame_unclear:
-            yield Failure(f"{path}: not imported, as {self.doubt}; say --mask-frame upright or --mask-frame stored")
-        elif self.reading.remark:
-            yield Notice(f"{path}: {self.reading.remark}; {OPTION} can say otherwise")
-        if self.is_turned_by_fit:
-            yield Notice(
-                f"{path}: turned by its image's EXIF rotation, as it then fits; --mask-frame can say otherwise"
-            )
+            advice = f"say what its values mark, as with {options}"
+        return Failure(f"{self.file.path}: not imported, as {self.doubt}; {advice}")
 
 
 class MaskReader:
@@ -66,7 +68,8 @@ class MaskReader:
     def __init__(self, index: MaskIndex) -> None:
         self._index = index
         self._series = index.series()
-        self._conventions: dict[str, Convention] = {}
+        self._conventions: dict[Series, Convention] = {}
+        self._remarks_made: set[tuple[Series, str]] = set()
 
     def layers_of(
         self, target: Target, request: Import
@@ -98,8 +101,18 @@ class MaskReader:
             except FileError as error:
                 yield Failure(str(error))
         for mask in masks:
-            yield from mask.remarks()
+            if mask.doubt:
+                yield mask.refusal()
+            else:
+                yield from self._new_remarks_on(mask)
         return masks
+
+    def _new_remarks_on(self, mask: ReadMask) -> Iterator[Notice]:
+        """Yields each remark once for a series, which may have thousands of masks."""
+        for remark, option in ((mask.reading.remark, OPTION), (mask.frame_remark, "--mask-frame")):
+            if remark and (mask.file.series, remark) not in self._remarks_made:
+                self._remarks_made.add((mask.file.series, remark))
+                yield Notice(f"{mask.file.path}, and any mask like it: {remark}; {option} can say otherwise")
 
     def _without_photographs(
         self, files: Sequence[MaskFile], target: Target, request: Import
@@ -125,25 +138,37 @@ class MaskReader:
 
         if file.layer and (exported := exported_reading(file, levels)):
             return ReadMask(file, levels, exported, [file.layer])
-        mask = self._interpreted(file, levels, request)
-        if not turning.fits_either_way(levels, frame):
-            return mask
-        drawn_on = request.mask_frame or turning.frame_that_fits(mask.marked, read_picture(target.path).pixels, frame)
-        if drawn_on is MaskFrame.STORED:
-            return replace(mask, levels=turning.turned_upright(levels, frame), is_turned_by_fit=not request.mask_frame)
-        return replace(mask, is_frame_unclear=drawn_on is None)
+        if len(levels.names) > MAX_CLASSES and repeats_photograph(levels, read_picture(target.path).pixels):
+            raise PhotographError(file.path)
 
-    def _interpreted(self, file: MaskFile, levels: Levels, request: Import) -> ReadMask:
+        choice = request.mask_choices.get(str(file.path))
+        if choice:
+            reading = Reading(choice.values)
+            mask = ReadMask(file, levels, reading, reading.layers)
+        else:
+            mask = self._interpreted(file, levels, request.mask_values)
+        if turning.fits_either_way(levels, frame):
+            return _laid_on_picture(mask, target.path, frame, choice.frame if choice else request.mask_frame)
+        return mask
+
+    def _interpreted(self, file: MaskFile, levels: Levels, mask_values: Sequence[MaskValue]) -> ReadMask:
         if file.series not in self._conventions:
             self._conventions[file.series] = Convention.of_series(self._series[file.series])
         convention = self._conventions[file.series]
-        if chosen := chosen_reading(file, levels, convention, request.mask_values):
+        if chosen := chosen_reading(file, levels, convention, mask_values):
             return ReadMask(file, levels, chosen, chosen.layers)
-        reading = own_reading(file, levels, convention)
-        if file.series in request.mask_readings and (reading.doubt or reading.remark):
-            shown = Reading(tuple(request.mask_readings[file.series]))
-            return ReadMask(file, levels, shown, shown.layers)
-        return ReadMask(file, levels, reading, [file.layer] if file.layer else [])
+        return ReadMask(file, levels, own_reading(file, levels, convention), [file.layer] if file.layer else [])
+
+
+def _laid_on_picture(mask: ReadMask, picture: Path, frame: StoredFrame, chosen: MaskFrame | None) -> ReadMask:
+    """Returns a mask whose size fits its picture either way, turned as the user chose or else as it fits best."""
+    drawn_on = chosen or turning.frame_that_fits(mask.marked, read_picture(picture).pixels, frame)
+    if drawn_on is None:
+        return replace(mask, frame=MaskFrame.UPRIGHT, frame_doubt=_FRAME_DOUBT)
+    if drawn_on is MaskFrame.UPRIGHT:
+        return replace(mask, frame=drawn_on)
+    turned = turning.turned_upright(mask.levels, frame)
+    return replace(mask, levels=turned, frame=drawn_on, frame_remark="" if chosen else _FRAME_REMARK)
 
 
 def _best_of(masks: list[ReadMask]) -> list[ReadMask]:

@@ -1,4 +1,4 @@
-"""Masks of pictures that have an EXIF rotation. Many programs ignore it, and so draw on the pixels as they are stored."""
+"""Masks of pictures with an EXIF rotation. Many programs ignore it, and draw on the pixels as they are stored."""
 
 from dataclasses import replace
 
