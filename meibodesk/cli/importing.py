@@ -7,13 +7,15 @@ from typing import Annotated
 import typer
 
 from meibodesk.cli.console import follow, run
-from meibodesk.cli.options import ScaleOption, StudyArgument, UnitsOption
+from meibodesk.cli.options import BitDepthOption, EncodingOption, ScaleOption, StudyArgument, UnitsOption
+from meibodesk.formats.masks.readings import MASK_ROLES, MaskValue, parse_mask_value
 from meibodesk.formats.outlines.labels import OutlineRole
 from meibodesk.formats.tables.cells import DateOrder
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Extent
-from meibodesk.study.terms import Split, computer_user
-from meibodesk.workflows.importing.request import Import
+from meibodesk.study.people import command_user
+from meibodesk.study.terms import Split
+from meibodesk.workflows.importing.request import Import, MaskFrame
 
 commands = typer.Typer()
 ROLE_NAMES = ", ".join(OutlineRole)
@@ -36,12 +38,21 @@ def import_(
     eyelid_masks: MasksOption = None,
     atrophy_masks: MasksOption = None,
     gland_masks: MasksOption = None,
+    mask_value: Annotated[
+        list[str] | None,
+        typer.Option(metavar="VALUE=ROLE", help=f"What a mask's number or #rrggbb marks: {', '.join(MASK_ROLES)}."),
+    ] = None,
+    mask_frame: Annotated[
+        MaskFrame | None, typer.Option(help="How images with an EXIF rotation lay under their masks, if unclear.")
+    ] = None,
     table: Annotated[Path | None, typer.Option(metavar="FILE", help="CSV or xlsx about images or subjects.")] = None,
     gland_table: Annotated[Path | None, typer.Option(metavar="FILE", help="Columns image, gland and ghost.")] = None,
     pattern: Annotated[str | None, typer.Option(help="Of the file names: {subject}_{date}_{eye}_{lid}*")] = None,
     dates: Annotated[DateOrder | None, typer.Option(help="How to read a date such as 03/04/2025.")] = None,
+    encoding: EncodingOption = None,
     mm_per_pixel: ScaleOption = None,
     camera: Annotated[str | None, typer.Option(metavar="NAME", help="The device that took the images.")] = None,
+    bit_depth: BitDepthOption = None,
     traced: Annotated[TracedChoice, typer.Option(help="Where the glands were traced.")] = TracedChoice.WHOLE,
     split: Annotated[Split | None, typer.Option(help="The split of these images' subjects.")] = None,
     approve: Annotated[bool, typer.Option("--approve", help="Approve the outlines and labels, to train on.")] = False,
@@ -54,20 +65,25 @@ def import_(
 ) -> None:
     """Add images, outlines, masks, scans and tables to a study, which is created if need be.
 
-    ImageJ, LabelMe, COCO and CVAT files are found beside their images, or can be named.
+    ImageJ, QuPath, LabelMe, COCO and CVAT files are found beside their images, or can be named. An exported
+    folder brings its masks and tables.
     """
     if not paths and not table and not gland_table:
         raise typer.BadParameter("name the images or scans, or a table, to import")
     mask_options = {Layer.EYELID: eyelid_masks, Layer.ATROPHY: atrophy_masks, Layer.GLANDS: gland_masks}
     request = Import(
         paths=paths or [],
-        person=computer_user(),
+        person=command_user(study),
         masks={layer: folder for layer, folder in mask_options.items() if folder},
+        mask_values=_parse_mask_values(mask_value or []),
+        mask_frame=mask_frame,
         table=table,
         gland_table=gland_table,
         dates=dates,
+        encoding=encoding,
         mm_per_pixel=mm_per_pixel,
         device=camera,
+        bit_depth=bit_depth,
         traced=Extent(traced),
         split=split,
         approve=approve,
@@ -81,6 +97,21 @@ def import_(
         follow(preview_import(study, request))
     else:
         run(study, request)
+
+
+def _parse_mask_values(texts: list[str]) -> list[MaskValue]:
+    """Reads all the values of `--mask-value`, such as "2=gland"."""
+    values: dict[str, MaskValue] = {}
+    for text in texts:
+        try:
+            parsed = parse_mask_value(text)
+        except ValueError as fault:
+            raise typer.BadParameter(f"'{text}' {fault}", param_hint="--mask-value") from None
+        if values.setdefault(parsed.value, parsed) != parsed:
+            raise typer.BadParameter(f"{parsed.value} is given two roles", param_hint="--mask-value")
+    if values and all(role is OutlineRole.SKIP for _, role in values.values()):
+        raise typer.BadParameter("name what is marked too, as in 0=eyelid", param_hint="--mask-value")
+    return list(values.values())
 
 
 def _parse_label(text: str) -> tuple[str, OutlineRole]:

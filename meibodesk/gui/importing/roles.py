@@ -29,6 +29,7 @@ ROLE_STYLES = {
     OutlineRole.ATROPHY: RoleStyle("Atrophy", LAYER_COLOURS[Layer.ATROPHY]),
     OutlineRole.UNREADABLE: RoleStyle("Unreadable area", LAYER_COLOURS[Layer.UNREADABLE]),
     OutlineRole.TRACED: RoleStyle("Traced region", "#00b37e", hollow=True),
+    OutlineRole.HOLE: RoleStyle("Hole", "#ffffff", hollow=True, dashed=True),
     OutlineRole.SKIP: RoleStyle("Leave out", "#777777", hollow=True, dashed=True),
     # Only a label has this role. Each of its outlines is then given one of the others.
     OutlineRole.GUESS: RoleStyle("Guess by shape", "transparent"),
@@ -40,7 +41,11 @@ def role_choice(roles: Sequence[OutlineRole], changed: Callable[[], object]) -> 
     box = choice({ROLE_STYLES[role].title: role for role in roles}, changed)
     box.setMinimumContentsLength(14)
     for index, role in enumerate(roles):
-        swatch = QPixmap(10, 10)
-        swatch.fill(QColor(ROLE_STYLES[role].colour))
-        box.setItemIcon(index, QIcon(swatch))
+        box.setItemIcon(index, swatch(ROLE_STYLES[role].colour))
     return box
+
+
+def swatch(colour: str) -> QIcon:
+    square = QPixmap(10, 10)
+    square.fill(QColor(colour))
+    return QIcon(square)

@@ -3,20 +3,19 @@
 import hashlib
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 from sqlalchemy import Connection
 
 from meibodesk.arrays import Array
-from meibodesk.errors import EXPECTED_ERRORS, FileError, describe
+from meibodesk.errors import EXPECTED_ERRORS, describe
 from meibodesk.files import folded, natural_order
 from meibodesk.formats import mgd1k
-from meibodesk.formats.pictures.images import Picture, read_picture
-from meibodesk.formats.pictures.masks import read_mask
+from meibodesk.formats.pictures.images import AssumedDepth, Picture, read_picture
 from meibodesk.formats.scans.files import is_scan
 from meibodesk.formats.tables.cells import eye_and_lid_in_name
 from meibodesk.layers import Layer, Source
@@ -26,17 +25,19 @@ from meibodesk.progress import CaseChanged, Event, Failure, Imported, Notice, Pr
 from meibodesk.study import cases, revisions
 from meibodesk.study.cases import Case
 from meibodesk.study.database import StorageError
+from meibodesk.study.depths import KeptDepth, keep_depth, white_of
 from meibodesk.study.folder import Study
 from meibodesk.study.pages import lids_of_page
 from meibodesk.study.terms import Details, Kind
 from meibodesk.wording import count_of
 from meibodesk.workflows.importing.case_tables import TableRow, image_key
 from meibodesk.workflows.importing.gland_tables import GhostMarks
-from meibodesk.workflows.importing.mask_folders import MaskFolders
+from meibodesk.workflows.importing.masks.reading import MaskReader
 from meibodesk.workflows.importing.outlines.layers import gland_names, layers_of
 from meibodesk.workflows.importing.outlines.matching import Target
 from meibodesk.workflows.importing.outlines.storing import store_layers
 from meibodesk.workflows.importing.outlines.survey import Survey
+from meibodesk.workflows.importing.removed import notice_on_removed
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.importing.scans import import_scan
 
@@ -53,6 +54,7 @@ class _CopiedPicture:
     fingerprint: str
     size: Size
     details: Details
+    assumed_depth: AssumedDepth | None
 
 
 @dataclass
@@ -64,6 +66,7 @@ class _Pending:
     is_further_lid: bool = False  # of a page, and so with no file of its own
     layers: dict[Layer, Tracing] = field(default_factory=dict)
     files: dict[Layer, Path] = field(default_factory=dict)  # where each layer came from
+    from_masks: set[Layer] = field(default_factory=set)
 
     def add_layer(self, layer: Layer, tracing: Tracing, file: Path) -> None:
         self.layers[layer] = tracing
@@ -84,8 +87,7 @@ class Intake:
         self._survey = survey
         self._mgd1k_pictures = mgd1k_pictures
         self._rows_by_stem = {image_key(row.stem or row.image): row for row in rows if row.image}
-        self._ghost_marks = GhostMarks(request.gland_table) if request.gland_table else None
-        self._masks = MaskFolders(request.masks)
+        self._ghost_marks = GhostMarks(request.gland_table, request.encoding) if request.gland_table else None
         self._pending: list[_Pending] = []
         self._names_by_fingerprint: dict[str, str] = {}
         self._added_counts: Counter[Kind] = Counter()
@@ -93,11 +95,17 @@ class Intake:
         self._first_changed_id: int | None = None
         self.has_stored_outlines = False
         self.case_ids: list[int] = []  # of the import's pictures and scans, whether or not they were new
+        self.new_case_ids: set[int] = set()  # of its pictures
 
-    def run(self) -> Iterator[Event]:
-        """Imports every file. One that cannot be read is reported and passed over, but a database fault raises."""
-        pictures = [path for path in self._survey.files if not is_scan(path)]
-        self._masks.expect(pictures, self._survey.gland_masks)
+    @cached_property
+    def _masks(self) -> MaskReader:
+        return MaskReader(self._survey.masks)
+
+    def run(self, absent_stems: Collection[str] = ()) -> Iterator[Event]:
+        """Imports every file. One that cannot be read is reported and passed over, but a database fault raises.
+
+        The pictures with the folded `absent_stems` are known to be missing, so their masks and rows go unmentioned.
+        """
         steps = self._steps()
         next_commit = 0.0
         for done, step in enumerate(steps):
@@ -111,9 +119,10 @@ class Intake:
             if time.monotonic() > next_commit or done + 1 == len(steps):
                 yield from self._commit()
                 next_commit = time.monotonic() + SECONDS_BETWEEN_COMMITS
-        yield from self._masks.report_missing()
+        yield from self._survey.masks.report_missing(self._survey.gland_masks, absent_stems)
         if self._ghost_marks:
-            yield from self._ghost_marks.report_unused()
+            yield from map(Notice, self._ghost_marks.remarks)
+            yield from self._ghost_marks.report_unused(absent_stems)
 
     def summary(self) -> Imported:
         """Returns the job's last event, which says what `run` added."""
@@ -168,7 +177,9 @@ class Intake:
         picture = read_picture(path)
         size = Size(*picture.pixels.shape)
         details = self._details_of(path, picture)
-        copied = _CopiedPicture(self._study.keep_original(path), _fingerprint_of(picture.pixels), size, details)
+        copied = _CopiedPicture(
+            self._study.keep_original(path), _fingerprint_of(picture.pixels), size, details, picture.assumed_depth
+        )
         lids = [_Pending(Target.of_file(path), copied)]
         for target in sorted(self._survey.further_lids.get(path, []), key=lambda target: natural_order(target.stem)):
             lids.append(_Pending(target, copied, is_further_lid=True))
@@ -176,17 +187,17 @@ class Intake:
         for note in picture.notes:
             yield Notice(f"{path}: {note}")
         for pending in lids:
-            yield from self._read_masks(pending, size)
+            yield from self._read_masks(pending)
             yield from self._read_outlines(pending)
 
-    def _read_masks(self, pending: _Pending, size: Size) -> Iterator[Event]:
-        target = pending.target
-        for layer in self._request.masks:
-            try:
-                if mask := self._masks.find(layer, target.path.with_stem(target.stem)):
-                    pending.add_layer(layer, read_mask(mask, layer, size), mask)
-            except FileError as error:
-                yield Failure(str(error))
+    def _read_masks(self, pending: _Pending) -> Iterator[Event]:
+        layers = yield from self._masks.layers_of(pending.target, self._request)
+        for layer, (tracing, file) in layers.items():
+            if self._request.person.may_edit:
+                pending.add_layer(layer, tracing, file)
+                pending.from_masks.add(layer)
+            else:
+                yield Notice(f"{file}: not imported, as clinicians can import no outlines")
 
     def _details_of(self, path: Path, picture: Picture) -> Details:
         eye, lid = eye_and_lid_in_name(path.stem)
@@ -208,10 +219,9 @@ class Intake:
             return
         yield from placement.remarks()
 
-        from_masks = set(pending.layers)
         for layer, tracing in layers_of(placement).items():
             file = placement.file_of(layer)
-            if layer in from_masks:
+            if layer in pending.from_masks:
                 yield Notice(f"{file}: not used: its {layer} outlines, as {pending.files[layer]} is imported")
             else:
                 pending.add_layer(layer, tracing, file)
@@ -222,7 +232,7 @@ class Intake:
             stem = pending.target.stem
             glands = self._with_extent_and_separation(glands, stem)
             if self._ghost_marks:
-                roi_names = {} if Layer.GLANDS in from_masks else gland_names(placement)
+                roi_names = {} if Layer.GLANDS in pending.from_masks else gland_names(placement)
                 glands = self._ghost_marks.apply(glands, stem, roi_names)
             pending.layers[Layer.GLANDS] = glands
 
@@ -265,13 +275,21 @@ class Intake:
         if pending.picture:
             same_picture = self._name_of_same_picture(db, pending.picture.fingerprint, target.name)
             case_id, is_new = self._add_case(db, target.name, pending.picture)
-            lid_ids = [case_id] if is_new else self._listed_lids(db, case_id, has_outlines=bool(pending.layers))
+            case = cases.get_case(db, case_id)
+            if case.size != pending.picture.size:
+                yield Failure(f"{target.path}: the study has it at its thumbnail's size; import it under another name")
+                return
+            has_outlines = bool(pending.layers) and not case.removed_by
+            lid_ids = [case_id] if is_new else self._listed_lids(db, case_id, has_outlines=has_outlines)
             for lid_id in lid_ids:
                 self._apply_request(db, lid_id)
             yield from (CaseChanged(lid_id) for lid_id in lid_ids if lid_id != case_id)
             self.case_ids += lid_ids
             if not pending.is_further_lid:
                 self._count_file(Kind.IMAGE, is_new=is_new)
+            if case.removed_by:
+                yield notice_on_removed(target.path, case)
+                return
             if same_picture and is_new and not pending.is_further_lid:
                 yield Notice(f"{target.path}: the same picture as {same_picture}, which is already in the study")
         assert case_id is not None
@@ -289,7 +307,7 @@ class Intake:
         if row and row.quarter_turns:
             layers = layers.lying_at(row.quarter_turns)
         doubt = row.doubt if row and row.doubt else ""
-        return store_layers(db, case_id, layers.layers, pending.files, self._request, doubt)
+        return store_layers(db, case_id, layers.layers, pending.files, self._request, pending.from_masks, doubt)
 
     def _name_of_same_picture(self, db: Connection, fingerprint: str, name: str) -> str | None:
         """Returns the name of the first case with these pixels, or None if the picture called `name` is the first."""
@@ -305,11 +323,14 @@ class Intake:
         case_id, is_new = cases.add_case(db, name, picture.original, picture.fingerprint, picture.size)
         if is_new:
             cases.update_case(db, case_id, Source.IMPORT, **picture.details.known())
+            self.new_case_ids.add(case_id)
+        if picture.assumed_depth and white_of(db, picture.original) is None:
+            keep_depth(db, picture.original, KeptDepth(picture.assumed_depth.least_white, picture.assumed_depth))
         return case_id, is_new
 
     def _listed_lids(self, db: Connection, case_id: int, *, has_outlines: bool) -> list[int]:
         """Returns the cases of a picture that comes again. If it has been cut, its own may have been dropped."""
-        lid_ids = [lid.id for lid in lids_of_page(db, cases.get_case(db, case_id))]
+        lid_ids = [lid.id for lid in lids_of_page(db, cases.get_case(db, case_id)) if not lid.removed_by]
         if has_outlines and case_id not in lid_ids:  # they bring it back
             lid_ids.append(case_id)
         return lid_ids

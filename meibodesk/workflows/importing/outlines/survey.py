@@ -1,10 +1,11 @@
-"""Finding and reading the outlines that come with an import, before anything is stored."""
+"""Finding the masks and reading the outlines that come with an import, before anything is stored."""
 
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -16,44 +17,32 @@ from meibodesk.formats.outlines import gland_masks
 from meibodesk.formats.outlines.interface import OutlineFormat, RoiSet
 from meibodesk.formats.outlines.labels import OutlineRole
 from meibodesk.formats.scans.files import is_scan
+from meibodesk.formats.unread import Unread, cause_if_unread
 from meibodesk.layers import Layer
 from meibodesk.lids.geometry.raster import polygons
 from meibodesk.progress import Event, Failure, Notice, Progress
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Kind
 from meibodesk.wording import count_of
-from meibodesk.workflows.importing.finding import files_under, find_files, list_folder, walk
+from meibodesk.workflows.importing.finding import find_files, name_unread, without
+from meibodesk.workflows.importing.masks.among_pictures import masks_among
+from meibodesk.workflows.importing.masks.matching import MaskIndex
+from meibodesk.workflows.importing.masks.names import picture_stems
 from meibodesk.workflows.importing.outlines.labels import FoundSet, Labels
 from meibodesk.workflows.importing.outlines.matching import Match, Target
+from meibodesk.workflows.importing.outlines.namesakes import Namesakes
 from meibodesk.workflows.importing.outlines.pictures import PictureChooser, is_readable
 from meibodesk.workflows.importing.outlines.placing import Placement
 from meibodesk.workflows.importing.outlines.reading import ReadableFormats, read_gland_mask, read_sets
 from meibodesk.workflows.importing.outlines.roles import place
 from meibodesk.workflows.importing.outlines.searching import OutlineSearch, Surroundings
-from meibodesk.workflows.importing.request import Import
-from meibodesk.workflows.plugins.formats import outline_suffixes
+from meibodesk.workflows.importing.request import Import, MaskFrame
 
 MAX_VERTICES_IN_MEMORY = 2_000_000  # beyond these, a file is read again when its picture's turn comes
 FILES_PER_PROGRESS_EVENT = 10
 MAX_IMAGES_LISTED = 5  # in the message about outlines whose images were not found
 
 _Reading = Callable[[], Iterator[Event]]
-
-
-def may_bring_outlines(request: Import) -> bool:
-    """Says whether an import may come with outlines. It looks only at file names, and errs toward yes."""
-    suffixes = tuple(outline_suffixes())
-    return any(name.lower().endswith(suffixes) for name in _file_names_around(request.paths))
-
-
-def _file_names_around(paths: Sequence[Path]) -> Iterator[str]:
-    """Yields the names of the files inside the folders among `paths`, and beside the files among them."""
-    for path in paths:
-        if path.is_dir():
-            for _, names in walk(path):
-                yield from names
-    for folder in {path.parent for path in paths if path.is_file()}:
-        yield from list_folder(folder).files
 
 
 @dataclass(frozen=True)
@@ -84,9 +73,11 @@ class Survey:
         self._scratch = tempfile.TemporaryDirectory()
         self._sets: dict[Target, list[_KeptSet]] = defaultdict(list)
         self._vertex_count = 0
+        self._unread: list[Path] = []  # the files that no format has taken, and of which nothing has been said
         self.files: list[Path] = []  # the pictures and scans to import
         self.gland_masks: dict[Path, str] = {}  # the masks of single glands, each with its picture's stem
         self.labels = Labels()
+        self.masks = MaskIndex({}, found=(), pictures=())  # those of whole layers
         self.further_lids: Mapping[Path, list[Target]] = {}  # of the pages among `files`, that have masks or outlines
 
     def __enter__(self) -> Self:
@@ -115,10 +106,11 @@ class Survey:
                 yield from reading()
             except (FileError, OSError) as error:
                 yield Failure(describe(error))
+        yield from name_unread(self._unread, (Unread.OUTLINES, Unread.ARCHIVE))
         for kept_sets in self._sets.values():
             self.labels.add_picture(label for kept in kept_sets for label in kept.found_set.labels)
 
-    def _plan(self) -> Generator[Failure, None, list[_Reading]]:
+    def _plan(self) -> Generator[Failure | Notice, None, list[_Reading]]:
         """Fills in `files`, and returns a call for each file that may hold outlines."""
         skipped = list(self._request.masks.values())
         if self._study:
@@ -128,15 +120,22 @@ class Survey:
         not_pictures = set(named_files)
         other_paths = [path for path in self._request.paths if path not in not_pictures]
         self.files = yield from find_files(other_paths, list(Kind), skipped, may_be_empty=search.holds_outlines)
+        self._unread += search.other_files()
 
+        found_masks = masks_among([path for path in self.files if not is_scan(path)])
+        self.files = without(self.files, found_masks)
         pictures = [path for path in self.files if not is_scan(path)]
         around = search.around(pictures)
+        found_masks += _masks_beside(pictures, without(around.neighbouring_pictures, found_masks))
+        neighbours = without(around.neighbouring_pictures, found_masks)
+        self.masks = MaskIndex(self._request.masks, [*found_masks, *around.gland_masks], [*pictures, *neighbours])
+
         scratch = Path(self._scratch.name)
-        chooser = PictureChooser(pictures, around.neighbouring_pictures, self._study, scratch, self._stems_of_cut_lids)
-        for folder in self._request.masks.values():
-            for mask in files_under(folder, [Kind.IMAGE]):
-                chooser.note_further_lid(mask.stem)
+        chooser = PictureChooser(pictures, neighbours, self._study, scratch, self._stems_of_cut_lids)
+        for mask in self.masks.paths:
+            chooser.note_further_lid(mask.stem)
         self.further_lids = chooser.further_lids
+        self.masks.match([*map(Target.of_file, pictures), *chain(*self.further_lids.values())], neighbours)
         return self._readings(pictures, named_files, around, chooser)
 
     def _readings(
@@ -158,7 +157,7 @@ class Survey:
         add(named_files, partial(self._read_file, named_by_user=True))
         add(around.in_named_folders, self._read_file)
         add(around.beside_named_pictures, self._read_neighbouring_file)
-        add(around.gland_masks, self._read_mask)
+        add(self.masks.single_glands, self._read_mask)
         return list(readings.values())
 
     def _read_overlay(self, picture: Path) -> Iterator[Event]:
@@ -188,7 +187,8 @@ class Survey:
         self.gland_masks[path] = target.stem
         name = _gland_name(path, target, otherwise=path.stem if by_folder else match.hint)
         content = read_gland_mask(path, name)
-        self._keep(target, FoundSet(path, content, doubt=_doubt_about_pieces(content)))
+        upright = self._request.mask_frame is not MaskFrame.STORED
+        self._keep(target, FoundSet(path, content, upright, doubt=_doubt_about_pieces(content)))
 
     def _read_neighbouring_file(self, path: Path, chooser: PictureChooser) -> Iterator[Event]:
         """Reads a file that only lies beside a named picture, if its name ties it to a picture of the import."""
@@ -196,7 +196,7 @@ class Survey:
             yield from self._read_file(path, chooser)
 
     def _read_file(self, path: Path, chooser: PictureChooser, *, named_by_user: bool = False) -> Iterator[Event]:
-        """Keeps the outlines in a file. A stray file that has no format's signature is passed over in silence."""
+        """Keeps the outlines in a file. A stray file that has no format's signature is left for `name_unread`."""
         formats = self._formats.by_signature(path)
         outlines_expected = named_by_user or chooser.is_named_after_picture(path)
         if outlines_expected:
@@ -206,8 +206,10 @@ class Survey:
                 yield from self._keep_sets(path, file_format, sets, chooser, named_by_user=named_by_user)
                 return
         if outlines_expected:
-            message = f"{path}: it holds no outlines of a kind that can be read"
+            message = f"{path}: {cause_if_unread(path) or 'it holds no outlines of a kind that can be read'}"
             yield Failure(message) if named_by_user else Notice(message)
+        else:
+            self._unread.append(path)
 
     def _keep_sets(
         self,
@@ -220,11 +222,13 @@ class Survey:
     ) -> Iterator[Event]:
         """Keeps each of a file's sets of outlines for its picture, and reports those that have none."""
         is_only_set = len(sets) == 1
+        namesakes = Namesakes(sets)
         missing_images = []
         for index, content in enumerate(sets):
             if not (content.rois or content.unusable or content.flags):
                 continue
             match = chooser.match(path, content, is_only_set=is_only_set, named_by_user=named_by_user)
+            match = namesakes.narrowed(match, content.image)
             if match is None and content.picture:
                 unpacked = chooser.unpack(path, content)
                 self.files.append(unpacked.path)
@@ -243,6 +247,8 @@ class Survey:
 
         if missing_images:
             message = _missing_images_message(path, missing_images)
+            if any(map(namesakes.is_repeated, missing_images)):
+                message += "; images that share a name must each be in the folder that the file gives them"
             is_wanted = named_by_user or not self.files
             yield Failure(message) if is_wanted and len(missing_images) == len(sets) else Notice(message)
 
@@ -258,6 +264,13 @@ class Survey:
             self._sets[target].append(_KeptSet(emptied, reread_as))
         else:
             self._sets[target].append(_KeptSet(found_set))
+
+
+def _masks_beside(pictures: Sequence[Path], neighbours: Sequence[Path]) -> list[Path]:
+    """Returns the masks among the neighbours of pictures that were named one by one, if they are named after those."""
+    stems = {folded(picture.stem) for picture in pictures}
+    related = [path for path in neighbours if any(stem in stems for stem, _ in picture_stems(path.stem))]
+    return without(masks_among(related), pictures)
 
 
 def _gland_name(mask: Path, picture: Target, *, otherwise: str) -> str:
