@@ -33,7 +33,7 @@ MIN_EXACT_SHARE = 0.5
 DEPTH_OF_INTERIOR_PX = 8
 INTERIOR_DISTANCE = 0.06
 MIN_NEAR_SHARE_OF_INTERIOR = 0.75
-# A widely blurred mask has no such interior. But its pixels are, on average, this near to the median of their neighbours.
+# A widely blurred mask has no such interior. But its pixels are, on average, this near to their neighbours' median.
 MAX_GRAIN_OF_BLUR = 0.001
 # JPEG keeps brightness sharp and blurs hue. So in choosing a pixel's level, a difference of hue counts for this much.
 WEIGHT_OF_LOSSY_HUE = 0.15

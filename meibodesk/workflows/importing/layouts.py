@@ -46,9 +46,9 @@ def _if_present(file: Path) -> Path | None:
 
 
 def one_for_each_export(request: Import) -> list[Import]:
-    """Returns a request for each exported folder that is named, with its masks and tables. Other paths go with the first.
+    """Returns a request for each exported folder that is named, with its masks and tables.
 
-    Masks and tables that the user named win over an export's own.
+    Other paths go with the first. Masks and tables that the user named win over an export's own.
     """
     exports = [path for path in dict.fromkeys(request.paths) if is_export(path)]
     if not exports:

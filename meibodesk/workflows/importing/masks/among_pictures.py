@@ -37,7 +37,7 @@ def _in_mask_folders(files: Sequence[Path]) -> Iterator[Path]:
 
 
 def _is_named_as_mask(path: Path, stems: Collection[str]) -> bool:
-    """Tells whether a name ends in a word such as "mask", or is another file's stem and then a word such as "glands"."""
+    """Tells whether a name ends in a word such as "mask", or is another file's stem and a word such as "glands"."""
     return any(says_mask(rest) or (stem in stems and describes_mask(rest)) for stem, rest in picture_stems(path.stem))
 
 
