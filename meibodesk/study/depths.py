@@ -10,7 +10,7 @@ import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from meibodesk.formats.pictures.images import AssumedDepth
-from meibodesk.study.database import put_setting, setting
+from meibodesk.study.database import delete_setting, put_setting, setting
 from meibodesk.study.schema import settings
 
 # A setting's name is this, and then the name of the original.
@@ -32,6 +32,10 @@ def white_of(db: Connection, original: str) -> float | None:
 
 def keep_depth(db: Connection, original: str, depth: KeptDepth) -> None:
     put_setting(db, SETTING_PREFIX + original, {"white": depth.white, "assumed": asdict(depth.assumed)})
+
+
+def forget_depth(db: Connection, original: str) -> None:
+    delete_setting(db, SETTING_PREFIX + original)
 
 
 def all_depths(db: Connection) -> dict[str, KeptDepth]:

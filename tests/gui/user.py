@@ -178,6 +178,15 @@ class User:
         self.window.activateWindow()
         self.qtbot.waitUntil(self.window.isActiveWindow)
 
+    @contextmanager
+    def is_refused(self):
+        """Has the window show an error that the block raises, as the application does. A test would fail of it."""
+        with self.qtbot.captureExceptions() as raised:
+            yield
+        ((_, error, _),) = raised
+        self.window.failed.emit(error)
+        self.qtbot.wait(5)
+
     def says(self, text):
         """Types an answer to the question that the block brings up."""
         return self.answers("OK", lambda dialog: QTest.keyClicks(dialog.focusWidget(), text))

@@ -46,7 +46,7 @@ def test_a_subject_who_only_judged_a_model_leaves_no_picture_in_its_run(old_stud
 
 def test_a_scan_is_erased_with_its_labels_and_pictures(old_study, run):
     before = len(list(old_study.glob("originals/*/*")))
-    for stem in ("wide", "narrow"):
+    for stem in ("jaw", "narrow"):
         run("remove", old_study, "--case", stem, "--erase", "--yes")
     assert len(list(old_study.glob("originals/*/*"))) == before - 2
     run("check", old_study)

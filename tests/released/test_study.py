@@ -48,6 +48,11 @@ def test_each_person_finds_the_same_work_history_comments_and_approvals(release,
         case_id: {name: seen_in(editor(opened, PEOPLE[name], int(case_id))) for name in by_person}
         for case_id, by_person in released.items()
     }
+    # The release told blind readers the status that came of the other's work, and showed their comments to everyone.
+    blind_case = released[str(BLIND_FROM_EMPTY)]
+    blind_case["first"]["status"] = "submitted"
+    blind_case["annotator"]["comments"] = []
+    blind_case["clinician"]["comments"] = []
     assert list(differences(released, today)) == []
 
 

@@ -46,7 +46,7 @@ WEIGHTS = {
     "redo": 4,
     "submit": 6,
     "approve": 6,
-    "send_back": 3,
+    "send_back": 5,
     "choose": 5,
     "assign": 3,
     "import_mask": 4,
@@ -55,11 +55,12 @@ WEIGHTS = {
     "lose_connection": 2,
     "regain_connection": 5,
     "restart": 3,
-    "remove_or_restore": 1,
+    "remove_or_restore": 3,
     "add_case": 1.5,
-    "back_up": 1,
-    "restore_backup": 0.7,
+    "back_up": 1.5,
+    "restore_backup": 1.5,
 }
+LEADS_STEPS = {"approve", "send_back", "choose", "assign", "remove_or_restore"}
 
 
 class Window:
@@ -106,9 +107,8 @@ class Simulation:
         """Takes this many steps, and checks the study after each."""
         names = list(WEIGHTS)
         chances = np.array(list(WEIGHTS.values())) / sum(WEIGHTS.values())
-        for _ in range(steps):
-            window = self._any(self.windows)
-            name = names[self.rng.choice(len(names), p=chances)]
+        for name in self.rng.choice(names, steps, p=chances).tolist():
+            window = self._any([each for each in self.windows if each.person.leads or name not in LEADS_STEPS])
             try:
                 if window.editor is None:
                     self.open_case(window)

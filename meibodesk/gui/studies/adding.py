@@ -42,6 +42,7 @@ class CaseAdder:
             self.start(request)
             return
         desk = self._window.open_desk
+        self._window.jobs.workers.expect_drawing()  # it starts up during the survey
         survey = Survey(request, desk.study)
         questions = MaskQuestions(survey, request)
         messages: list[str] = []
@@ -58,20 +59,26 @@ class CaseAdder:
                 messages.append(event.message)
 
     def _review(self, request: Import, survey: Survey, questions: MaskQuestions, messages: list[str]) -> None:
-        """Asks about the masks and outlines that the survey found, and starts the import unless the user cancels."""
+        """Asks about what the survey found, and starts the import unless the user cancels."""
         self._window.statusBar().clearMessage()
         with survey:
-            for question in questions.found:
-                mask_dialog = MaskDialog(self._window, questions, question)
-                if not mask_dialog.confirmed():
-                    return
-                request = question.answered(request, mask_dialog.choice)
-            if survey.targets:
-                outlines_dialog = OutlinesDialog(self._window, survey, request, messages)
-                if not outlines_dialog.confirmed():
-                    return
-                request = outlines_dialog.request()
-        self.start(request)
+            answered = self._ask_about_masks(request, questions)
+            if answered and survey.targets:
+                dialog = OutlinesDialog(self._window, survey, answered, messages)
+                answered = dialog.request() if dialog.confirmed() else None
+        if answered:
+            self.start(answered)
+        elif not self._window.jobs.busy:
+            self._window.jobs.workers.dismiss_spare()
+
+    def _ask_about_masks(self, request: Import, questions: MaskQuestions) -> Import | None:
+        """Returns the request with the user's answer to each question, or None if they cancel."""
+        for question in questions.found:
+            dialog = MaskDialog(self._window, questions, question)
+            if not dialog.confirmed():
+                return None
+            request = question.answered(request, dialog.choice)
+        return request
 
     def start(self, request: Import | Demo) -> None:
         """Queues a job that adds cases, with no questions first."""

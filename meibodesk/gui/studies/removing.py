@@ -57,8 +57,10 @@ class RemovedCasesDialog(Dialog):
             action.setEnabled(bool(self._selected_ids))
 
     def _restore(self) -> None:
-        removal.restore_cases(self._desk.study, self._desk.person, self._selected_ids)
+        case_ids = self._selected_ids
+        removal.restore_cases(self._desk.study, self._desk.person, case_ids)
         self._desk.reload_all()
+        self._desk.open_case(case_ids[0])
         self._list()
 
     def _erase(self) -> None:

@@ -11,6 +11,7 @@ from meibodesk.formats.annotation_json import shape_keys
 from meibodesk.study import cases, database, logins, schema
 from meibodesk.study.cases import Case
 from meibodesk.study.database import in_batches
+from meibodesk.study.depths import forget_depth
 from meibodesk.study.folder import Study
 from meibodesk.study.splits import Unit, subject_unit
 
@@ -37,6 +38,9 @@ def delete_records(db: Connection, erased: Sequence[Case], subject: str | None) 
     for fingerprint in {case.fingerprint for case in erased}:
         if not db.scalar(sql.select(schema.cases.c.id).filter_by(fingerprint=fingerprint).limit(1)):
             _delete_split(db, Unit("picture", fingerprint))
+    for original in {case.original for case in erased}:
+        if not db.scalar(sql.select(schema.cases.c.id).filter_by(original=original).limit(1)):
+            forget_depth(db, original)
     if subject:
         _delete_subject(db, subject)
     database.put_setting(db, cases.ERASED_SETTING, sorted({*cases.erased_ids(db), *case_ids}))

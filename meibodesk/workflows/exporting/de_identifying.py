@@ -9,7 +9,7 @@ from random import SystemRandom
 from meibodesk.arrays import Array
 from meibodesk.files import write_whole
 from meibodesk.formats.mask_layout import PICTURES_FOLDER
-from meibodesk.formats.pictures.images import encode
+from meibodesk.formats.pictures.images import encode_picture
 from meibodesk.formats.pictures.masks import encode_mask
 from meibodesk.formats.tables.spreadsheets import Value, write_csv
 from meibodesk.lids.annotation import ANATOMY
@@ -98,7 +98,7 @@ class DeIdentifier:
         annotation = result.annotation
         gland_outlines = [gland.outline for gland in annotation.glands]
         visible = rasterise([annotation.eyelid, *gland_outlines], size)
-        write_whole(folder / PICTURES_FOLDER / result.image, encode(pixels * visible))
+        write_whole(folder / PICTURES_FOLDER / result.image, encode_picture(pixels * visible))
         for layer in ANATOMY:
             if layer in annotation.layers:
                 write_whole(folder / layer / result.image, encode_mask(annotation, layer, size))

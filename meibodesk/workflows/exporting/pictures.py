@@ -17,7 +17,7 @@ from PIL import ExifTags, Image
 
 from meibodesk.arrays import Array
 from meibodesk.formats.pictures import tiff
-from meibodesk.formats.pictures.images import StoredFrame, encode, is_dicom, read_frame, read_stored_pixels
+from meibodesk.formats.pictures.images import StoredFrame, encode_picture, is_dicom, read_frame, read_stored_pixels
 from meibodesk.formats.pictures.orientation import ALREADY_UPRIGHT, upright_pixels
 from meibodesk.lids.pages import Box
 
@@ -67,7 +67,7 @@ class ExportedPicture:
             return self.original.read_bytes()
         values = self._blanked(self._colours_or_grey())
         if self.upright or self.frame.orientation == ALREADY_UPRIGHT:
-            return encode(values if values.ndim == 2 else cv2.cvtColor(values, cv2.COLOR_RGB2BGR))
+            return encode_picture(values if values.ndim == 2 else cv2.cvtColor(values, cv2.COLOR_RGB2BGR))
         return _png_as_stored(values, self.frame.orientation)
 
     def _colours_or_grey(self) -> Array:

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import TypeVar
 
 from meibodesk.errors import FileError
 from meibodesk.files import folded
 from meibodesk.formats import mgd1k
 from meibodesk.formats.mask_layout import EXPORT_HEADING
-from meibodesk.formats.pictures.images import IMAGE_SUFFIXES
 from meibodesk.formats.tables import cells
 from meibodesk.formats.tables.cells import AmbiguousDateError, DateOrder
 from meibodesk.formats.tables.reading import Row, Table, read_table, with_encoding_advice
@@ -71,12 +70,6 @@ class CaseTable:
 
     rows: list[TableRow]
     remarks: list[str]
-
-
-def image_key(name: str) -> str:
-    """Returns what names of one image have in common, whether or not they give its folder and its suffix."""
-    path = PureWindowsPath(name)  # A Windows path takes both kinds of slash.
-    return folded(path.stem if path.suffix.lower() in IMAGE_SUFFIXES else path.name)
 
 
 def first_heading(table: Table, headings: Sequence[str]) -> str | None:

@@ -18,7 +18,8 @@ from meibodesk.study.splits import choose_split, subject_unit, units_of
 from meibodesk.study.subjects import record_facts
 from meibodesk.study.terms import Details
 from meibodesk.wording import count_of
-from meibodesk.workflows.importing.case_tables import TableRow, image_key
+from meibodesk.workflows.importing.case_tables import TableRow
+from meibodesk.workflows.importing.finding import image_key
 from meibodesk.workflows.importing.page_lids import is_page, page_stem
 from meibodesk.workflows.lids import deriving
 

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from meibodesk.files import folded, natural_order
@@ -95,6 +95,12 @@ def _without_parts_of_scans(files: list[Path], passed_over: list[Path]) -> Gener
         yield Notice(f"{texture}: not used, as it is a scan's texture")
     materials = [file for file in files if scans and file.suffix.lower() == MATERIAL_SUFFIX]
     return without(files, [*textures, *materials])
+
+
+def image_key(name: str) -> str:
+    """Returns what names of one image have in common, whether or not they give its folder and its suffix."""
+    path = PureWindowsPath(name)  # A Windows path takes both kinds of slash.
+    return folded(path.stem if path.suffix.lower() in IMAGE_SUFFIXES else path.name)
 
 
 def without(files: Sequence[Path], left_out: Iterable[Path]) -> list[Path]:

@@ -14,7 +14,8 @@ from meibodesk.layers import Origin, Source
 from meibodesk.lids.annotation import Tracing
 from meibodesk.progress import Notice
 from meibodesk.wording import count_of
-from meibodesk.workflows.importing.case_tables import HEADINGS, first_heading, image_key
+from meibodesk.workflows.importing.case_tables import HEADINGS, first_heading
+from meibodesk.workflows.importing.finding import image_key
 
 GLAND_HEADINGS = ("gland", "gland_number", "gland_no", "gland_id", "roi", "roi_name", "name")
 MAX_ROWS_LISTED = 5  # in the notice about rows that match no gland

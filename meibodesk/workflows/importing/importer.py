@@ -13,10 +13,10 @@ from meibodesk.study import cases, splits
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Kind, Person, Split, is_study
 from meibodesk.wording import count_of
-from meibodesk.workflows.importing.case_tables import image_key, read_case_table
+from meibodesk.workflows.importing.case_tables import read_case_table
 from meibodesk.workflows.importing.depths import settle_depths
 from meibodesk.workflows.importing.describing import apply_table
-from meibodesk.workflows.importing.finding import files_under
+from meibodesk.workflows.importing.finding import files_under, image_key
 from meibodesk.workflows.importing.intake import Intake
 from meibodesk.workflows.importing.layouts import export_of, one_for_each_export, with_mgd1k_files, withheld_stems
 from meibodesk.workflows.importing.masks.reading import MaskReader

@@ -30,7 +30,8 @@ from meibodesk.study.folder import Study
 from meibodesk.study.pages import lids_of_page
 from meibodesk.study.terms import Details, Kind
 from meibodesk.wording import count_of
-from meibodesk.workflows.importing.case_tables import TableRow, image_key
+from meibodesk.workflows.importing.case_tables import TableRow
+from meibodesk.workflows.importing.finding import image_key
 from meibodesk.workflows.importing.gland_tables import GhostMarks
 from meibodesk.workflows.importing.masks.reading import MaskReader
 from meibodesk.workflows.importing.outlines.layers import gland_names, layers_of

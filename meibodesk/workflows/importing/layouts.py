@@ -12,8 +12,8 @@ from meibodesk.layers import Layer
 from meibodesk.lids.annotation import ANATOMY
 from meibodesk.progress import Notice
 from meibodesk.study.terms import Kind, Person
-from meibodesk.workflows.importing.case_tables import TableRow, image_key
-from meibodesk.workflows.importing.finding import files_under
+from meibodesk.workflows.importing.case_tables import TableRow
+from meibodesk.workflows.importing.finding import files_under, image_key
 from meibodesk.workflows.importing.request import Import
 
 

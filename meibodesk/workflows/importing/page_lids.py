@@ -16,7 +16,8 @@ from meibodesk.progress import CaseChanged, Event
 from meibodesk.study import cases, pages, runs
 from meibodesk.study.cases import Case
 from meibodesk.study.folder import Study
-from meibodesk.workflows.importing.case_tables import TableRow, image_key
+from meibodesk.workflows.importing.case_tables import TableRow
+from meibodesk.workflows.importing.finding import image_key
 from meibodesk.workflows.lids.cutting import forget_details_from_name, outlines_of
 
 MAX_STRAY_PX = 8  # by which outlines may pass the side of the photograph that they were drawn on

@@ -19,7 +19,8 @@ def test_whoever_saves_second_is_told(user, study):
 def test_approve_is_refused_for_a_version_that_is_no_longer_the_one_on_screen(user, study):
     delete_a_gland(study, FIRST)
     editor_of(study, FIRST).submit()
-    user.presses("Return")
+    with user.is_refused():
+        user.presses("Return")
     assert every_case(study)[0].status is Status.SUBMITTED
     assert "first has changed lid1.png, and you now see that version" in user.window.banner.text.text()
     assert (user.desk.case_id, len(user.glands)) == (1, 4)

@@ -19,9 +19,8 @@ def test_a_removed_case_leaves_the_list_and_is_restored_with_its_edits(user, stu
 
     with user.answers("Close", lambda dialog: user.pushes("Restore", dialog)):
         user.window.commands["removed_cases"].trigger()
-    assert user.page.cases.rows.ids == [1, 2, 3]
-    user.presses("A")
-    assert len(user.glands) == 4
+    assert sorted(user.page.cases.rows.ids) == [1, 2, 3]
+    assert (user.desk.case_id, len(user.glands)) == (1, 4)
 
 
 def test_a_subject_is_erased_only_once_the_word_is_typed(start, study):

@@ -30,6 +30,7 @@ from tests.support.lab import (
     every_case,
     finish,
     lid_of,
+    picture_of,
     rows_of,
     without_gland,
 )
@@ -54,7 +55,10 @@ def fill(study, cli):
     add_case(study, subject="Other")
     for number in (1, 2):
         lid = lid_of([*STRIPS, OWN_GLAND])
-        add_case(study, lid, name=f"her-own-file{number}.png", subject=CODE, visit_day=date(2025, 1, number))
+        pixels = (picture_of() + number).astype(np.uint16) * 4  # of a bit depth that the study has to remember
+        add_case(
+            study, lid, pixels=pixels, name=f"her-own-file{number}.png", subject=CODE, visit_day=date(2025, 1, number)
+        )
     editor = editor_of(study, LEAD, 2)
     editor.apply("Delete", without_gland(editor.annotation))
     editor.comment("a private remark", None)

@@ -8,7 +8,7 @@ from meibodesk.files import folded
 from meibodesk.formats.outlines.flags import LAYER_BY_ROLE
 from meibodesk.formats.outlines.labels import OutlineRole, meaning_of, stems_in, words_of
 from meibodesk.layers import Layer
-from meibodesk.workflows.importing.case_tables import image_key
+from meibodesk.workflows.importing.finding import image_key
 
 # These say that a file is a mask, and not of what.
 _MASK_WORD = (

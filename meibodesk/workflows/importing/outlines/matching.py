@@ -10,7 +10,7 @@ from meibodesk.files import folded, readable_name
 from meibodesk.formats.outlines.labels import OutlineRole, meaning_of, stems_in, words_of
 from meibodesk.study.cases import Case
 from meibodesk.study.folder import Study
-from meibodesk.workflows.importing.case_tables import image_key
+from meibodesk.workflows.importing.finding import image_key
 
 # Names of files and folders that only say what the outlines are, such as "eyelid" or "ghosts".
 _ROLE_NAMES = {role.value for role in OutlineRole} | {f"{role}s" for role in OutlineRole}
