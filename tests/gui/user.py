@@ -4,8 +4,8 @@ from contextlib import contextmanager
 from itertools import pairwise
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt, QTimer
-from PySide6.QtGui import QKeySequence
+from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
@@ -134,6 +134,12 @@ class User:
         (button,) = (button for button in buttons if button.isVisible() and button.text().startswith(text))
         assert button.isEnabled()
         QTest.mouseClick(button, LEFT)
+
+    def drops(self, *paths):
+        """Drops files on the window."""
+        carried = QMimeData()
+        carried.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        self.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, carried, LEFT, PLAIN))
 
     def picks_row(self, table, row):
         first_cell = table.visualRect(table.model().index(row, 0))

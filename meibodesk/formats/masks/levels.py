@@ -124,7 +124,7 @@ def _indices_are_the_mask(stored: StoredPixels) -> bool:
     assert stored.palette is not None
     used_indices = np.flatnonzero(np.bincount(stored.values.ravel()))
     used_colours = stored.palette[used_indices]
-    is_black = ~used_colours.any(axis=1)
+    is_black = used_colours.max(axis=1) == 0
     all_grey = np.all(used_colours == used_colours[:, :1])
     if len(used_colours) > 1 and np.all(used_colours == used_colours[0]):
         return True  # they differ in transparency alone

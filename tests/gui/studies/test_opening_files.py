@@ -3,24 +3,14 @@
 import numpy as np
 import psutil
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent
 
 from meibodesk.formats.pictures.images import read_stored_pixels
 from meibodesk.lids.geometry.raster import rasterise
 from meibodesk.lids.synthetic.generated import generate_lid
 from meibodesk.progress import CaseChanged
 from meibodesk.study.terms import Status
-from tests.gui.user import LEFT, PLAIN
 from tests.support.lab import LEAD, every_case, rows_of, save
 from tests.support.synthetic_jaws import made_jaw, save_scan
-
-
-def drop(user, *paths):
-    """Drops files on the window."""
-    carried = QMimeData()
-    carried.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
-    user.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, carried, LEFT, PLAIN))
 
 
 @pytest.fixture(params=["generated", pytest.param("real", marks=pytest.mark.data)])
@@ -32,7 +22,7 @@ def lid_file(request, tmp_path):
 
 def test_an_image_is_drawn_corrected_reopened_and_exported(start, lid_file, tmp_path):
     user = start()
-    drop(user, lid_file)
+    user.drops(lid_file)
     user.waits()
     drawn = user.glands
     assert len(drawn) > 10
@@ -60,7 +50,7 @@ def test_an_image_is_drawn_corrected_reopened_and_exported(start, lid_file, tmp_
 def test_a_damaged_file_is_named_and_a_picture_of_nothing_gets_no_grade(start, tmp_path):
     (tmp_path / "broken.jpg").write_bytes(b"not a picture")
     user = start()
-    drop(user, tmp_path / "broken.jpg", save(tmp_path / "blank.png", np.full((300, 500), 90, np.uint8)))
+    user.drops(tmp_path / "broken.jpg", save(tmp_path / "blank.png", np.full((300, 500), 90, np.uint8)))
     user.waits()
     assert ["broken.jpg" in message for message in user.window.banner.messages] == [True, False]
     assert user.desk.editor.case.status is Status.NO_EYELID
@@ -70,7 +60,7 @@ def test_a_damaged_file_is_named_and_a_picture_of_nothing_gets_no_grade(start, t
 @pytest.mark.parametrize("spare_dies", [False, True])
 def test_a_worker_that_started_early_draws_what_is_opened(start, tmp_path, spare_dies):
     user = start()
-    drop(user, save(tmp_path / "lid.png", generate_lid(9001).pixels))
+    user.drops(save(tmp_path / "lid.png", generate_lid(9001).pixels))
     jobs = user.window.jobs
     spare = jobs.workers.spare
     assert spare.waitForStarted()
@@ -94,7 +84,7 @@ def test_a_worker_that_started_early_draws_what_is_opened(start, tmp_path, spare
 def test_no_worker_lingers_when_there_is_nothing_to_draw(start, tmp_path):
     (tmp_path / "broken.jpg").write_bytes(b"not a picture")
     user = start()
-    drop(user, tmp_path / "broken.jpg")
+    user.drops(tmp_path / "broken.jpg")
     assert user.window.jobs.workers.spare.waitForStarted()
     spare_pid = user.window.jobs.workers.spare.processId()
     user.waits()

@@ -66,7 +66,7 @@ class MaskIndex:
         for target in targets:
             self._targets_by_stem[folded(target.stem)].append(target)
         stems = {*self._targets_by_stem, *(folded(picture.stem) for picture in neighbours)}
-        masks = []
+        masks: list[MaskFile] = []
         stems_with_single_glands = set()
         for path, given_layer in self._files:
             stem, rest = self._picture_of(path, given_layer, stems)

@@ -6,6 +6,7 @@ from itertools import filterfalse
 from pathlib import Path
 
 from meibodesk.files import folded, natural_order
+from meibodesk.formats.mask_layout import is_export
 from meibodesk.formats.pictures.images import IMAGE_SUFFIXES
 from meibodesk.study.terms import Kind
 from meibodesk.workflows.importing.finding import all_files_under, files_under, gland_mask_folders, list_folder, walk
@@ -37,7 +38,7 @@ class OutlineSearch:
         return [path for path in self._request.paths if path.is_file() and self._formats.may_be_outline_file(path)]
 
     def holds_outlines(self, folder: Path) -> bool:
-        return any(self._formats.by_signature(path) for path in self._files_under(folder))
+        return is_export(folder) or any(self._formats.by_signature(path) for path in self._files_under(folder))
 
     def other_files(self) -> Iterator[Path]:
         """Yields the files in the named folders whose names suit no format of outlines that can be read."""
