@@ -40,7 +40,7 @@ class MaskDialog(Dialog):
         self.turn.setChecked(self.choice.frame is MaskFrame.STORED)
 
         heading = label(_heading_of(question), look="heading")
-        reason = label(f"Check the colours on the image: {question.reason}.", look="faint", wrap=True)
+        reason = label(f"Check that the colours fit the image. About this mask: {question.reason}.", wrap=True)
         roles = row(self._lay_out_roles(), swap_button, STRETCH, spacing=24)
         body = column(heading, reason, self.pictures, self.preview, roles, self.turn, spacing=8, grow=self.preview)
         is_last = question is questions.found[-1]

@@ -54,8 +54,8 @@ def _describe(saver: Saver) -> tuple[str, str]:
 def ask_to_close_unsaved(parent: QWidget, outbox: Outbox) -> bool:
     """Says what will become of the edits that are held, and returns whether the user closes the study anyway."""
     if outbox.is_spooled:
-        fate = "They stay on this computer, and come back when you next open the study, wherever it is then."
+        fate = "Your work stays on this computer, and comes back when you next open the study, wherever it is then."
     else:
-        fate = "They cannot be kept on this computer either, and will be lost. Unsaved edits… can write them elsewhere."
+        fate = "Your work cannot be kept on this computer either. It will be lost, unless you use Unsaved edits first."
     question = f"{count_of(len(outbox.held), 'edit')} could not be saved to the study. {fate}"
     return bool(ask(parent, question, "Close anyway"))

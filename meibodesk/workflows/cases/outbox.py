@@ -49,7 +49,9 @@ class Outbox:
             except FileError:
                 self.damaged_files.append(file.path)
                 continue
-            refusal = f"it was made on this study, or a copy, in {file.other_folder}" if file.other_folder else ""
+            refusal = ""
+            if file.other_folder:
+                refusal = f"the edit was made in {file.other_folder}, and this study may be only a copy of that"
             self.held.append(HeldSave(save, file.path, refusal))
 
     @property

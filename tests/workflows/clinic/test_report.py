@@ -10,7 +10,8 @@ import shapely
 from meibodesk.lids.atrophy.rule import derive_atrophy
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.wording import RESEARCH_ONLY
-from tests.support.lab import LEAD, add_case, editor_of, lid_of
+from meibodesk.workflows.jobs.requests import Report
+from tests.support.lab import LEAD, add_case, editor_of, finish, lid_of
 
 # This code would be mangled if it were read as HTML or as TeX.
 SUBJECT = r"<b>$\frac$ & Zoë"
@@ -60,6 +61,13 @@ def test_an_earlier_visit_is_reported_as_svg_with_its_text_as_text(report, tmp_p
     text = " ".join(ElementTree.parse(tmp_path / "report.svg").getroot().itertext())
     assert SUBJECT in text
     assert "no earlier dated visit" in text
+
+
+def test_a_report_leaves_out_what_its_reader_annotates_blind(report, study, tmp_path):
+    finish(study, Report(SUBJECT, tmp_path / "report.svg", hidden_ids=(2,)))
+    text = "".join(ElementTree.parse(tmp_path / "report.svg").getroot().itertext())
+    assert "25 March 2025" in text
+    assert "34.0" not in text
 
 
 def test_a_report_replaces_a_report_and_nothing_else(report, tmp_path):
