@@ -1,11 +1,13 @@
 """The mask layout: the folder of results that `analyze` and the export of masks write.
 
 It has the folders `eyelid/`, `atrophy/` and `glands/`, each with one PNG for each picture, and two tables.
+The folder `unreadable/` has a PNG for each picture with such an area.
 """
 
 from pathlib import Path
 
 from meibodesk.formats.pictures.masks import encode_mask
+from meibodesk.layers import Layer
 from meibodesk.lids.annotation import ANATOMY, Annotation
 from meibodesk.lids.geometry.raster import Size
 
@@ -17,8 +19,9 @@ EXPORT_HEADING = "glands_separated"
 MAX_HEADER_BYTES = 100_000
 # The folder of the pictures themselves, where they are included.
 PICTURES_FOLDER = "images"
+MASK_LAYERS = (*ANATOMY, Layer.UNREADABLE)
 # The path of each layer's mask, with {} for the picture's stem.
-MASK_PATHS = {layer: layer + "/{}.png" for layer in ANATOMY}
+MASK_PATHS = {layer: layer + "/{}.png" for layer in MASK_LAYERS}
 
 
 def is_export(folder: Path) -> bool:
@@ -36,4 +39,6 @@ def mask_files(annotation: Annotation, size: Size) -> dict[str, bytes]:
     A layer that is not drawn gets no file. A picture that shows no eyelid gets all three, empty.
     """
     drawn_layers = [layer for layer in ANATOMY if layer in annotation.layers or annotation.no_eyelid]
+    if not annotation.outline(Layer.UNREADABLE).is_empty:
+        drawn_layers.append(Layer.UNREADABLE)
     return {MASK_PATHS[layer]: encode_mask(annotation, layer, size) for layer in drawn_layers}

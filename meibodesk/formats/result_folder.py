@@ -61,6 +61,8 @@ class ResultFolder:
         self._source_by_stem = _sources_by_stem(entries, places)
         self._files_by_stem = _files_by_stem(folder, places)
         self._claimed_stems: set[str] = set()
+        self._withdrawn_stems: set[str] = set()
+        self.earlier_stems: set[str] = set()  # those whose rows stay from earlier runs, once the tables are written
         # Rows wait in temporary files, so that a large job does not keep them in memory.
         self._new_rows = {table: _temporary_text_file(folder) for table in columns}
 
@@ -130,6 +132,11 @@ class ResultFolder:
                 edited.append(path)
         return edited
 
+    def withdraw(self, source: str) -> list[Path]:
+        """Deletes all that earlier runs wrote for a source, and its rows. Returns the files that stay, being edited."""
+        self._withdrawn_stems.update(stem for stem, owner in self._source_by_stem.items() if owner == source)
+        return self.take_back(source, lambda _name: True)
+
     def add_rows(self, table: str, rows: Sequence[Mapping[str, Value]]) -> None:
         """Adds rows to a table. Each has a value for every one of the table's columns."""
         writer = csv.writer(self._new_rows[table])
@@ -159,10 +166,11 @@ class ResultFolder:
         path = self.folder / table
         if not path.exists():
             return
-        rewritten_stems = {csv_cell(stem) for stem in self._claimed_stems}
+        rewritten_stems = {csv_cell(stem) for stem in self._claimed_stems | self._withdrawn_stems}
         with path.open(encoding=ENCODING, newline="") as file:
             for row in csv.DictReader(file):
                 if folded(row["stem"]) not in rewritten_stems:
+                    self.earlier_stems.add(row["stem"])
                     yield row
 
     def _check_replaceable(self, name: str, kind: str) -> None:

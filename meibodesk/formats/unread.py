@@ -27,8 +27,9 @@ _SUFFIXES_BY_CAUSE = {
     # Those of 3Shape, Dentsply Sirona, exocad and Medit.
     Unread.SCANNERS_OWN: ".3ox .3oxz .hps .dxd .cdt .rst3 .dentalcad .dentalproject .meditmesh",
     Unread.MESH: ".vtp .vtk .off .glb .gltf .3mf .fbx .wrl .x3d .dae .3ds .drc .e57 .las .pts .step .stp .iges .igs",
-    # Those of QuPath, ilastik, 3D Slicer, ITK-SNAP, Cellpose, NDP.view and painting programs.
-    Unread.OUTLINES: ".qpdata .qpproj .ilp .nrrd .nii .nii.gz .mha _seg.npy .ndpa .xcf .psd .geojson.gz",
+    # Those of QuPath, ilastik, 3D Slicer, ITK-SNAP, Cellpose, NDP.view, MATLAB, NumPy and drawing programs.
+    Unread.OUTLINES: ".qpdata .qpproj .ilp .h5 .nrrd .nii .nii.gz .mha .npy .npz .mat .ndpa .xcf .psd .svg",
+    Unread.ARCHIVE: ".geojson.gz .ply.gz .stl.gz .obj.gz",
     Unread.PICTURE: ".gif .webp .heic .heif .avif .jp2 .pgm .ppm .dng .czi .nd2",
 }
 # By suffix: what the start of such a file has if it is of an unread kind, and why it is then not read.
@@ -44,7 +45,7 @@ _SIGNATURES = {
     ".xml": (rb"(?i)<(bndbox|polygon|coordinates|vertices)\b", Unread.OUTLINES),
     # YOLO has a class on each line, and then coordinates from 0 to 1.
     ".txt": (rb"^\d+( [01](\.\d+)?){4,}\s", Unread.OUTLINES),
-    ".csv": (rb"region_shape_attributes", Unread.OUTLINES),  # VIA
+    ".csv": (rb"(?i)region_shape_attributes|^\W*x\W+y\s", Unread.OUTLINES),  # VIA, and ImageJ's XY coordinates
 }
 _ARCHIVED_SUFFIXES = SCAN_SUFFIXES | {".3ox", ".geojson"}
 _ARCHIVED_NAMES = re.compile(r"annotations\.json|instances\w*\.json|labelmap\.txt")

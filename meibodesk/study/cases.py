@@ -139,11 +139,13 @@ def is_stem_taken(db: Connection, stem: str) -> bool:
 
 
 def update_case(db: Connection, case_id: int, source: Source, **changes: Any) -> None:
-    """Changes what is known about a case. `source` is recorded with a change of the lid, or of the turn.
+    """Changes what is known about a case. `source` is recorded with the lid, the turn, and all that a person sets.
 
     The keywords are the fields of `Details`, `excluded`, `chosen_at` and `quarter_turns`. None clears a value.
     `facts` are added to those that the case has.
     """
+    if source is Source.PERSON:
+        changes["set_by_people"] = sorted(details_set_by_people(db, case_id) | changes.keys())
     if "subject" in changes:
         code = changes.pop("subject")
         changes["subject_id"] = subject_id(db, code) if code else None
@@ -160,6 +162,11 @@ def update_case(db: Connection, case_id: int, source: Source, **changes: Any) ->
         changes["facts"] = known_facts | changes["facts"]
     if changes:
         db.execute(cases.update().where(cases.c.id == case_id).values(changes))
+
+
+def details_set_by_people(db: Connection, case_id: int) -> set[str]:
+    """Returns the keywords of `update_case` that people have given for a case, as opposed to imports and models."""
+    return set(db.scalar(sql.select(cases.c.set_by_people).filter_by(id=case_id)) or ())
 
 
 def update_progress(db: Connection, case_id: int, **changes: object) -> None:

@@ -4,7 +4,7 @@ It is kept for the original and not for the device, so that giving a case anothe
 """
 
 from dataclasses import asdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
@@ -22,6 +22,7 @@ class KeptDepth(NamedTuple):
 
     white: float
     assumed: AssumedDepth
+    is_given: bool = False  # by the user, so that no other picture changes it
 
 
 def white_of(db: Connection, original: str) -> float | None:
@@ -31,7 +32,7 @@ def white_of(db: Connection, original: str) -> float | None:
 
 
 def keep_depth(db: Connection, original: str, depth: KeptDepth) -> None:
-    put_setting(db, SETTING_PREFIX + original, {"white": depth.white, "assumed": asdict(depth.assumed)})
+    put_setting(db, SETTING_PREFIX + original, depth._asdict() | {"assumed": asdict(depth.assumed)})
 
 
 def forget_depth(db: Connection, original: str) -> None:
@@ -41,7 +42,8 @@ def forget_depth(db: Connection, original: str) -> None:
 def all_depths(db: Connection) -> dict[str, KeptDepth]:
     """Returns every depth that is kept, by the name of its original."""
     rows = db.execute(sql.select(settings).where(settings.c.name.startswith(SETTING_PREFIX)))
-    return {
-        row.name.removeprefix(SETTING_PREFIX): KeptDepth(row.value["white"], AssumedDepth(**row.value["assumed"]))
-        for row in rows
-    }
+    return {row.name.removeprefix(SETTING_PREFIX): _depth_from(**row.value) for row in rows}
+
+
+def _depth_from(white: float, assumed: dict[str, Any], is_given: bool) -> KeptDepth:
+    return KeptDepth(white, AssumedDepth(**assumed), is_given)

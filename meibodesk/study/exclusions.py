@@ -25,7 +25,7 @@ class Exclusions:
         # Every case that is in the study's lists, by its id.
         self.cases = {case.id: case for case in all_cases(db)}
         self._excluded_by_fingerprint: dict[str, list[Case]] = defaultdict(list)
-        for case in cases_where(db, cases.c.excluded != "", with_dropped=True):
+        for case in cases_where(db, cases.c.excluded != "", with_dropped=True, with_removed=True):
             self._excluded_by_fingerprint[case.fingerprint].append(case)
 
         columns = cast_pictures.c
@@ -56,7 +56,8 @@ class Exclusions:
             box = excluded.framing.box
             # Removing a duplicate frees the case that it repeated. A removed lid of a page stays hidden in the others.
             is_neighbour = not case.scan and not _show_same_lid(box, case.framing.box)
-            if excluded.id in self.cases or is_neighbour:
+            is_unclaimed_copy = excluded.details.subject and not case.details.subject  # so of the removed subject
+            if excluded.id in self.cases or is_neighbour or is_unclaimed_copy:
                 boxes.append(box)
         return boxes
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from meibodesk.errors import MeiboDeskError
-from meibodesk.layers import Layer
+from meibodesk.layers import Layer, Source
 from meibodesk.lids.annotation import ANATOMY, Annotation
 from meibodesk.lids.atrophy.rule import with_matching_atrophy
 from meibodesk.study import schema
@@ -105,6 +105,21 @@ def approve(db: Connection, verdict: ReviewAction, layers: Collection[Layer] = (
     _record(db, verdict, status)
     if status is Status.APPROVED:
         clear_doubt(db, verdict.revision_id, verdict.person.name)
+
+
+def needs_leads_eye(db: Connection, case: Case) -> bool:
+    """Says whether approving a case would also decide on work that people have done, which an import must not."""
+    if case.status is Status.SUBMITTED or blind_assignments(db, case.id):
+        return True
+    if case.scan:
+        return False
+    approval = approvals_of(db, case.id).get(Layer.UNREADABLE)
+    approved = annotation_at(db, approval.revision_id if approval else None)
+    current = annotation_at(db, case.current_id)
+    unreadable = current.layers.get(Layer.UNREADABLE)
+    is_imported = unreadable is not None and unreadable.origin.source is Source.IMPORT
+    has_new_areas = not is_imported and unreadable != approved.layers.get(Layer.UNREADABLE)
+    return has_new_areas or current.ungradable != approved.ungradable
 
 
 def _is_fully_approved(db: Connection, verdict: ReviewAction, work: Work) -> bool:

@@ -124,6 +124,7 @@ cases = Table(
     Column("quarter_turns", Integer, nullable=False, server_default="0"),
     Column("turned_by", Text),
     Column("removed_by", Text),
+    Column("set_by_people", JSON(none_as_null=True)),  # the names of the details that no table may replace
     Unique("original", "name"),
 )
 

@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 import pytest
+import shapely
 
 from meibodesk.errors import MeiboDeskError
 from meibodesk.formats.model_files import Task
-from meibodesk.layers import Layer
+from meibodesk.layers import Layer, Origin, Source
+from meibodesk.lids.annotation import Tracing
 from meibodesk.study import runs, schema
 from meibodesk.study.assignments import BlindStart
 from meibodesk.study.case_view import OutdatedViewError, cases_as_shown_to
@@ -22,7 +24,7 @@ from tests.support.lab import (
     add_case,
     editor_of,
     every_case,
-    finish,
+    failures,
     picture_of,
     save,
     without_gland,
@@ -42,8 +44,10 @@ def versions_of(editor):
 
 
 def import_eyelid(study, **options):
+    """Imports a mask of the first lid's eyelid, and returns the failures as one text."""
     mask = save(study.folder.parent / "eyelids" / "lid1.png", 255 * (picture_of() > 120).astype("uint8"))
-    finish(study, Import([study.folder.parent / "pictures"], LEAD, {Layer.EYELID: mask.parent}, **options))
+    request = Import([study.folder.parent / "pictures"], LEAD, {Layer.EYELID: mask.parent}, **options)
+    return " ".join(failures(study, request))
 
 
 @pytest.mark.parametrize("decide", DECISIONS.values(), ids=DECISIONS)
@@ -89,7 +93,7 @@ def test_a_stale_edit_hides_neither_an_import_nor_the_edit_under_it(study):
     add_case(study)
     stale = editor_of(study, SECOND)
     delete_a_gland(study, FIRST)
-    import_eyelid(study)
+    assert import_eyelid(study) == ""
     imported = editor_of(study, LEAD).annotation
     stale.apply("Delete", without_gland(stale.annotation, 4))
     assert versions_of(editor_of(study, LEAD)) == [stale.annotation, imported]
@@ -99,9 +103,23 @@ def test_an_approving_import_sets_no_version_aside_and_ends_no_blind_reading(stu
     add_case(study)
     assign_cases(study, LEAD, [1], [FIRST.name, SECOND.name], BlindStart.PREDRAWING)
     reader = delete_a_gland(study, FIRST)
-    import_eyelid(study, approve=True)
+    assert "awaits review" in import_eyelid(study, approve=True)
     assert versions_of(editor_of(study, LEAD)) == [reader.annotation]
     assert editor_of(study, SECOND).blind
+
+
+@pytest.mark.parametrize("submits", [False, True])
+def test_an_import_approves_no_unreadable_area_that_the_lead_has_not_seen(study, submits):
+    add_case(study)
+    assert import_eyelid(study, approve=True) == ""
+    editor = editor_of(study, FIRST)
+    glare = Tracing.of(shapely.box(30, 30, 90, 90), Origin(Source.PERSON, FIRST.name))
+    editor.apply("Glare", editor.annotation.with_layer(Layer.UNREADABLE, glare))
+    if submits:
+        editor.submit()
+    before = editor_of(study, LEAD).view
+    assert "awaits review" in import_eyelid(study, approve=True)
+    assert editor_of(study, LEAD).view == before
 
 
 def test_a_lead_who_reads_blind_cannot_set_the_other_reading_aside(study):

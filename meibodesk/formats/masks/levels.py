@@ -29,8 +29,8 @@ class PhotographError(FileError):
         super().__init__(path, cause)
 
 
-class FaintMaskError(FileError):
-    """A mask of small numbers was saved as JPEG."""
+class UnusableMaskError(FileError):
+    """A file is plainly a mask, but was saved in a way that cannot be read rightly."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,13 @@ class Levels:
 def read_levels(path: Path) -> Levels:
     """Reads a mask of any kind, upright. Raises `PhotographError` for a photograph, or else `FileError`."""
     stored = read_stored_pixels(path)
+    levels = _levels_of(path, stored)
+    if stored.has_further_pictures:
+        raise UnusableMaskError(path, "the mask has several pages or channels; save each as a file of its own")
+    return levels
+
+
+def _levels_of(path: Path, stored: StoredPixels) -> Levels:
     values = _as_compared(stored)
     if not np.isfinite(values).all() or values.min() < 0 or values.max() > MAX_VALUE:
         raise FileError(path, f"the mask's values must lie between 0 and {MAX_VALUE}")
@@ -86,7 +93,7 @@ def looks_like_mask(path: Path) -> bool:
     """Tells a mask, even one that cannot be used, from a photograph. A file that is damaged is no mask."""
     try:
         read_levels(path)
-    except FaintMaskError:
+    except UnusableMaskError:
         return True
     except FileError:
         return False
@@ -173,7 +180,7 @@ def _is_blended(levels: Levels, values: Array) -> bool:
 
 def _unblended_levels(path: Path, values: Array, *, is_lossy: bool) -> Levels:
     if is_lossy and 0 < np.ptp(values) < MIN_LOSSY_SPAN and values.min() == 0:
-        raise FaintMaskError(path, "its values are so small that JPEG has spoilt them; save the mask as PNG")
+        raise UnusableMaskError(path, "its values are so small that JPEG has spoilt them; save the mask as PNG")
     unblended = blending.unblend(values, is_lossy=is_lossy)
     if unblended is None:
         raise PhotographError(path)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from meibodesk.arrays import Array
 from meibodesk.formats.masks.levels import MAX_CLASSES, TRANSPARENT, Levels
 from meibodesk.formats.outlines.flags import LAYER_BY_ROLE, ROLE_BY_LAYER
 from meibodesk.formats.outlines.labels import OutlineRole
@@ -147,7 +148,7 @@ def guess_reading(levels: Levels, layer: Layer | None) -> Reading:
     as_one_layer = (*values, MaskValue(levels.names[marked[0]] if len(marked) == 1 else OTHER, role))
     if len(marked) > 1 and _has_classes(levels, marked, layer):
         as_classes = Reading(
-            (*values, *_classes(levels, marked)), doubt=f"it has several classes ({listed(levels.names)})"
+            (*values, *_classes(levels, marked, layer)), doubt=f"it has several classes ({listed(levels.names)})"
         )
         return as_classes if layer in (None, *as_classes.layers) else replace(as_classes, values=as_one_layer)
     if doubt:
@@ -185,11 +186,20 @@ def listed(names: Sequence[str]) -> str:
     return f"{first_names}, …" if len(names) > MAX_CLASSES else first_names
 
 
-def _background(levels: Levels) -> tuple[int, bool]:
-    """Returns the level that is most likely the background, and whether that is certain."""
+def is_surrounded_by_darkest(levels: Levels) -> bool:
+    """Tells whether a mask's darkest level runs all round it, and so is its background whatever other masks do."""
+    return bool(_shares_of_border(levels)[0] >= MIN_BORDER_OF_LIGHTER)
+
+
+def _shares_of_border(levels: Levels) -> Array:
     indices = levels.indices
     border = np.concatenate([indices[0], indices[-1], indices[:, 0], indices[:, -1]])
-    shares = np.bincount(border, minlength=len(levels.names)) / len(border)
+    return np.bincount(border, minlength=len(levels.names)) / len(border)
+
+
+def _background(levels: Levels) -> tuple[int, bool]:
+    """Returns the level that is most likely the background, and whether that is certain."""
+    shares = _shares_of_border(levels)
     is_black = levels.names[0] in ("0", TRANSPARENT)
     if shares[0] >= (MIN_BORDER_OF_BLACK if is_black else MIN_BORDER_OF_DARKEST):
         return 0, True
@@ -238,11 +248,13 @@ def _surrounding_level(levels: Levels, marked: list[int]) -> int | None:
     return level if is_large or counts[level] > MIN_SHARE_OF_SURROUNDING * edges_of_others else None
 
 
-def _classes(levels: Levels, marked: list[int]) -> list[MaskValue]:
+def _classes(levels: Levels, marked: list[int], layer: Layer | None) -> list[MaskValue]:
     """Guesses what each of several classes is."""
     eyelid = _surrounding_level(levels, marked)
     values = [] if eyelid is None else [MaskValue(levels.names[eyelid], OutlineRole.EYELID)]
     others = [level for level in marked if level != eyelid]
+    if layer is Layer.ATROPHY and len(others) == 1:
+        return [*values, MaskValue(levels.names[others[0]], OutlineRole.ATROPHY)]
     piece_counts = {level: _piece_count(levels, [level]) for level in others[:MAX_CLASSES]}
     are_numbers = len(others) >= MIN_PIECES_OF_GLANDS and max(piece_counts.values()) < MIN_PIECES_OF_GLANDS
     if are_numbers or len(marked) >= MAX_CLASSES:

@@ -55,6 +55,8 @@ def _read_image(image: Element) -> RoiSet:
     """Reads an <image>, each of whose children is one shape. They are returned from the bottom to the top."""
     check_count(len(image))
     grouped_rois = []
+    boxes: list[Roi] = []
+    traced: list[Roi] = []
     unusable = []
     for shape in sorted(image, key=lambda shape: int(shape.get("z_order", 0))):
         attributes = {attribute.get("name", ""): attribute.text for attribute in shape.findall("attribute")}
@@ -62,15 +64,27 @@ def _read_image(image: Element) -> RoiSet:
         group_id = shape.get("group_id", _NO_GROUP)
         group = None if group_id == _NO_GROUP else group_id
         try:
-            grouped_rois.append((group, Roi(_outline(shape), label)))
+            roi = Roi(_outline(shape), label)
         except UnusableError as error:
             unusable.append(f"{error} '{label}'")
+            continue
+        grouped_rois.append((group, roi))
+        (boxes if shape.tag == "box" else traced).append(roi)
+
+    bounding_boxes = [box for box in boxes if any(_bounds(box, roi) for roi in traced)]
+    unusable += [f"a box round an outline '{box.label}'" for box in bounding_boxes]
+    grouped_rois = [(group, roi) for group, roi in grouped_rois if roi not in bounding_boxes]
 
     size = None
     if "width" in image.attrib:
         height, width = _numbers(image, "height", "width")
         size = Size(int(height), int(width))
     return RoiSet(_name_of(image), merge_groups(grouped_rois), size, unusable=tuple(unusable))
+
+
+def _bounds(box: Roi, roi: Roi) -> bool:
+    """Tells whether a box only marks where a traced shape is, as labs draw for training a detector."""
+    return box.label == roi.label and box.outline.contains(roi.outline.representative_point())
 
 
 def _name_of(image: Element) -> str:

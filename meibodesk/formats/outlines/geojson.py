@@ -80,7 +80,7 @@ def read(path: Path) -> list[RoiSet]:
         metadata = properties.metadata or {}
         flags.update(filter(None, str(metadata.get(FLAGS_PROPERTY, "")).split(FLAG_SEPARATOR)))
         choices = {name: value for name, value in metadata.items() if name != FLAGS_PROPERTY}
-        label = with_ghost_mark(_class_of(properties), choices)
+        label = with_ghost_mark(_class_of(properties), choices | _name_as_choice(properties))
         try:
             rois.append(Roi(_outline(geometry), label, properties.name or ""))
         except UnusableError as error:
@@ -116,6 +116,11 @@ def _class_of(properties: _Properties) -> str:
     if isinstance(classification, _Class):
         return classification.name or ": ".join(classification.names)
     return classification or properties.label or ""
+
+
+def _name_as_choice(properties: _Properties) -> dict[str, str | None]:
+    """Returns an outline's own name, which may call a gland a ghost. Without a class, the name is its label anyway."""
+    return {"name": properties.name} if _class_of(properties) else {}
 
 
 def _outline(geometry: _Geometry) -> Outline:

@@ -43,7 +43,9 @@ EXPORTED_ROLES = (
 # is no eyelid. "sb" is ImageJ's scale bar, which it names |SB|.
 _PATTERN_BY_ROLE = {
     OutlineRole.HOLE: r"^(((eye)?lid |gland |atrophy )?holes?( in .*)?|background|bg|hintergrund|fondo|背景)$",
-    OutlineRole.SKIP: r"\b(sb|(eye)?lash(es)?|scale|ruler|background|ignore|margin|orifices?|pupil|iris|cornea)\b|睫毛",
+    OutlineRole.SKIP: (
+        r"\b(sb|(eye)?lash(es)?|scale|ruler|background|ignore|margin|orifices?|pupil|iris|cornea|skin)\b|睫毛"
+    ),
     OutlineRole.UNREADABLE: r"\b(unreadable|ungradable|glare|blur(red)?)\b|反光",
     OutlineRole.TRACED: r"^traced region$",
     OutlineRole.GHOST: r"\b(ghost\w*|faint|gg|fantasma|fantome)\b|幽灵|鬼影",
@@ -54,11 +56,14 @@ _PATTERN_BY_ROLE = {
 # A label with one of these denies its role, as do "not gland", "non-eyelid", "gland-free" and "atrophy absent".
 _DENIAL = re.compile(
     r"\b(not|non|no(?= )|without|outside|except|kein\w*|nicht|ohne|sin|sans|pas)\b"
+    r"|\b(exclud\w*|between|inter|deleted|removed|rejected|wrong)\b"
     r"|\bnon(?=gland|eyelid|lid|atroph|ghost|tars|meibom)"
     r"|\b(free|absent|missing|none|negative|false)\b|(?<=gland)less\b|[非无無不]|[没沒]有"
 )
 # A gland that is "non-ghost" or "not atrophic" is still a gland.
-_DENIED_QUALITY = re.compile(r"\b(not|non|no) ?(ghost\w*|faint|atrophic|atrophied)\b|非(幽灵|萎缩)(?=腺)")
+_DENIED_QUALITY = re.compile(
+    r"\b(not|non|no) ?(ghost\w*|faint|atrophic|atrophied)\b|\bghost (no|false)$|非(幽灵|萎缩)(?=腺)"
+)
 # Fiji, or a person who only counts, puts these in a name. They say nothing about what is outlined.
 _MEANINGLESS_WORDS = {"roi", "rois", "set", "roiset", "mask", "masks", "overlay", "selection", "copy", "outlines"}
 

@@ -18,6 +18,8 @@ FULL_WHITE = 65535
 _WHITES_OF_INTEGERS = tuple(2**bits - 1 for bits in (*CAMERA_BIT_DEPTHS, 20, 24, MAX_BIT_DEPTH))
 # Floats run from 0 to 1, or somewhat further after filtering, or else they are a camera's own numbers.
 _WHITES_OF_FLOATS = (1, 2, 4, 8, *_WHITES_OF_INTEGERS)
+# Sharpening or resizing takes the glints of a float picture a little past its white.
+MAX_OVERSHOOT = 1.1
 # This share of the pixels, at each end of the range, does not count: a sensor has hot and dead ones.
 OUTLIER_SHARE = 0.0005
 # A small picture may have this many outliers at each end, up to the given share of its pixels.
@@ -41,8 +43,9 @@ def least_white(values: Array) -> float:
     """Returns the least usual white that holds a picture, but for its outliers."""
     black, highlight = _range_without_outliers(values)
     span = highlight - black
-    whites = _WHITES_OF_FLOATS if values.dtype.kind == "f" else _WHITES_OF_INTEGERS
-    return next((white for white in whites if span <= white), span)
+    if values.dtype.kind == "f":
+        return next((white for white in _WHITES_OF_FLOATS if span <= MAX_OVERSHOOT * white), span)
+    return next((white for white in _WHITES_OF_INTEGERS if span <= white), span)
 
 
 def stated_white(values: Array, bits: int) -> int:

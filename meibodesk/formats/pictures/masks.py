@@ -27,6 +27,7 @@ ROLES_OF_LAYER = {
     Layer.EYELID: (OutlineRole.EYELID, OutlineRole.ATROPHY, OutlineRole.GLAND, OutlineRole.GHOST),
     Layer.ATROPHY: (OutlineRole.ATROPHY,),
     Layer.GLANDS: (OutlineRole.GLAND, OutlineRole.GHOST),
+    Layer.UNREADABLE: (OutlineRole.UNREADABLE,),
 }
 
 

@@ -29,6 +29,8 @@ class StoredPixels:
     mm_per_pixel: float | None = None
     eye: Eye | None = None
     day: date | None = None
+    # Whether the file has further pages or channels, which `notes` then mention.
+    has_further_pictures: bool = False
     # Remarks for the user on what of the file was not used.
     notes: tuple[str, ...] = ()
 

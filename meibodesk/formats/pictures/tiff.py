@@ -57,10 +57,8 @@ def read_pixels(path: Path) -> StoredPixels:
         if mm_per_unit is not None and x_pixels_per_unit > 0 and not has_oblong_pixels:
             mm_per_pixel = mm_per_unit / x_pixels_per_unit
 
-        notes = (
-            *_notes_on_pages(file, page),
-            *notes_on_unused(tiff_colours.grey_channel_count(page), has_oblong_pixels, frames="channels"),
-        )
+        page_notes = _notes_on_pages(file, page)
+        channel_count = tiff_colours.grey_channel_count(page)
         return StoredPixels(
             upright_pixels(values, page.tags.valueof("Orientation", ALREADY_UPRIGHT)),
             palette=np.asarray(page.colormap).T if is_indexed else None,
@@ -68,7 +66,8 @@ def read_pixels(path: Path) -> StoredPixels:
             white=None if is_indexed else _white(page, values),
             lossy=page.compression in tiff_colours.JPEG_COMPRESSIONS,
             mm_per_pixel=mm_per_pixel,
-            notes=notes,
+            has_further_pictures=bool(page_notes) or channel_count > 1,
+            notes=(*page_notes, *notes_on_unused(channel_count, has_oblong_pixels, frames="channels")),
         )
 
 

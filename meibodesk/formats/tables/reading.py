@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from meibodesk.errors import FileError
-from meibodesk.formats.tables.text import HOW_TO_NAME_ENCODING, RawRow, read_text, split_rows
+from meibodesk.formats.tables.text import HOW_TO_NAME_ENCODING, RawRow, is_unicode, read_text, split_rows
 
 MAX_FILE_BYTES = 50_000_000
 MAX_UNZIPPED_BYTES = 200_000_000
@@ -65,7 +65,7 @@ class Table:
         if self.code_page is None:
             return []
         names = ", ".join(self.sample_names()) or "no unusual letters"
-        reading = f"it is not Unicode, and read as {self.code_page} it has {names}"
+        reading = f"read as {self.code_page}, it has {names}"
         return [f"{self.path}: {reading}. If that is wrong, {HOW_TO_NAME_ENCODING}."]
 
     def error(self, row: Row, column: str, cause: str) -> FileError:
@@ -118,8 +118,8 @@ def needs_encoding(path: Path) -> bool:
     try:
         if path.stat().st_size > MAX_FILE_BYTES or zipfile.is_zipfile(path):
             return False
-        return read_text(path, "latin-1").code_page is not None  # any bytes are valid in this code page
-    except (OSError, FileError):
+        return not is_unicode(path)
+    except OSError:
         return False
 
 

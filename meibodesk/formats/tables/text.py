@@ -1,5 +1,6 @@
 """The text of a CSV file: its encoding, and its rows with any stray quotation marks among them."""
 
+import codecs
 import csv
 import io
 import math
@@ -20,6 +21,7 @@ UNICODE_ENCODINGS = ("utf_8", "utf_16", "utf_32")
 DEFAULT_CODE_PAGE = "windows-1252"
 HOW_TO_NAME_ENCODING = "name its encoding with --encoding (such as gbk or cp1251) or under File › Import"
 
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _SPACES_AFTER_QUOTE = re.compile(r'(?<=") +')
 
 
@@ -46,17 +48,28 @@ def parse_encoding(name: str) -> str:
     return name
 
 
-def read_text(path: Path, code_page: str | None = None) -> DecodedText:
-    """Reads a file as Unicode or, if it is not that, in a code page. No file says which code page it is in."""
-    code_page = code_page or DEFAULT_CODE_PAGE
+def read_text(path: Path, named_encoding: str | None = None) -> DecodedText:
+    """Reads a file in the encoding that the user named or, with none, as Unicode or else in the default code page.
+
+    A few names in a code page can be valid UTF-8 too, so only a byte order mark overrules the user.
+    """
+    content = path.read_bytes()
+    code_page = named_encoding or DEFAULT_CODE_PAGE
+    encodings = [*UNICODE_ENCODINGS, code_page]
+    if named_encoding and not content.isascii() and not content.startswith(_BYTE_ORDER_MARKS):
+        encodings = [named_encoding]
     # A table is mostly numbers and punctuation. With no threshold, no text is refused for looking unlike prose.
-    readings = charset_normalizer.from_path(path, cp_isolation=[*UNICODE_ENCODINGS, code_page], threshold=math.inf)
+    readings = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=math.inf)
     if not readings:
         raise FileError(path, f"it is neither xlsx, nor Unicode text, nor {code_page}; {HOW_TO_NAME_ENCODING}")
     for reading in readings:
         if not set(reading.could_be_from_charset).isdisjoint(UNICODE_ENCODINGS):
             return DecodedText(str(reading), code_page=None)
     return DecodedText(str(readings[0]), code_page)
+
+
+def is_unicode(path: Path) -> bool:
+    return bool(charset_normalizer.from_path(path, cp_isolation=list(UNICODE_ENCODINGS), threshold=math.inf))
 
 
 def split_rows(text: str, separator: str) -> Iterator[RawRow]:

@@ -14,7 +14,7 @@ from meibodesk.study.grades import give_grade
 from meibodesk.study.terms import Person
 
 # The details that people give, in the words of a message.
-_TITLES = {
+DETAIL_TITLES = {
     "subject": "subject",
     "visit_day": "visit",
     "eye": "eye",
@@ -32,12 +32,12 @@ def change_details(db: Connection, seen: Case, person: Person, **changes: Any) -
     Raises `OutdatedViewError` if someone else has meanwhile given one of these details another value.
     """
     (now,) = cases_as_shown_to(db, [require_same_case(db, seen)], person)
-    for name in _TITLES.keys() & changes.keys():
+    for name in DETAIL_TITLES.keys() & changes.keys():
         value = detail_of(now, name)
         is_models_guess = name == "lid" and now.lid_source is Source.MODEL
         if value not in (None, detail_of(seen, name), changes[name]) and not is_models_guess:
             raise OutdatedViewError(
-                f"Nothing was changed. Someone has just set the {_TITLES[name]} of {now.name} to {value}."
+                f"Nothing was changed. Someone has just set the {DETAIL_TITLES[name]} of {now.name} to {value}."
             )
     if "excluded" in changes and blind_assignment(db, seen.id, person.name):
         raise MeiboDeskError("The other readers would see an exclusion. Mark the image ungradable instead.")

@@ -16,9 +16,11 @@ from meibodesk.study.folder import (
     KEYS_FOLDER,
     LOCAL_DATABASE,
     ORIGINALS_FOLDER,
+    RUNS_FOLDER,
     SNAPSHOTS_FOLDER,
     Study,
 )
+from meibodesk.study.terms import MARKER
 from meibodesk.study.upkeep.automatic_backups import automatic_backups
 from meibodesk.study.upkeep.moving import LEFT_DATABASES
 from meibodesk.study.upkeep.scratch import delete_abandoned
@@ -54,28 +56,31 @@ def clean_snapshots(study: Study, erasure: Erasure) -> Iterator[str]:
         yield snapshot.name
 
 
-def clean_keys(study: Study, erasure: Erasure) -> Iterator[str]:
+def clean_keys(study: Study, erasure: Erasure, remaining: Collection[Case]) -> Iterator[str]:
     """Takes the cases out of the keys of de-identified exports. Yields, for each, how to find them in that export."""
+    other_images = {csv_cell(case.image) for case in remaining}
     for path in sorted((study.folder / KEYS_FOLDER).glob("[!.]*.csv")):
         with path.open(encoding=ENCODING, newline="") as file:
             reader = csv.DictReader(file)
             rows = list(reader)
-        erased = [row for row in rows if _is_erased(row, erasure)]
+        erased = [row for row in rows if _is_erased(row, erasure, other_images)]
         if erased and reader.fieldnames:
             stems = some_of([row["stem"] for row in erased], limit=len(erased))
             yield f"In the de-identified export whose key is {path.name}, delete {stems}."
             write_csv(path, [reader.fieldnames, *(list(row.values()) for row in rows if row not in erased)])
 
 
-def _is_erased(row: dict[str, str], erasure: Erasure) -> bool:
-    """Says whether a row of a key is an erased case's. A device may give all its pictures one name."""
+def _is_erased(row: dict[str, str], erasure: Erasure, other_images: Collection[str]) -> bool:
+    """Says whether a row of a key is an erased case's, though its subject may have been corrected since."""
     if erasure.subject and row["real_subject"] == csv_cell(erasure.subject):
         return True
-    for case in erasure.cases:
-        has_same_subject = row["real_subject"] in ("", csv_cell(case.details.subject))
-        if row["real_image"] == csv_cell(case.image) and has_same_subject:
-            return True
-    return False
+    namesakes = [case for case in erasure.cases if row["real_image"] == csv_cell(case.image)]
+    if "case_id" in row:
+        return any(row["case_id"] == str(case.id) for case in namesakes)
+    # The keys of release 0.1 have only names, and a device may give all its pictures the same one.
+    if row["real_image"] not in other_images:
+        return bool(namesakes)
+    return any(row["real_subject"] in ("", csv_cell(case.details.subject)) for case in namesakes)
 
 
 def clean_cache(study: Study, remaining: Collection[Case]) -> None:
@@ -106,10 +111,12 @@ def delete_older_databases(study: Study) -> None:
     delete_abandoned(study.folder / BACKUPS_FOLDER)
 
 
-def peoples_archives(study: Study) -> list[Path]:
-    """Returns the zip files that people have put in the study's folder. They may be backups, and are left alone."""
-    archives = [*study.folder.glob("*.zip"), *(study.folder / BACKUPS_FOLDER).glob("*.zip")]
-    return sorted(set(archives) - set(automatic_backups(study).values()))
+def peoples_files(study: Study) -> list[Path]:
+    """Returns what people have put in the study's folder, such as exports, reports and backups. It is left alone."""
+    own_names = {MARKER, BACKUPS_FOLDER, CACHE_FOLDER, KEYS_FOLDER, ORIGINALS_FOLDER, RUNS_FOLDER, SNAPSHOTS_FOLDER}
+    at_top = [path for path in study.folder.glob("[!.]*") if not path.name.startswith(LOCAL_DATABASE)]
+    archives = set((study.folder / BACKUPS_FOLDER).glob("*.zip")) - set(automatic_backups(study).values())
+    return sorted([*(path for path in at_top if path.name not in own_names), *archives])
 
 
 def _delete(path: Path) -> None:

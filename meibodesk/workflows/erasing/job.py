@@ -21,7 +21,8 @@ from meibodesk.workflows.jobs.requests import Erase
 
 ELSEWHERE = (
     "Exports, reports, backups and model files that are kept outside the study's folder still have this work, "
-    "as do the files that it was imported from. Delete those yourself."
+    "as do the files that it was imported from, and any unsaved edits that wait on people's computers. "
+    "Delete those yourself."
 )
 ON_THE_SERVER = "The PostgreSQL server's own logs and backups may have it too, as may a database that a move has left."
 
@@ -56,7 +57,7 @@ def _erase(study: Study, request: Erase, person: Person) -> tuple[Erasure, list[
         raise MeiboDeskError("Nothing was erased, as the cases have changed since they were listed. Try again.")
     removal.remove_cases(study, person, erasure.case_ids)  # so that no job takes them up meanwhile
 
-    report = [*_clean_runs(study, erasure), *files.clean_keys(study, erasure)]
+    report = [*_clean_runs(study, erasure), *files.clean_keys(study, erasure, remaining)]
     if snapshots := list(files.clean_snapshots(study, erasure)):
         report.append(f"The tables of these snapshots no longer have these cases: {', '.join(snapshots)}.")
     files.delete_older_databases(study)
@@ -89,10 +90,17 @@ def _reminders(study: Study, erasure: Erasure) -> Iterator[str]:
     """Yields what erasing could not reach."""
     with study.reading() as db:
         places = places_that_mention(db, erasure.subject) if erasure.subject else []
+        with_cases = {case.details.subject for case in removal.every_case(db)}
+        without_cases = sorted(set(removal.subject_codes(db)) - with_cases)
+    if without_cases:
+        yield (
+            f"These subjects have no case, but keep their code and details: {some_of(without_cases)}. "
+            "If one is the same person, perhaps under a code that was corrected, erase that subject too."
+        )
     if places:
         yield f"The code also stands in {some_of(places)}. That was left, as it belongs to other cases or subjects."
-    if archives := files.peoples_archives(study):
-        yield f"Someone has put {some_of([path.name for path in archives])} in the study's folder. That was left."
+    if names := [path.name for path in files.peoples_files(study)]:
+        yield f"Someone has put {some_of(names)} in the study's folder. That was left, and may have this work."
     yield ELSEWHERE
     if study.marker.database:
         yield ON_THE_SERVER

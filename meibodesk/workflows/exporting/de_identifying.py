@@ -8,11 +8,9 @@ from random import SystemRandom
 
 from meibodesk.arrays import Array
 from meibodesk.files import write_whole
-from meibodesk.formats.mask_layout import PICTURES_FOLDER
+from meibodesk.formats.mask_layout import PICTURES_FOLDER, mask_files
 from meibodesk.formats.pictures.images import encode_picture
-from meibodesk.formats.pictures.masks import encode_mask
 from meibodesk.formats.tables.spreadsheets import Value, write_csv
-from meibodesk.lids.annotation import ANATOMY
 from meibodesk.lids.doubts import Doubt
 from meibodesk.lids.geometry.raster import Size, rasterise
 from meibodesk.study import schema
@@ -43,7 +41,7 @@ class DeIdentifier:
         self.records = [self._cleaned(record) for record in SystemRandom().sample(shared, len(shared))]
         self._first_visits = _first_visits(records)  # of all, or a second visit could become the first
         self._key_path = study.folder / KEYS_FOLDER / f"{schema.now():%Y%m%d-%H%M%S-%f}.csv"
-        self._key_rows: list[list[Value]] = [["stem", "subject", "real_image", "real_subject"]]
+        self._key_rows: list[list[Value]] = [["stem", "subject", "real_image", "real_subject", "case_id"]]
 
         self._stems: dict[int, str] = {}
         self._subject_codes: dict[str, str] = {}
@@ -67,7 +65,7 @@ class DeIdentifier:
         """Returns a lid's result with codes in place of its file's name and its subject, and adds them to the key."""
         stem = self._stems[record.case_id]
         subject_code = self._subject_codes.get(record.details.subject or "")
-        self._key_rows.append([stem, subject_code, result.image, record.details.subject])
+        self._key_rows.append([stem, subject_code, result.image, record.details.subject, record.case_id])
         annotation = replace(result.annotation, ungradable=_without_reason(result.annotation.ungradable))
         details = replace(result.details, subject=subject_code)
         excluded = _without_reason(result.excluded)  # it can have been excluded only while the export ran
@@ -99,9 +97,8 @@ class DeIdentifier:
         gland_outlines = [gland.outline for gland in annotation.glands]
         visible = rasterise([annotation.eyelid, *gland_outlines], size)
         write_whole(folder / PICTURES_FOLDER / result.image, encode_picture(pixels * visible))
-        for layer in ANATOMY:
-            if layer in annotation.layers:
-                write_whole(folder / layer / result.image, encode_mask(annotation, layer, size))
+        for place, content in mask_files(annotation, size).items():
+            write_whole(folder / place.format(result.stem), content)
 
     def write_warning(self, folder: Path) -> None:
         write_whole(folder / "README.txt", f"{WARNING}\n".encode())

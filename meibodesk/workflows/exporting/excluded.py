@@ -1,11 +1,14 @@
-"""What an export of lids or of scans does about the excluded cases, besides marking their rows."""
+"""What an export of lids or of scans does about the cases that are excluded or removed."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from meibodesk.formats.result_folder import ResultFolder
 from meibodesk.progress import Notice
 from meibodesk.study.cases import Case
 from meibodesk.study.exclusions import ADVICE_ON_COPIES, Exclusions
+from meibodesk.study.folder import Study
+from meibodesk.study.removal import removed_cases
 from meibodesk.wording import count_of, some_of
 
 
@@ -32,4 +35,23 @@ def notices_on_excluded(exported: Sequence[Case], exclusions: Exclusions, left_o
 
 
 def notice_on_leftover(path: Path) -> Notice:
-    return Notice(f"{path}: it may show an excluded case, but was left, as it was edited or is not MeiboDesk's")
+    return Notice(
+        f"{path}: it may show an excluded or removed case, but was left, as it was edited or is not MeiboDesk's"
+    )
+
+
+def withdraw_removed(study: Study, folder: ResultFolder) -> Iterator[Notice]:
+    """Deletes what earlier exports wrote into a folder for the cases that have been removed since."""
+    with study.reading() as db:
+        removed = removed_cases(db)
+    for case in removed:
+        yield from map(notice_on_leftover, folder.withdraw(source_of(case)))
+
+
+def notices_on_earlier(folder: ResultFolder) -> Iterator[Notice]:
+    """Names the cases that a folder has from earlier exports alone. They may have been erased since."""
+    if stems := sorted(folder.earlier_stems):
+        yield Notice(
+            f"{folder.folder}: it also has {count_of(len(stems), 'case')} from earlier ({some_of(stems)}). "
+            "For only the cases of this export, choose a new folder."
+        )

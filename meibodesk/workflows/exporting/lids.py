@@ -23,7 +23,13 @@ from meibodesk.study.originals import verify_original
 from meibodesk.study.terms import Kind
 from meibodesk.wording import count_of
 from meibodesk.workflows.exporting.choosing import cases_to_export
-from meibodesk.workflows.exporting.excluded import notice_on_leftover, notices_on_excluded, source_of
+from meibodesk.workflows.exporting.excluded import (
+    notice_on_leftover,
+    notices_on_earlier,
+    notices_on_excluded,
+    source_of,
+    withdraw_removed,
+)
 from meibodesk.workflows.exporting.lid_folder import add_rows, open_mask_folder, result_tables, write_result
 from meibodesk.workflows.exporting.pictures import ExportedPicture
 from meibodesk.workflows.exporting.requests import Export
@@ -40,6 +46,7 @@ def export_lids(study: Study, request: Export) -> Iterator[Event]:
         exclusions = Exclusions(db)
     with outline_writer.open_folder(request.out) if outline_writer else open_mask_folder(request.out) as folder:
         export = _LidExport(study, request, exclusions, folder, outline_writer)
+        yield from withdraw_removed(study, folder)
         if not request.with_excluded:
             yield from export.take_back_excluded_pictures()
         for done, (case, _) in enumerate(chosen):
@@ -48,6 +55,7 @@ def export_lids(study: Study, request: Export) -> Iterator[Event]:
         if outline_writer:
             outline_writer.finish(folder)
     yield from export.closing_notices()
+    yield from notices_on_earlier(folder)
     yield Finished(f"Exported {count_of(len(export.written), 'case')} to {request.out}.")
 
 

@@ -16,7 +16,13 @@ from meibodesk.study.originals import verify_original
 from meibodesk.study.terms import Approvals, Kind, Status
 from meibodesk.wording import count_of
 from meibodesk.workflows.exporting.choosing import cases_to_export
-from meibodesk.workflows.exporting.excluded import notice_on_leftover, notices_on_excluded, source_of
+from meibodesk.workflows.exporting.excluded import (
+    notice_on_leftover,
+    notices_on_earlier,
+    notices_on_excluded,
+    source_of,
+    withdraw_removed,
+)
 from meibodesk.workflows.exporting.requests import ExportScans
 from meibodesk.workflows.exporting.scan_folder import (
     LABELS_FILE,
@@ -44,6 +50,7 @@ def export_scans(study: Study, request: ExportScans) -> Iterator[Event]:
 
     written = []
     with open_scan_folder(request.out) as folder:
+        yield from withdraw_removed(study, folder)
         for case_id in sorted(withheld_ids):  # an earlier export may have written their meshes
             edited = folder.take_back(source_of(exclusions.cases[case_id]), lambda name: name.suffix in MESH_SUFFIXES)
             yield from map(notice_on_leftover, edited)
@@ -52,6 +59,7 @@ def export_scans(study: Study, request: ExportScans) -> Iterator[Event]:
             if (yield from _export_case(study, case, approvals, folder, with_meshes=case.id not in withheld_ids)):
                 written.append(case)
     yield from notices_on_excluded(written, exclusions, None if request.with_excluded else "meshes")
+    yield from notices_on_earlier(folder)
     yield Finished(f"Exported {count_of(len(written), 'scan')} to {request.out}.")
 
 

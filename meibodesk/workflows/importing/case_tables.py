@@ -239,5 +239,5 @@ def _parse_quarter_turns(text: str) -> int:
 
 
 def _parse_traced(text: str) -> Extent | None:
-    """Reads the central band alone: the whole lid is the default, and a table cannot give a region's outline."""
-    return Extent.CENTRAL if folded(text) == Extent.CENTRAL else None
+    """Returns None for the whole lid, which is the default."""
+    return Extent(folded(text)) if folded(text) in (Extent.CENTRAL, Extent.REGION) else None

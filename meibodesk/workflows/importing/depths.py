@@ -35,32 +35,56 @@ def settle_depths(
         for of_device in by_device.values():
             imported = [case for case in of_device if case.id in imported_ids]
             if imported:
-                white = _white_of_device(of_device, depths, bits)
-                events += remarks_on_depth([case.name for case in imported], white, bits)
-                events += _apply_white(db, of_device, depths, white, new_ids)
+                settled = _settled(of_device, imported, depths, bits)
+                names_by_white = defaultdict(list)
+                for case in imported:
+                    names_by_white[settled[case.original].white].append(case.name)
+                for white, names in names_by_white.items():
+                    events += remarks_on_depth(names, white, bits)
+                events += _store(db, of_device, depths, settled, new_ids)
     return events
 
 
-def _white_of_device(of_device: Sequence[Case], depths: Mapping[str, KeptDepth], bits: int | None) -> float:
-    """Returns the white that the user gave, if it holds every picture. Otherwise a device's white never goes down."""
-    kept = [depths[case.original] for case in of_device]
-    if bits:
-        return max(white_of_bits(bits), *(depth.assumed.least_white for depth in kept))
-    return max(depth.white for depth in kept)
+def _settled(
+    of_device: Sequence[Case], imported: Sequence[Case], depths: Mapping[str, KeptDepth], bits: int | None
+) -> dict[str, KeptDepth]:
+    """Returns the depth for each of a device's originals.
+
+    One that the user gave, now or earlier, goes to the pictures that fit in it. The others share the least that holds
+    them all, which never goes down.
+    """
+    settled = {case.original: depths[case.original] for case in of_device}
+    given_white = max((depth.white for depth in settled.values() if depth.is_given), default=0)
+    if bits and all(depths[case.original].assumed.least_white <= white_of_bits(bits) for case in imported):
+        given_white = white_of_bits(bits)
+        settled |= {case.original: depths[case.original]._replace(is_given=False) for case in imported}
+
+    for original, depth in settled.items():
+        if not depth.is_given and depth.assumed.least_white <= given_white:
+            settled[original] = KeptDepth(given_white, depth.assumed, is_given=True)
+    others = {original: depth for original, depth in settled.items() if not depth.is_given}
+    shared_white = max((depth.white for depth in others.values()), default=0)
+    return settled | {original: depth._replace(white=shared_white) for original, depth in others.items()}
 
 
-def _apply_white(
-    db: Connection, of_device: Sequence[Case], depths: Mapping[str, KeptDepth], white: float, new_ids: Collection[int]
+def _store(
+    db: Connection,
+    of_device: Sequence[Case],
+    depths: Mapping[str, KeptDepth],
+    settled: Mapping[str, KeptDepth],
+    new_ids: Collection[int],
 ) -> list[Event]:
-    """Stores a device's white for its pictures, and tells the user of those whose contrast changes by it."""
-    changed = [case for case in of_device if depths[case.original].white != white]
-    for case in changed:
-        keep_depth(db, case.original, depths[case.original]._replace(white=white))
+    """Stores the depths of a device's pictures, and tells the user of those whose contrast changes by it."""
+    for original, depth in settled.items():
+        if depth != depths[original]:
+            keep_depth(db, original, depth)
+    changed = [case for case in of_device if depths[case.original].white != settled[case.original].white]
     if changed:
         forget_figures(db)
     events: list[Event] = [CaseChanged(case.id) for case in changed]
     earlier = [case for case in changed if case.id not in new_ids]
     if earlier:
+        white = settled[earlier[0].original].white
         images = f"{count_of(len(earlier), 'earlier image')}, such as {earlier[0].name}"
         events.append(
             Notice(f"The contrast has changed in {images}: the device's depth is now {describe_white(white)}.")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from meibodesk.files import folded, natural_order
 from meibodesk.formats import mgd1k
-from meibodesk.formats.mask_layout import IMAGES_TABLE, is_export
+from meibodesk.formats.mask_layout import IMAGES_TABLE, MASK_LAYERS, is_export
 from meibodesk.formats.masks.levels import looks_like_mask
 from meibodesk.formats.outlines.labels import stems_in
 from meibodesk.formats.pictures.images import IMAGE_SUFFIXES, is_picture
@@ -17,7 +17,6 @@ from meibodesk.formats.result_folder import LEDGER
 from meibodesk.formats.scans.files import SCAN_SUFFIXES, is_scan
 from meibodesk.formats.scans.textures import MATERIAL_SUFFIX, textures_among
 from meibodesk.formats.unread import Unread, cause_if_unread
-from meibodesk.lids.annotation import ANATOMY
 from meibodesk.progress import Failure, Notice
 from meibodesk.study.terms import Kind, is_study
 from meibodesk.wording import count_of
@@ -146,7 +145,7 @@ def _derived_folders(folder: Path, subfolders: Collection[str], file_names: Coll
     """Returns the names of the subfolders that hold masks or results, if this folder has a layout that is known."""
     derived: set[str] = set()
     if LEDGER in file_names or (IMAGES_TABLE in file_names and is_export(folder)):  # MeiboDesk's results
-        derived.update(ANATOMY, ("teeth", "cropped"))
+        derived.update(MASK_LAYERS, ("teeth", "cropped"))
     if mgd1k.PICTURES in subfolders:
         derived.update(mgd1k.MASKS.values())
     return derived

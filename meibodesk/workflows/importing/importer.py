@@ -76,7 +76,7 @@ def _import_part(study: Study, request: Import) -> Iterator[Event]:
     if request.table:
         # An export's stems are those of another study, and may here belong to other cases.
         only_ids = set(intake.case_ids) if export and intake.case_ids else None
-        yield from apply_table(study, request.table, rows, only_ids)
+        yield from apply_table(study, request.table, rows, intake.files_by_case, only_ids)
     # The depths come after the table, which may name the devices.
     yield from settle_depths(study, set(intake.case_ids), intake.new_case_ids, request.bit_depth)
     if request.split:

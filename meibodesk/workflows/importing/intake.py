@@ -42,6 +42,10 @@ from meibodesk.workflows.importing.removed import notice_on_removed
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.importing.scans import import_scan
 
+REGION_LOST = (
+    "its glands were traced only within a region, which a mask does not keep, so they now count for the whole lid; "
+    "export the study as outlines to keep the region"
+)
 SECONDS_BETWEEN_COMMITS = 0.5  # each commit waits for the disk, for about as long as reading a picture takes
 
 _Step = Callable[[], Iterable[Event]]
@@ -97,6 +101,7 @@ class Intake:
         self.has_stored_outlines = False
         self.case_ids: list[int] = []  # of the import's pictures and scans, whether or not they were new
         self.new_case_ids: set[int] = set()  # of its pictures
+        self.files_by_case: dict[int, Path] = {}  # where each of its pictures came from
 
     @cached_property
     def _masks(self) -> MaskReader:
@@ -231,21 +236,23 @@ class Intake:
 
         if glands := pending.layers.get(Layer.GLANDS):
             stem = pending.target.stem
-            glands = self._with_extent_and_separation(glands, stem)
+            row = self._rows_by_stem.get(folded(stem))
+            if row and row.traced is Extent.REGION and glands.region is None:
+                yield Notice(f"{pending.files[Layer.GLANDS]}: {REGION_LOST}")
+            glands = self._with_extent_and_separation(glands, row)
             if self._ghost_marks:
                 roi_names = {} if Layer.GLANDS in pending.from_masks else gland_names(placement)
                 glands = self._ghost_marks.apply(glands, stem, roi_names)
             pending.layers[Layer.GLANDS] = glands
 
-    def _with_extent_and_separation(self, glands: Tracing, stem: str) -> Tracing:
+    def _with_extent_and_separation(self, glands: Tracing, row: TableRow | None) -> Tracing:
         """Adds what a mask cannot say but a table or the request can: where glands were traced, and if one by one."""
-        row = self._rows_by_stem.get(folded(stem))
         separated = glands.separated
         if row and row.separated is not None:
             separated = row.separated
         extent = glands.extent
         if extent is Extent.WHOLE:
-            extent = row.traced if row and row.traced else self._request.traced
+            extent = Extent.CENTRAL if row and row.traced is Extent.CENTRAL else self._request.traced
         return replace(glands, extent=extent, separated=separated)
 
     def _mark_ghosts_of_case(self, case: Case, marks: GhostMarks) -> list[Event]:
@@ -286,6 +293,7 @@ class Intake:
                 self._apply_request(db, lid_id)
             yield from (CaseChanged(lid_id) for lid_id in lid_ids if lid_id != case_id)
             self.case_ids += lid_ids
+            self.files_by_case[case_id] = target.path
             if not pending.is_further_lid:
                 self._count_file(Kind.IMAGE, is_new=is_new)
             if case.removed_by:

@@ -7,9 +7,8 @@ from pathlib import Path
 from meibodesk.errors import FileError
 from meibodesk.files import folded
 from meibodesk.formats import mgd1k
-from meibodesk.formats.mask_layout import GLANDS_TABLE, IMAGES_TABLE, PICTURES_FOLDER, is_export
+from meibodesk.formats.mask_layout import GLANDS_TABLE, IMAGES_TABLE, MASK_LAYERS, PICTURES_FOLDER, is_export
 from meibodesk.layers import Layer
-from meibodesk.lids.annotation import ANATOMY
 from meibodesk.progress import Notice
 from meibodesk.study.terms import Kind, Person
 from meibodesk.workflows.importing.case_tables import TableRow
@@ -38,7 +37,7 @@ def mask_folder_import(folder: Path, images: Path | None, person: Person) -> Imp
 
 
 def _mask_folders_in(folder: Path) -> dict[Layer, Path]:
-    return {layer: folder / layer for layer in ANATOMY if (folder / layer).is_dir()}
+    return {layer: folder / layer for layer in MASK_LAYERS if (folder / layer).is_dir()}
 
 
 def _if_present(file: Path) -> Path | None:

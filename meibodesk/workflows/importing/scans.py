@@ -20,6 +20,7 @@ from meibodesk.study.cases import ScanSize
 from meibodesk.study.folder import Study
 from meibodesk.study.removal import removed_cases
 from meibodesk.study.terms import Details, Status
+from meibodesk.workflows.importing.outlines.storing import not_approved
 from meibodesk.workflows.importing.removed import notice_on_removed
 from meibodesk.workflows.importing.request import Import
 
@@ -100,7 +101,7 @@ def import_scan(study: Study, path: Path, request: Import) -> Generator[Event, N
 def _store_labels(study: Study, case_id: int, labelling: Labelling, path: Path, request: Import) -> None:
     """Saves labels that differ from the case's, and approves them if the request says so.
 
-    Raises `FileError` if they would replace a person's work.
+    Raises `FileError` if they would replace a person's work, or approve some.
     """
     with study.writing() as db:
         case = cases.get_case(db, case_id)
@@ -116,5 +117,8 @@ def _store_labels(study: Study, case_id: int, labelling: Labelling, path: Path, 
             revisions.append(db, revision, labelling)
             heads.build_on_current(db, case, revision.id, undrawn=False, status=Status.IN_PROGRESS)
             revision_id = revision.id
-        if request.approve:
+        needs_review = request.approve and review.needs_leads_eye(db, case)
+        if request.approve and not needs_review:
             review.approve(db, review.ReviewAction(case_id, revision_id, request.person))
+    if needs_review:
+        raise FileError(path, not_approved(case))

@@ -42,3 +42,13 @@ def test_cvat_samples_list_what_is_no_area(data):
     assert first.unusable == ("a line 'label2'",)
     assert second.unusable == ("points 'label2'",)
     assert len(cvat.read(data / "formats" / "cvat" / "video-tracks.xml")[0].unusable) == 3
+
+
+def test_a_box_round_a_traced_shape_is_no_outline(tmp_path):
+    (tmp_path / "annotations.xml").write_text(
+        '<annotations><image name="lid.png"><box label="eyelid" xtl="0" ytl="0" xbr="40" ybr="40"/>'
+        '<polygon label="eyelid" points="10,10;30,10;30,30"/></image></annotations>'
+    )
+    (found,) = cvat.read(tmp_path / "annotations.xml")
+    assert [roi.outline.area for roi in found.rois] == [200]
+    assert found.unusable == ("a box round an outline 'eyelid'",)

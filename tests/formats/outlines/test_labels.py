@@ -19,6 +19,8 @@ from meibodesk.formats.outlines.labels import meaning_of, words_of
             "gland",
             ["gland with hole", "gland no. 3", "No.3 gland", "gland (not ghost)", "non-atrophic gland", "normal"],
         ),
+        ("skip", ["excluded gland", "between glands", "inter-gland", "eyelid skin", "ghost_no"]),
+        ("gland", ["gland_ghost_false"]),
         ("hole", ["_background_", "Hole 2", "hole in gland"]),
         (None, ["0123-0456", "0001-0123-0456-1", "person", "solid", "england"]),
     ],

@@ -209,6 +209,22 @@ def test_the_code_in_other_peoples_records_is_reported_and_left(study, cli):
     assert editor_of(study, FIRST, 2).comments[0].text == "Sister of s12."
 
 
+def test_a_key_loses_the_row_of_a_case_whose_subject_was_corrected_and_no_namesakes(study, cli, tmp_path):
+    add_case(study, name="upper.png", subject="Mistyped")
+    add_case(study, name="upper.png")
+    cli("export", study.folder, "--format", "tables", "--de-identify", "--out", study.folder / "shared")
+    editor_of(study, LEAD).set_details(subject=CODE)
+    (key,) = (study.folder / "keys").iterdir()
+    stems = {row["real_subject"]: row["stem"] for row in rows_of(key)}
+
+    _, printed, messages = cli("remove", study.folder, "--subject", CODE, "--erase", "--yes")
+    report = "\n".join([printed, *messages])
+    assert [row["stem"] for row in rows_of(key)] == [stems[""]]
+    assert f"delete {stems['Mistyped']}." in report
+    assert "have no case, but keep their code and details: Mistyped" in report
+    assert "Someone has put shared in the study's folder" in report
+
+
 def test_nothing_is_erased_if_the_subject_has_gained_a_case_since_the_list_was_shown(study):
     add_case(study, subject="S1")
     add_case(study, subject="S1")

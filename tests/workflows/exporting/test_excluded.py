@@ -62,12 +62,32 @@ def test_an_excluded_lid_is_marked_and_its_picture_goes_only_when_asked_for(
     assert (tmp_path / pictures / "copy.bmp").exists()
 
 
+def test_exporting_again_takes_back_a_removed_case_and_names_an_erased_one(cli, study, export, tmp_path):
+    for _ in range(3):
+        add_case(study)
+    export("--with-images")
+    cli("remove", study.folder, "--case", "lid2")
+    cli("remove", study.folder, "--case", "lid3", "--erase", "--yes")
+    assert "it also has 1 case from earlier (lid3)" in export("--with-images")
+    assert cells(tmp_path / "out/images.csv", "stem") == ["lid3", "lid1"]
+    assert not list((tmp_path / "out").rglob("lid2*"))
+
+
+def test_a_copy_with_no_subject_stays_withheld_once_the_excluded_subject_is_removed(cli, study, export, tmp_path):
+    add_case(study, pixels=picture_of(), subject="P1")
+    add_case(study, pixels=picture_of(), name="copy.bmp")
+    exclude(study, 1)
+    cli("remove", study.folder, "--subject", "P1")
+    export("--with-images")
+    assert names_in(tmp_path / "out/images", "*") == []
+
+
 def test_a_users_own_copy_of_an_excluded_picture_is_named_and_never_deleted(study, export, tmp_path):
     add_case(study)
     export("--format", "labelme", "--with-images", out="pictures")  # where the lab keeps lid1.png itself
     exclude(study, 1)
     said = export("--format", "labelme", "--with-images", out="pictures")
-    assert "lid1.png: it may show an excluded case" in said
+    assert "lid1.png: it may show an excluded or removed case" in said
     assert (tmp_path / "pictures/lid1.png").exists()
 
 

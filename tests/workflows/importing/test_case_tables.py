@@ -133,15 +133,20 @@ def test_a_code_page_is_shown_and_can_be_named(cli, study, tmp_path, encoding, c
 
     status, _, messages = cli("import", study.folder, lid(tmp_path), "--table", table, "--encoding", encoding)
     assert status == 0
-    assert f"read as {encoding} it has {code}." in messages[0]
+    assert f"read as {encoding}, it has {code}." in messages[0]
     assert every_case(study)[0].details.subject == code
     assert cli("import", study.folder, "--table", table, "--encoding", "klingon")[0] == 2
 
 
-@pytest.mark.parametrize("encoding", [None, "gbk"])
+def test_a_named_encoding_wins_even_if_the_bytes_are_valid_utf_8_too(tmp_path):
+    (tmp_path / "t.csv").write_text("subject\n谢伟\n", "gbk")
+    assert [row.details.subject for row in read_case_table(tmp_path / "t.csv", encoding="gbk").rows] == ["谢伟"]
+
+
+@pytest.mark.parametrize(("written", "encoding"), [("utf-8", None), ("utf-8-sig", "gbk"), ("utf-16", "gbk")])
 @pytest.mark.parametrize("code", ["é", "Ø±5°", "王"])
-def test_unicode_is_never_read_in_a_code_page(tmp_path, encoding, code):
-    (tmp_path / "t.csv").write_text(f"subject\n{code}\n", "utf-8")
+def test_unicode_is_read_as_such_and_its_mark_overrules_a_named_encoding(tmp_path, written, encoding, code):
+    (tmp_path / "t.csv").write_text(f"subject\n{code}\n", written)
     table = read_case_table(tmp_path / "t.csv", encoding=encoding)
     assert [row.details.subject for row in table.rows] == [code]
     assert table.remarks == []

@@ -62,6 +62,26 @@ def test_a_depth_that_is_given_lasts_unless_it_is_too_small(study, import_lid):
     assert "do not fit in 10 bits" in said
 
 
+def test_a_deeper_picture_does_not_change_a_depth_that_was_given(study, import_lid):
+    import_lid("first", 500, "--bit-depth", "12")
+    import_lid("deeper", 40_000)
+    assert import_lid("first", 500, "--bit-depth", "12")[0] == 0
+    assert contrasts(study) == pytest.approx([CONTRAST_AT_12_BITS, CONTRAST_AT_12_BITS / 16], 0.002)
+
+
+def test_a_depth_that_was_given_wrongly_can_be_given_again(study, import_lid):
+    import_lid("lid", 500, "--bit-depth", "14")
+    import_lid("lid", 500, "--bit-depth", "12")
+    assert contrasts(study) == pytest.approx([CONTRAST_AT_12_BITS], 0.002)
+
+
+def test_glints_just_over_1_do_not_halve_a_float_picture(tmp_path):
+    pixels = np.full(SIZE, 0.5, np.float32)
+    pixels[:20, :20] = 1.02
+    tifffile.imwrite(tmp_path / "lid.tif", pixels)
+    assert LooseDepths([tmp_path / "lid.tif"], bits=None).white_of(tmp_path / "lid.tif") == 1
+
+
 def test_loose_pictures_of_one_format_and_size_share_a_depth(tmp_path):
     dark = deep_lid(tmp_path / "in", "dark", 500)
     bright = deep_lid(tmp_path / "in", "bright", 3000)

@@ -37,3 +37,11 @@ def test_fijis_roi_for_measuring_the_background_is_no_hole(cli, study, tmp_path,
     save_roi_set(tmp_path / "lid.zip", {"eyelid": EYELID, name: HOLE})
     cli("import", study.folder, lid(tmp_path))
     assert drawn(study)["lid"].eyelid.area == EYELID.area - area_cut
+
+
+def test_a_hole_that_names_its_layer_cuts_no_other(cli, study, tmp_path):
+    atrophy = shapely.box(90, 40, 130, 70)
+    save_labelme(tmp_path / "lid.json", [("eyelid", EYELID), ("atrophy", atrophy), ("hole in atrophy", HOLE)])
+    cli("import", study.folder, lid(tmp_path))
+    assert drawn(study)["lid"].eyelid.equals(EYELID)
+    assert drawn(study)["lid"].outline("atrophy").equals(atrophy - HOLE)

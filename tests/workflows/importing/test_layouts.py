@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import shapely
 
 from meibodesk.formats.pictures.images import read_picture
 from meibodesk.formats.result_folder import LEDGER
 from meibodesk.layers import Layer
-from meibodesk.lids.annotation import ANATOMY
+from meibodesk.lids.annotation import ANATOMY, Extent, Tracing
 from meibodesk.study.folder import Study
-from tests.support.lab import LEAD, STRIPS, add_case, editor_of, every_case, lid_of, picture_of
+from tests.support.lab import LEAD, MODEL, STRIPS, add_case, editor_of, every_case, lid_of, picture_of
 
 
 def contents(folder):
@@ -87,3 +88,23 @@ def test_a_dark_deep_picture_keeps_its_brightness_through_a_shared_export(study,
     cli("export", study.folder, "--format", "tables", "--de-identify", "--out", tmp_path / "out")
     brightest = sorted(read_picture(path).pixels.max() for path in (tmp_path / "out/images").iterdir())
     assert brightest == [round(65535 * value / 4095) for value in (dark.max().item(), 16 * dark.max().item())]
+
+
+def test_an_unreadable_area_comes_back_with_the_masks(study, cli, tmp_path):
+    glare = shapely.box(30, 30, 90, 90)
+    add_case(study, lid_of().with_layer(Layer.UNREADABLE, Tracing.of(glare, MODEL)))
+    add_case(study)
+    cli("export", study.folder, "--with-images", "--out", tmp_path / "out")
+    status, _, messages = cli("import", tmp_path / "again", tmp_path / "out")
+    assert (status, len(messages)) == (0, 1)
+    with Study.open(tmp_path / "again") as again:
+        assert len(every_case(again)) == 2
+        assert editor_of(again, LEAD).annotation.outline(Layer.UNREADABLE).equals(glare)
+
+
+def test_a_traced_region_that_masks_cannot_keep_is_mentioned(study, cli, tmp_path):
+    glands = replace(lid_of().layers[Layer.GLANDS], extent=Extent.REGION, region=shapely.box(20, 20, 200, 220))
+    add_case(study, lid_of().with_layer(Layer.GLANDS, glands))
+    cli("export", study.folder, "--with-images", "--out", tmp_path / "out")
+    _, _, messages = cli("import", tmp_path / "again", tmp_path / "out")
+    assert any("traced only within a region" in message for message in messages)

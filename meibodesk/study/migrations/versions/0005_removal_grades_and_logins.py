@@ -9,6 +9,7 @@ down_revision = "0004"
 
 def upgrade() -> None:
     op.add_column("cases", sa.Column("removed_by", sa.Text()))
+    op.add_column("cases", sa.Column("set_by_people", sa.JSON()))
     op.add_column("people", sa.Column("account", sa.Text()))
     op.add_column("people", sa.Column("login", sa.Text()))
     op.create_table(

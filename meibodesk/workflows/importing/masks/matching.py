@@ -9,10 +9,12 @@ from typing import NamedTuple
 from meibodesk.errors import FileError
 from meibodesk.files import folded
 from meibodesk.layers import Layer
+from meibodesk.lids.annotation import ANATOMY
 from meibodesk.progress import Failure, Notice
 from meibodesk.study.terms import Kind
 from meibodesk.wording import count_of
 from meibodesk.workflows.importing.finding import files_under
+from meibodesk.workflows.importing.folders import PictureFolders
 from meibodesk.workflows.importing.masks import names
 from meibodesk.workflows.importing.outlines.matching import Target
 
@@ -66,10 +68,13 @@ class MaskIndex:
         for target in targets:
             self._targets_by_stem[folded(target.stem)].append(target)
         stems = {*self._targets_by_stem, *(folded(picture.stem) for picture in neighbours)}
+        picture_folders = PictureFolders(target.path for target in targets)
         masks: list[MaskFile] = []
         stems_with_single_glands = set()
         for path, given_layer in self._files:
             stem, rest = self._picture_of(path, given_layer, stems)
+            if self._is_for_another_folder(path, stem, picture_folders):
+                continue
             if stem and names.is_whole_layer(rest):
                 masks += self._as_mask_file(path, stem, rest, given_layer)
             elif given_layer in (Layer.GLANDS, None):
@@ -95,6 +100,13 @@ class MaskIndex:
             return own_stem, rest + rest_of_folder
         # A name that says nothing, such as `a.png`, is a gland's.
         return stem, path.stem + rest_of_folder if names.describes_mask(path.stem) else "1"
+
+    def _is_for_another_folder(self, path: Path, stem: str, picture_folders: PictureFolders) -> bool:
+        """Tells whether a mask such as `masks/P01/lid.png` has only namesakes such as `photos/P02/lid.png` to go to."""
+        targets = self._targets_by_stem.get(stem)
+        if not targets or path.parent in self._folders.values() or folded(path.parent.name) == stem:
+            return False
+        return all(picture_folders.is_elsewhere(Path(path.parent.name), target.path) for target in targets)
 
     def _as_mask_file(self, path: Path, stem: str, rest: str, given_layer: Layer | None) -> Iterator[MaskFile]:
         """Yields the mask, unless its name says that it is not of the layer that its folder was named for."""
@@ -168,7 +180,7 @@ class MaskIndex:
             covered = {mask.stem for mask in masks if mask.layer is layer}
             covered.update(folded(stem) for stem in single_glands.values() if layer is Layer.GLANDS)
             missing = sum(len(targets) for stem, targets in self._targets_by_stem.items() if stem not in covered)
-            if missing:
+            if missing and layer in ANATOMY:  # most lids have no unreadable area
                 message = f"{folder}: no {layer} mask has the stem of {count_of(missing, 'image')}"
                 yield Failure(message) if missing == picture_count else Notice(message)
             if missing < picture_count:
@@ -181,7 +193,8 @@ class MaskIndex:
 def _report_unused(paths: Sequence[Path], folder: Path) -> Iterator[Notice]:
     if paths:
         count = count_of(len(paths), "mask")
-        yield Notice(f"{folder}: no image of this import has the stem of {count}, such as {paths[0].name}")
+        example = paths[0].relative_to(folder)
+        yield Notice(f"{folder}: no image of this import has the stem of {count}, such as {example}")
 
 
 def _nearness(mask: MaskFile, picture: Target) -> int:

@@ -8,7 +8,16 @@ from dataclasses import dataclass, replace
 from meibodesk.errors import FileError
 from meibodesk.formats.mask_layout import is_export
 from meibodesk.formats.masks.levels import Levels, read_levels
-from meibodesk.formats.masks.readings import OTHER, MaskValue, Reading, guess_reading, has_classes, level_named, listed
+from meibodesk.formats.masks.readings import (
+    OTHER,
+    MaskValue,
+    Reading,
+    guess_reading,
+    has_classes,
+    is_surrounded_by_darkest,
+    level_named,
+    listed,
+)
 from meibodesk.formats.outlines.flags import LAYER_BY_ROLE, ROLE_BY_LAYER
 from meibodesk.formats.outlines.labels import OutlineRole
 from meibodesk.workflows.importing.masks.matching import MaskFile
@@ -64,6 +73,9 @@ def own_reading(mask: MaskFile, levels: Levels, convention: Convention) -> Readi
         if usual.has_other or not usual.unnamed_levels(levels):
             return usual
         return replace(reading, doubt=usual.doubt)
+    is_either_way = len(levels.names) == 2 and convention.backgrounds.issuperset(levels.names)
+    if is_either_way and not reading.doubt and not is_surrounded_by_darkest(levels):
+        return replace(reading, doubt="masks like it differ in which value runs round them")
     return reading
 
 

@@ -9,12 +9,13 @@ import numpy as np
 
 from meibodesk.arrays import Mask
 from meibodesk.errors import FileError
+from meibodesk.formats.mask_layout import MASK_LAYERS
 from meibodesk.formats.masks.levels import MAX_CLASSES, Levels, PhotographError, read_levels, repeats_photograph
 from meibodesk.formats.masks.readings import OPTION, MaskValue, Reading
 from meibodesk.formats.pictures.images import StoredFrame, read_frame, read_picture
 from meibodesk.formats.pictures.masks import ROLES_OF_LAYER, check_mask_size, tracing_of
 from meibodesk.layers import Layer
-from meibodesk.lids.annotation import ANATOMY, Tracing
+from meibodesk.lids.annotation import Tracing
 from meibodesk.progress import Failure, Notice
 from meibodesk.workflows.importing.masks import turning
 from meibodesk.workflows.importing.masks.matching import MaskFile, MaskIndex, Series
@@ -83,7 +84,7 @@ class MaskReader:
                 if used != mask.file.path:
                     yield Notice(f"{mask.file.path}: not used: its {layer}, as {used} is imported")
         layers = {}
-        for layer in ANATOMY:
+        for layer in MASK_LAYERS:
             if source := sources.get(layer):
                 try:
                     layers[layer] = tracing_of(source.file.path, source.levels, source.reading, layer), source.file.path
@@ -94,7 +95,7 @@ class MaskReader:
     def masks_of(self, target: Target, request: Import) -> Generator[Failure | Notice, None, list[ReadMask]]:
         """Returns a picture's masks, including those in doubt, and yields all that there is to say of them."""
         masks = []
-        for layer in (*ANATOMY, None):
+        for layer in (*MASK_LAYERS, None):
             try:
                 candidates = yield from self._without_photographs(self._index.masks_of(target, layer), target, request)
                 masks += _best_of(candidates) if layer else candidates

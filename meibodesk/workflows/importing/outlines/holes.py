@@ -5,7 +5,9 @@ CVAT and LabelMe have no polygons with holes. There, a polygon labelled "backgro
 
 from dataclasses import replace
 
-from meibodesk.formats.outlines.labels import OutlineRole
+from meibodesk.formats.outlines.flags import LAYER_BY_ROLE
+from meibodesk.formats.outlines.labels import OutlineRole, meaning_of, words_of
+from meibodesk.layers import Layer
 from meibodesk.lids.geometry.raster import as_outline
 from meibodesk.workflows.importing.outlines.placing import FileRemark, PlacedOutline, Placement
 
@@ -25,6 +27,8 @@ def _cut(earlier: list[PlacedOutline], hole: PlacedOutline, placement: Placement
     area = hole.roi.outline
     of_its_file = [placed for placed in earlier if placed.file == hole.file and not _is_left_out(placed)]
     under = [placed for placed in of_its_file if placed.roi.outline.intersection(area).area > 0]
+    if layer := _layer_named_by(hole):
+        under = [placed for placed in under if placed.layer in (layer, None)]
     is_backdrop = all(area.covers(placed.roi.outline) for placed in of_its_file)
     if is_backdrop or not under:
         placement.unused.append(FileRemark(hole.file, f"'{hole.title}', which is no hole in an outline under it"))
@@ -40,6 +44,13 @@ def _cut(earlier: list[PlacedOutline], hole: PlacedOutline, placement: Placement
         if not placed.roi.outline.is_empty:
             remaining.append(placed)
     return remaining
+
+
+def _layer_named_by(hole: PlacedOutline) -> Layer | None:
+    """Returns the layer of a "hole in atrophy" or a "gland hole", which cuts no other."""
+    other_words = [word for word in words_of(hole.title).split() if meaning_of(word) is not OutlineRole.HOLE]
+    role = meaning_of(" ".join(other_words))
+    return LAYER_BY_ROLE.get(role) if role else None
 
 
 def _is_left_out(placed: PlacedOutline) -> bool:

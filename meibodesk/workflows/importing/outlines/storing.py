@@ -59,14 +59,21 @@ def store_layers(
         heads.build_on_current(db, case, revision.id, undrawn=bool(after.undrawn), status=Status.IN_PROGRESS)
         revision_id = revision.id
 
-    to_approve = [layer for layer in layers if layer in ANATOMY and layer not in refused]
-    if request.approve and to_approve:
-        review.approve(db, review.ReviewAction(case.id, revision_id, request.person), to_approve)
-
-    return [
+    failures = [
         Failure(f"{files[layer]}: not imported, as {case.name} has other {layer} outlines that are a person's work")
         for layer in refused
     ]
+    to_approve = [layer for layer in layers if layer in ANATOMY and layer not in refused]
+    if request.approve and to_approve:
+        if review.needs_leads_eye(db, case):
+            return [*failures, Failure(f"{files[to_approve[0]]}: {not_approved(case)}")]
+        review.approve(db, review.ReviewAction(case.id, revision_id, request.person), to_approve)
+    return failures
+
+
+def not_approved(case: Case) -> str:
+    """Says why an import has not approved a case that needs the lead's eye."""
+    return f"not approved, as {case.name} has people's work that awaits review; approve it in the window"
 
 
 def _accept_or_refuse(

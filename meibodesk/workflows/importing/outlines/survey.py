@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Generator, Iterator, Mapping, 
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Self
 
 import shapely
@@ -25,6 +25,7 @@ from meibodesk.study.folder import Study
 from meibodesk.study.terms import Kind
 from meibodesk.wording import count_of
 from meibodesk.workflows.importing.finding import find_files, name_unread, without
+from meibodesk.workflows.importing.folders import PictureFolders
 from meibodesk.workflows.importing.masks.among_pictures import masks_among
 from meibodesk.workflows.importing.masks.matching import MaskIndex
 from meibodesk.workflows.importing.masks.names import picture_stems
@@ -73,6 +74,7 @@ class Survey:
         self._scratch = tempfile.TemporaryDirectory()
         self._sets: dict[Target, list[_KeptSet]] = defaultdict(list)
         self._vertex_count = 0
+        self._folders = PictureFolders(())
         self._unread: list[Path] = []  # the files that no format has taken, and of which nothing has been said
         self.files: list[Path] = []  # the pictures and scans to import
         self.gland_masks: dict[Path, str] = {}  # the masks of single glands, each with its picture's stem
@@ -125,6 +127,7 @@ class Survey:
         found_masks = masks_among([path for path in self.files if not is_scan(path)])
         self.files = without(self.files, found_masks)
         pictures = [path for path in self.files if not is_scan(path)]
+        self._folders = PictureFolders(pictures)
         around = search.around(pictures)
         found_masks += _masks_beside(pictures, without(around.neighbouring_pictures, found_masks))
         neighbours = without(around.neighbouring_pictures, found_masks)
@@ -229,6 +232,8 @@ class Survey:
                 continue
             match = chooser.match(path, content, is_only_set=is_only_set, named_by_user=named_by_user)
             match = namesakes.narrowed(match, content.image)
+            if not (is_only_set and chooser.is_named_after_picture(path)):
+                match = self._within_given_folder(match, content.image)
             if match is None and content.picture:
                 unpacked = chooser.unpack(path, content)
                 self.files.append(unpacked.path)
@@ -251,6 +256,16 @@ class Survey:
                 message += "; images that share a name must each be in the folder that the file gives them"
             is_wanted = named_by_user or not self.files
             yield Failure(message) if is_wanted and len(missing_images) == len(sets) else Notice(message)
+
+    def _within_given_folder(self, match: Match | None, image: str) -> Match | None:
+        """Drops the pictures of a match that lie in another folder than the one that the file gives its image."""
+        if match is None:
+            return None
+        given = PureWindowsPath(image).parent
+        targets = [
+            target for target in match.targets if target.case_id or not self._folders.is_elsewhere(given, target.path)
+        ]
+        return replace(match, targets=targets) if targets else None
 
     def _keep(self, target: Target, found_set: FoundSet, reread_as: OutlineFormat | None = None) -> None:
         """Remembers a set. Once memory is short, one that can be read again in `reread_as` keeps only its labels."""

@@ -135,6 +135,29 @@ def test_a_mask_with_one_class_of_a_series_with_two_is_not_read_as_glands(cli):
     assert (without_glands.eyelid.area, without_glands.layers[Layer.GLANDS].shapes) == (EYELID.area, ())
 
 
+def test_the_second_class_of_an_atrophy_mask_is_guessed_to_be_atrophy(cli):
+    write({"in/lid.png": PHOTO, "masks/lid.png": LID + LID * (np.arange(SIZE.width) > 300)})
+    _, _, messages = cli("import", "study", "in", "--atrophy-masks", "masks")
+    assert any(message.endswith("--mask-value 1=eyelid --mask-value 2=atrophy") for message in messages)
+
+
+def test_a_mask_that_would_be_read_against_its_series_is_refused(cli):
+    at_edge = np.zeros(SIZE, np.uint8)
+    at_edge[150:, 10:-10] = 1
+    write({"in/a.png": PHOTO, "in/b.png": PHOTO // 2, "masks/a.png": ~(255 * LID), "masks/b.png": ~(255 * at_edge)})
+    assert cli("import", "study", "in", "--eyelid-masks", "masks")[0] == 1
+    assert not annotations()["b.png"].layers
+
+
+def test_a_stack_of_masks_is_refused_and_not_cut_to_its_first_page(cli):
+    write({"in/lid.png": PHOTO})
+    pages = [Image.fromarray(255 * (number == NUMBERS).astype(np.uint8)) for number in range(1, 6)]
+    pages[0].save("in/lid_glands.tif", save_all=True, append_images=pages[1:])
+    status, _, messages = cli("import", "study", "in")
+    assert (status, areas()) == (1, {})
+    assert any("the mask has several pages" in message for message in messages)
+
+
 def test_a_class_can_mark_ghosts(cli):
     write({"in/lid.png": PHOTO, "masks/lid.png": GLANDS + (NUMBERS > 3)})
     cli("import", "study", "in", "--gland-masks", "masks", "--mask-value", "1=gland", "--mask-value", "2=ghost")
