@@ -15,12 +15,12 @@ def subjects(study):
 
 @pytest.fixture
 def table(tmp_path):
-    (tmp_path / "t.csv").write_text("image,subject\neve/upper.png,A\nbob\\upper.png,B\n")
+    (tmp_path / "t.csv").write_text("image,subject\nabe/upper.png,A\nbob\\upper.png,B\n")
     return tmp_path / "t.csv"
 
 
 def test_rows_find_namesakes_by_their_folders(cli, study, tmp_path, table):
-    save(tmp_path / "in/eve/upper.png", picture_of())
+    save(tmp_path / "in/abe/upper.png", picture_of())
     save(tmp_path / "in/bob/upper.png", picture_of() // 2)
     status, _, messages = cli("import", study.folder, tmp_path / "in", "--table", table)
     assert status == 0, messages
@@ -28,7 +28,7 @@ def test_rows_find_namesakes_by_their_folders(cli, study, tmp_path, table):
 
 
 def test_two_rows_that_fit_one_case_and_differ_are_both_refused(cli, study, tmp_path, table):
-    cli("import", study.folder, save(tmp_path / "in/eve/upper.png", picture_of()))
+    cli("import", study.folder, save(tmp_path / "in/abe/upper.png", picture_of()))
     status, _, messages = cli("import", study.folder, "--table", table)
     assert (status, subjects(study)) == (1, [None])
     assert "line 2: not used, as line 3 says otherwise of upper.png" in messages[0]
