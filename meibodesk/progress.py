@@ -56,6 +56,14 @@ class PluginFault(Notice):
 
 
 @dataclass(frozen=True)
+class DeviceInUse:
+    """The device that the job's models run on, in the user's words. `warning` says why it is not the one wanted."""
+
+    title: str
+    warning: str = ""
+
+
+@dataclass(frozen=True)
 class CaseChanged:
     """The job stored something for a case, so views of that case are out of date."""
 
@@ -98,6 +106,7 @@ Event = (
     | UnexpectedError
     | Notice
     | PluginFault
+    | DeviceInUse
     | CaseChanged
     | Finished
     | Produced

@@ -27,6 +27,7 @@ settings.load_profile("seeded")
 
 # The offscreen platform has no OpenGL. Another test runs that folder under Xvfb.
 collect_ignore = ["opengl"] if os.environ["QT_QPA_PLATFORM"] == "offscreen" else []
+collect_ignore.append("pretend_gpu")  # its files run only when they are named, in a process of their own
 
 
 def pytest_addoption(parser):

@@ -15,7 +15,7 @@ from meibodesk import __version__
 from meibodesk.error_log import log_path
 from meibodesk.errors import EXPECTED_ERRORS, describe
 from meibodesk.gui import has_display
-from meibodesk.models.core.devices import available_devices
+from meibodesk.models.core.devices import available_devices, fault_of
 from meibodesk.progress import Event, Failure
 from meibodesk.wording import RESEARCH_ONLY
 from meibodesk.workflows.installing import nvidia
@@ -62,9 +62,12 @@ def _examine_libraries() -> Iterator[Failure]:
 
 
 def _examine_devices() -> None:
-    devices = available_devices()
-    _print_line("Devices", f"{', '.join(devices)}, {os.cpu_count()} cores")
-    cuda_works = "cuda" in devices
+    faults = {name: fault_of(torch.device(name)) for name in available_devices()}
+    working = [name for name, fault in faults.items() if not fault]
+    _print_line("Devices", f"{', '.join(working)}, {os.cpu_count()} cores")
+    for name in faults.keys() - working:
+        _print_line(f"Not usable: {name}", faults[name])
+    cuda_works = "cuda" in working
     if remark := nvidia.card_status(torch.version.cuda, cuda_works):
         _print_line("Graphics card", remark)
 

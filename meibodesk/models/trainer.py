@@ -17,6 +17,7 @@ from meibodesk.errors import MeiboDeskError
 from meibodesk.models.core import compact, distributed
 from meibodesk.models.core.checkpoints import load_checkpoint, save_checkpoint
 from meibodesk.models.core.devices import is_out_of_memory, mixed_precision
+from meibodesk.models.core.feeding import feeding_ahead, stacked
 from meibodesk.models.core.optimiser import Optimiser, inner_kernels
 
 CHECKPOINT_INTERVAL_SECONDS = 30
@@ -95,9 +96,13 @@ class GreenRecipe(Recipe):
         raise TypeError("a green recipe has no gradients")
 
 
+def tensors_of(arrays: Sequence[Array], device: torch.device) -> list[Tensor]:
+    return [torch.from_numpy(array).to(device) for array in arrays]
+
+
 def batch_of(examples: Sequence[Sequence[Array]], device: torch.device) -> list[Tensor]:
     """Stacks examples such as (picture, target) into one tensor for each part, with the examples along axis 0."""
-    return [torch.from_numpy(np.stack(part)).to(device) for part in zip(*examples, strict=True)]
+    return tensors_of(stacked(examples), device)
 
 
 @dataclass(frozen=True)
@@ -120,7 +125,15 @@ def train(
     if isinstance(recipe, GreenRecipe):
         yield _fit_in_one_step(recipe, seed)
         return
+    # A processor's cores are all busy with the step itself.
+    with nullcontext() if device.type == "cpu" else feeding_ahead(recipe):
+        yield from _descend(recipe, minutes, seed, checkpoint, device)
 
+
+def _descend(
+    recipe: Recipe, minutes: float, seed: int, checkpoint: Path, device: torch.device
+) -> Generator[Step, None, None]:
+    """Trains a recipe that has gradients."""
     recipe.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     network = recipe.network
     muon_kernels = inner_kernels(network) if recipe.muon else []

@@ -184,6 +184,10 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("keep_off", "Keep off neighbours", "", "arrow-collapse-horizontal", _EDIT_LID, switch=True),
             Entry("keep_inside", "Keep inside the eyelid", "", "ellipse-outline", _EDIT_LID, switch=True),
         ],
+        [
+            Entry("device.auto", "Run models on a graphics card, if one works", group="device"),
+            Entry("device.cpu", "Run models on the processor", group="device"),
+        ],
     ],
     "View": [
         [

@@ -10,9 +10,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QProcess, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from meibodesk.gui.core.workers import Workers
+from meibodesk.gui.core.workers import Workers, device_news
 from meibodesk.gui.widgets.builders import STRETCH, button, label, row, single_shot_timer
-from meibodesk.progress import Failure, Finished, PluginFault, Produced, Progress
+from meibodesk.progress import DeviceInUse, Failure, Finished, PluginFault, Produced, Progress
 from meibodesk.study.terms import Person
 from meibodesk.workflows.jobs.messages import from_line, to_line
 from meibodesk.workflows.jobs.requests import Predraw, Request
@@ -111,6 +111,8 @@ class Jobs(QObject):
             event = from_line(bytes(self.process.readLine().data()))
             if isinstance(event, PluginFault) and event.message in registry().faults.values():
                 continue  # the window has met this fault itself, and has told the user
+            if isinstance(event, DeviceInUse):
+                device_news().received.emit(event)
             if isinstance(event, Finished):
                 self._queue[0].finished = event
             self.event_received.emit(event)

@@ -75,6 +75,11 @@ def remember_case(study_id: str, case_id: int | None) -> None:
     remember(f"{study_id}/case", str(case_id or ""))
 
 
+def device() -> str:
+    """Returns where the user wants the models to run: "auto" or "cpu"."""
+    return "cpu" if recall("device") == "cpu" else "auto"
+
+
 def studies_folder() -> Path:
     """Returns the folder for the user's own studies, under their documents."""
     return platformdirs.user_documents_path() / "MeiboDesk"

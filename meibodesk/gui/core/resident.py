@@ -1,9 +1,9 @@
 """The window's side of a process that keeps a model loaded, and answers requests in order."""
 
-import sys
-
 from PySide6.QtCore import QObject, QProcess, Signal
 
+from meibodesk.gui.core.workers import device_news, start_worker
+from meibodesk.progress import DeviceInUse
 from meibodesk.workflows.jobs.messages import Message, from_line, to_line
 
 
@@ -27,7 +27,7 @@ class ResidentWorker(QObject):
         self._process.setProcessChannelMode(QProcess.ProcessChannelMode.ForwardedErrorChannel)
         self._process.readyReadStandardOutput.connect(self._read_messages)
         self._process.finished.connect(self._on_exit)
-        self._process.start(sys.executable, ["-P", "-m", "meibodesk.workflows.jobs.resident", *arguments])
+        start_worker(self._process, "resident", *arguments)
 
     def send(self, request: Message) -> None:
         assert self._process is not None
@@ -46,7 +46,9 @@ class ResidentWorker(QObject):
     def _read_messages(self) -> None:
         """Passes on each line that the process has sent. A receiver may stop the process."""
         while self._process and self._process.canReadLine():
-            self.received.emit(from_line(bytes(self._process.readLine().data())))
+            message = from_line(bytes(self._process.readLine().data()))
+            receiver = device_news() if isinstance(message, DeviceInUse) else self
+            receiver.received.emit(message)
 
     def _on_exit(self) -> None:
         ended_process = self._process

@@ -1,8 +1,33 @@
 """Starting worker processes. This module imports little, so that a worker can start while the window does."""
 
 import sys
+from functools import cache
 
-from PySide6.QtCore import QObject, QProcess
+from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, Signal
+
+from meibodesk.device_reports import DEVICE_VARIABLE
+from meibodesk.gui.core import preferences
+
+
+class DeviceNews(QObject):
+    """Passes on what any worker, of whichever page or dialog, says of the device that it uses."""
+
+    received = Signal(object)  # carries a `DeviceInUse`
+
+
+@cache
+def device_news() -> DeviceNews:
+    return DeviceNews()
+
+
+def start_worker(process: QProcess, module: str, *arguments: str) -> None:
+    """Runs a module of `workflows.jobs` in a process, with the user's choice of device."""
+    environment = QProcessEnvironment.systemEnvironment()
+    if preferences.device() != "auto":
+        environment.insert(DEVICE_VARIABLE, preferences.device())
+    process.setProcessEnvironment(environment)
+    # With -P, no module is imported from whatever folder the user happens to be in.
+    process.start(sys.executable, ["-P", "-m", f"meibodesk.workflows.jobs.{module}", *arguments])
 
 
 class Workers(QObject):
@@ -36,6 +61,5 @@ class Workers(QObject):
 
     def _start(self, *options: str) -> QProcess:
         process = QProcess(self)
-        # With -P, no module is imported from whatever folder the user happens to be in.
-        process.start(sys.executable, ["-P", "-m", "meibodesk.workflows.jobs.worker", *options])
+        start_worker(process, "worker", *options)
         return process

@@ -18,6 +18,7 @@ from meibodesk.gui.core.study_window import StudyWindow
 from meibodesk.gui.core.workers import Workers
 from meibodesk.gui.help.menu import bind_help
 from meibodesk.gui.help.tour import Tour
+from meibodesk.gui.shell.device_button import DeviceButton
 from meibodesk.gui.shell.error_dialog import ErrorDialog
 from meibodesk.gui.shell.pages import create_page
 from meibodesk.gui.shell.save_status import SaveStatus, ask_to_close_unsaved
@@ -55,6 +56,9 @@ class MainWindow(StudyWindow):
         self.setCentralWidget(panel(contents))
         self.page_bar = self._add_page_bar()
         self.statusBar().addPermanentWidget(JobBar(self.jobs))
+        self.device_button = DeviceButton(self.commands, self.jobs.workers)
+        self.device_button.warning.connect(self.banner.add)
+        self.statusBar().addPermanentWidget(self.device_button)
         self.statusBar().addPermanentWidget(self.save_status.summary)
         self.studies = StudyOpener(self)
         self.tour = Tour(self, landmarks=self, open_demo=self.studies.open_demo)

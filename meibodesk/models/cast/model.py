@@ -27,7 +27,7 @@ from meibodesk.jaws.reconstruction.usual_jaw import ScanWithPlaces, UsualJaw
 from meibodesk.jaws.reconstruction.visibility import FittedCamera, within_from_above
 from meibodesk.jaws.scan import Scan
 from meibodesk.models.cast.network import CastNetwork, FrontPrediction, cut_out, partial_views, standardised
-from meibodesk.models.core.model import TrainedModel
+from meibodesk.models.core.model import TrainedModel, with_fallback
 
 CLOSER_LOOKS = 2
 CLOSER_FRAME_OVERSIZE = 1.06
@@ -76,6 +76,7 @@ class CastModel(TrainedModel[CastNetwork]):
     def network_builder(info: ModelInfo) -> type[CastNetwork]:
         return CastNetwork
 
+    @with_fallback
     @torch.inference_mode()
     def outline(self, tones: Array) -> Mask:
         """Returns the mask of the jaw in the photo. It is empty if none is found."""
@@ -91,6 +92,7 @@ class CastModel(TrainedModel[CastNetwork]):
             outline = largest_piece(frame.paste(probabilities, tones.shape) > 0.5)
         return _snapped_to_tones(outline, tones) if outline.any() else outline
 
+    @with_fallback
     @torch.inference_mode()
     def reconstruct(self, tones: Array, outline: Mask) -> Reconstruction | None:
         """Reconstructs the jaw within the outline. Returns None if that holds too little to make a surface of."""

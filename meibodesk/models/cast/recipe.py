@@ -1,8 +1,10 @@
 """Training reconstruction from a photo: the outline, the front view's points, and the occlusal view."""
 
+import functools
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,11 +12,13 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
+from meibodesk.arrays import Array
 from meibodesk.jaws.reconstruction.depth_views import Reprojected
 from meibodesk.models.cast import depth_losses
-from meibodesk.models.cast.examples import View, finder_example, front_example, random_view
+from meibodesk.models.cast.examples import finder_example, front_example, random_view
 from meibodesk.models.cast.network import CastNetwork, FrontPrediction, partial_views
-from meibodesk.models.trainer import Recipe, batch_of
+from meibodesk.models.core.feeding import Feed, random_record, stacked
+from meibodesk.models.trainer import Recipe, tensors_of
 
 # The L1 losses on depth, in millimetres, have a weight of 1.
 OUTLINE_LOSS_WEIGHT = 3
@@ -39,6 +43,20 @@ class Completion(StrEnum):
     ADVERSARIAL = "adversarial"
 
 
+class _Batch(NamedTuple):
+    """The stacked parts of the finder's examples, and of the front network's, of which there are more."""
+
+    for_finder: list[Array]
+    for_front: list[Array]
+
+
+def _random_batch(examples: Sequence[Path], rng: Generator, batch_size: int) -> _Batch:
+    views = [random_view(random_record(examples, rng), rng) for _ in range(batch_size)]
+    half = max(batch_size // 2, 2)  # is enough for the finder and the occlusal network, whose tasks are easier
+    for_finder = stacked([finder_example(view, rng) for view in views[:half]])
+    return _Batch(for_finder, for_front=stacked([front_example(view, rng) for view in views]))
+
+
 class CastRecipe(Recipe):
     """Trains all of a `CastNetwork` from new weights. Each of the `examples` is a file of one jaw's views."""
 
@@ -53,31 +71,24 @@ class CastRecipe(Recipe):
         super().__init__()
         self.network = network
         self._completion = completion
-        self._views_of_jaws = [np.load(path, mmap_mode="r") for path in examples]
+        self.feed = Feed(functools.partial(_random_batch, examples))
         # Training in several processes allows no weights that want a gradient and get none.
         network.critic.requires_grad_(completion is not Completion.SLOPES)
 
     def forward(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
         """Returns the losses of all three networks. The occlusal one completes the front one's own prediction."""
-        views = []
-        for index in rng.integers(len(self._views_of_jaws), size=batch_size):
-            stored = self._views_of_jaws[index]
-            stored_view = stored[rng.integers(len(stored))]
-            views.append(random_view(stored_view, rng))
-        half = max(batch_size // 2, 2)  # is enough for the finder and the occlusal network, whose tasks are easier
-        outline_loss = self._outline_loss(views[:half], rng, device)
+        batch = self.feed.take(rng, batch_size)
+        photos, masks = tensors_of(batch.for_finder, device)
+        logits = self.network.finder(photos[:, None])[:, 0].float()
+        outline_loss = functional.binary_cross_entropy_with_logits(logits, masks)
 
-        cut_outs, points, places, heights = batch_of([front_example(view, rng) for view in views], device)
+        half = len(photos)
+        cut_outs, points, places, heights = tensors_of(batch.for_front, device)
         outlines = cut_outs[:, 1] > 0
         front_losses, aligned = _front_losses(self.network.from_front(cut_outs), points, places, outlines)
 
         occlusal_losses = self._occlusal_losses(partial_views(aligned, outlines[:half]), heights[:half], rng)
         return {"outline": OUTLINE_LOSS_WEIGHT * outline_loss, **front_losses, **occlusal_losses}
-
-    def _outline_loss(self, views: Sequence[View], rng: Generator, device: torch.device) -> Tensor:
-        photos, masks = batch_of([finder_example(view, rng) for view in views], device)
-        logits = self.network.finder(photos[:, None])[:, 0].float()
-        return functional.binary_cross_entropy_with_logits(logits, masks)
 
     def _occlusal_losses(self, partial: Tensor, heights: Tensor, rng: Generator) -> dict[str, Tensor]:
         """Completes the `partial` views, and compares them with the true `heights`, which are NaN beside the jaw."""

@@ -5,7 +5,7 @@ import torch
 from meibodesk.arrays import Array
 from meibodesk.formats.model_files import ModelInfo, Task
 from meibodesk.lids.annotation import Annotation
-from meibodesk.models.core.model import TrainedModel
+from meibodesk.models.core.model import TrainedModel, with_fallback
 from meibodesk.models.ghosts.network import GhostNetwork
 from meibodesk.models.ghosts.views import batches_of, gland_views
 
@@ -19,6 +19,7 @@ class GhostModel(TrainedModel[GhostNetwork]):
     def network_builder(info: ModelInfo) -> type[GhostNetwork]:
         return GhostNetwork
 
+    @with_fallback
     @torch.inference_mode()
     def probabilities(self, annotation: Annotation, pixels: Array) -> dict[str, float]:
         """Returns the probability that each gland is a ghost, by the gland's id."""

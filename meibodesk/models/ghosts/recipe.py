@@ -4,6 +4,7 @@ A *ghost* is a gland that is faint but still visible. The network is shown each 
 called *views*: the whole lid with the gland marked, and the gland alone. The module `views` makes them.
 """
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from meibodesk.arrays import Array
+from meibodesk.models.core.feeding import Feed
 from meibodesk.models.ghosts.network import GhostNetwork
 from meibodesk.models.ghosts.views import GLAND_SIZE, WHOLE_SIZE, batches_of
 from meibodesk.models.trainer import Recipe
@@ -38,27 +40,34 @@ class GhostRecipe(Recipe):
     def __init__(self, network: GhostNetwork, glands: dict[bool, list[tuple[Path, int]]]) -> None:
         super().__init__()
         self.network = network
-        self.glands = glands
+        self.feed = Feed(partial(_random_batch, glands))
 
     def forward(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
-        are_ghosts = [index % 2 == 1 for index in range(batch_size)]
-        views = np.stack([self._random_gland(is_ghost, rng) for is_ghost in are_ghosts])
-        lid_views, gland_views = _augmented(*batches_of(views, device), rng)
+        views, are_ghosts, noise = self.feed.take(rng, batch_size)
+        lid_views, gland_views = _augmented(*batches_of(views, device), torch.from_numpy(noise).to(device), rng)
         logits = self.network(lid_views, gland_views).float()
-        targets = LABEL_SMOOTHING + (1 - 2 * LABEL_SMOOTHING) * torch.tensor(are_ghosts, device=device)
+        targets = LABEL_SMOOTHING + (1 - 2 * LABEL_SMOOTHING) * torch.from_numpy(are_ghosts).to(device)
         return {"ghosts": functional.binary_cross_entropy_with_logits(logits, targets)}
 
-    def _random_gland(self, is_ghost: bool, rng: Generator) -> Array:
-        pool = self.glands[is_ghost]
+
+def _random_batch(
+    glands: dict[bool, list[tuple[Path, int]]], rng: Generator, batch_size: int
+) -> tuple[Array, Array, Array]:
+    """Returns the records of some glands' views, whether each is a ghost, and noise for the view of each gland."""
+    are_ghosts = np.arange(batch_size) % 2 == 1
+    views = []
+    for is_ghost in are_ghosts.tolist():
+        pool = glands[is_ghost]
         path, row = pool[rng.integers(len(pool))]
-        return np.asarray(np.load(path, mmap_mode="r")[row])
+        views.append(np.array(np.load(path, mmap_mode="r")[row]))
+    noise = rng.standard_normal((batch_size, 1, *GLAND_SIZE), np.float32)
+    return np.stack(views), are_ghosts, noise
 
 
-def _augmented(lid_views: Tensor, gland_views: Tensor, rng: Generator) -> tuple[Tensor, Tensor]:
+def _augmented(lid_views: Tensor, gland_views: Tensor, noise: Tensor, rng: Generator) -> tuple[Tensor, Tensor]:
     """Changes the glands' contrast, adds noise to them, and shifts and mirrors both batches of views."""
     contrast_draws = rng.lognormal(0, LOG_CONTRAST_STD, (len(gland_views), 1, 1, 1)).astype(np.float32)
     contrasts = torch.from_numpy(contrast_draws).to(gland_views.device)
-    noise = torch.from_numpy(rng.standard_normal(gland_views.shape, np.float32)).to(gland_views.device)
     gland_views = gland_views * contrasts + noise * rng.uniform(0, MAX_NOISE_STD)
 
     # `roll` brings back at one side what leaves at the other, so a shift hides no part of the gland.

@@ -21,7 +21,9 @@ from meibodesk.lids.geometry.turning import turn_outline, turn_picture
 from meibodesk.lids.predrawing.hints import NO_HINTS, Hints
 from meibodesk.lids.predrawing.outlining import gland_outlines, numbered_outlines, smooth_outline, without_specks
 from meibodesk.lids.terms import Lid
-from meibodesk.models.core.model import TrainedModel
+from meibodesk.models.core.batching import Batcher
+from meibodesk.models.core.devices import CPU
+from meibodesk.models.core.model import TrainedModel, with_fallback
 from meibodesk.models.core.unet import folded
 from meibodesk.models.lids.doubting import Symptoms, doubts_from, gland_symptoms, shows_no_lid, with_eyelid_symptoms
 from meibodesk.models.lids.finding import MIN_EYELID_SHARE
@@ -72,6 +74,14 @@ class LidModel(TrainedModel[nn.Module]):
     def __init__(self, info: ModelInfo, network: nn.Module, device: torch.device) -> None:
         super().__init__(info, network, device)
         self.network.to(memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+        self._batcher = Batcher(self.device)
+
+    def _fall_back(self) -> None:
+        assert self._on_processor is not None
+        # The device changes last, as a thread that finds it changed takes any error for its own.
+        self.drawing_network = self._quickest_form(self._on_processor)
+        self._batcher = Batcher(CPU)
+        super()._fall_back()
 
     @staticmethod
     def network_builder(info: ModelInfo) -> Callable[..., nn.Module]:
@@ -80,7 +90,10 @@ class LidModel(TrainedModel[nn.Module]):
     @cached_property
     def drawing_network(self) -> nn.Module:
         """The network in its quickest form, which cannot be trained."""
-        return folded(self.network) if self.info.design is Design.OWN else self.network
+        return self._quickest_form(self.network)
+
+    def _quickest_form(self, network: nn.Module) -> nn.Module:
+        return folded(network) if self.info.design is Design.OWN else network
 
     def draw(self, pixels: Array, eyelid: Outline | None = None, hints: Hints = NO_HINTS) -> Drawing:
         """Draws the eyelid and its glands. Given a person's `eyelid`, it draws the glands within that one.
@@ -90,6 +103,7 @@ class LidModel(TrainedModel[nn.Module]):
         finish = self.begin(pixels, eyelid, hints)
         return finish()
 
+    @with_fallback
     def begin(self, pixels: Array, eyelid: Outline | None = None, hints: Hints = NO_HINTS) -> Callable[[], Drawing]:
         """Does the networks' part of `draw`, and returns a function that does the rest, which is making outlines.
 
@@ -104,10 +118,10 @@ class LidModel(TrainedModel[nn.Module]):
             hints = replace(hints, region=region)
         network = self.drawing_network
         if isinstance(network, WholeLidNetwork):
-            return partial(self._draw_whole_picture, network, pixels, eyelid, hints)
+            return partial(self._draw_whole_picture, pixels, eyelid, hints)
         assert isinstance(network, FinderAndTracer)
         chosen = network.for_picture(pixels)
-        traced = find_and_trace(Viewer(chosen, self.device), pixels, eyelid, hints)
+        traced = find_and_trace(Viewer(chosen, self._batcher), pixels, eyelid, hints)
         if traced is None:
             return self._drawing_without_eyelid
         # `info` describes the adapted network, and not the original one that it may hold.
@@ -116,6 +130,7 @@ class LidModel(TrainedModel[nn.Module]):
             self._outline, traced, pixels, hints, draws_atrophy=draws_atrophy, is_calibrated=chosen.knows_other_cameras
         )
 
+    @with_fallback
     @torch.inference_mode()
     def embed(self, pixels: Array, eyelid: Outline) -> Array:
         """Returns one vector that describes the lid: the tracer's coarsest features, averaged over the eyelid."""
@@ -123,8 +138,8 @@ class LidModel(TrainedModel[nn.Module]):
         size = Size(*pixels.shape)
         crop = lid_crop(eyelid, size, whole_lid_width(eyelid, (), size), EMBEDDING_MARGIN, TRACER_SIDE_MULTIPLE)
         inside = rasterise([crop.outline_in_view(eyelid)], crop.size)
-        view = Viewer(self.network, self.device).standardised(crop.view(pixels), inside)
-        features = self.network.tracer.encode(view)[-1][0].cpu().numpy()
+        view = Viewer(self.network, self._batcher).standardised(crop.view(pixels), inside)
+        features = self.network.tracer.encode(view.to(self.device))[-1][0].cpu().numpy()
         weights = resize(inside.astype(np.float32), Size(*features.shape[1:]))
         return np.asarray((features * weights).sum(axis=(1, 2)) / (weights.sum() + 1e-6))
 
@@ -155,14 +170,14 @@ class LidModel(TrainedModel[nn.Module]):
         evidence = traced.placement.evidence(glands, centres)
         return Drawing(annotation, lid, symptoms.gland_certainty, evidence, doubts_from(symptoms), symptoms)
 
-    def _draw_whole_picture(
-        self, network: WholeLidNetwork, pixels: Array, eyelid: Outline | None, hints: Hints
-    ) -> Drawing:
+    @with_fallback
+    def _draw_whole_picture(self, pixels: Array, eyelid: Outline | None, hints: Hints) -> Drawing:
         """Draws with one of the published networks, which see the whole picture once."""
+        assert isinstance(self.network, WholeLidNetwork)
         size = Size(*pixels.shape)
         quarter_turns = hints.quarter_turns or 0
         upright = turn_picture(pixels, quarter_turns)
-        masks = masks_of(network, upright, self.device)
+        masks = masks_of(self.network, upright, self.device)
         crop = Crop(0, 0, upright.shape[1], upright.shape[0], Size(*masks.gland_numbers.shape))
 
         likely = masks.probabilities[WholeLidOutput.EYELID] > 0.5

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from meibodesk.arrays import Array, Mask
+from meibodesk.models.core.batching import Batcher
 from meibodesk.models.lids.network import (
     TRACER_SIDE_MULTIPLE,
     FinderAndTracer,
@@ -29,13 +30,13 @@ class Viewer:
     """
 
     networks: FinderAndTracer
-    device: torch.device
+    batcher: Batcher  # runs them on their device; all else here is done on the processor
 
     @torch.inference_mode()
     def find(self, view: Array, mirrored: bool = False) -> Array:
         """Returns a map for each of `FinderOutput`: a probability, or for `WIDENING` a logarithm."""
         shown = self.standardised(view)
-        outputs = self.networks.finder(shown.flip(-1) if mirrored else shown)[0]
+        outputs = self.batcher.run(self.networks.finder, shown.flip(-1) if mirrored else shown)[0]
         maps = outputs.sigmoid()
         maps[FinderOutput.WIDENING] = outputs[FinderOutput.WIDENING]
         if not self.networks.knows_other_cameras:
@@ -64,12 +65,13 @@ class Viewer:
         if shift:
             rest = -shift % TRACER_SIDE_MULTIPLE
             shown = torch.nn.functional.pad(shown, (shift, rest, shift, rest), mode="replicate")
-        maps: Tensor = self.networks.tracer(shown)[0, :, shift : shift + height, shift : shift + width].sigmoid()
+        logits = self.batcher.run(self.networks.tracer, shown)
+        maps = logits[0, :, shift : shift + height, shift : shift + width].sigmoid()
         return maps.flip(-1) if mirrored else maps
 
     def _batch(self, view: Array) -> Tensor:
-        return torch.from_numpy(np.ascontiguousarray(view))[None, None].to(self.device)
+        return torch.from_numpy(np.ascontiguousarray(view))[None, None]
 
 
 def _as_array(maps: Tensor) -> Array:
-    return maps.contiguous().cpu().numpy()
+    return maps.contiguous().numpy()

@@ -14,7 +14,7 @@ from meibodesk.jaws.reconstruction.depth_views import FRONT_SPACING, MIRROR
 from meibodesk.jaws.reconstruction.fusing import Reconstruction
 from meibodesk.jaws.reconstruction.visibility import FittedCamera, occlusal_depth_map
 from meibodesk.jaws.scan import Scan
-from meibodesk.models.core.model import TrainedModel
+from meibodesk.models.core.model import TrainedModel, with_fallback
 from meibodesk.models.sketch.network import SketchNetwork
 
 MIN_INK_PIXELS = 100
@@ -43,6 +43,7 @@ class SketchModel(TrainedModel[SketchNetwork]):
     def outline(self, tones: Array) -> Mask:
         return sketches.ink_of(tones)
 
+    @with_fallback
     @torch.inference_mode()
     def reconstruct(self, tones: Array, outline: Mask) -> Reconstruction | None:
         """Returns a mesh if the network learned from jaws, and otherwise a cloud. With too little ink, returns None."""
@@ -80,7 +81,7 @@ class SketchModel(TrainedModel[SketchNetwork]):
             batch = self.network.restore(self._as_batch(sketches.dilated(lines))).sigmoid()
         else:
             batch = self._as_batch(lines)
-        clouds, axes = self.network(batch, self._starting_points)
+        clouds, axes = self.network(batch, self._starting_points.to(self.device))
         return clouds[0].cpu().numpy(), axes[0].cpu().numpy()
 
     def _as_batch(self, lines: Array) -> torch.Tensor:
@@ -88,7 +89,7 @@ class SketchModel(TrainedModel[SketchNetwork]):
 
     @cached_property
     def _starting_points(self) -> torch.Tensor:
-        return torch.from_numpy(self.network.starting_points()).to(self.device)
+        return torch.from_numpy(self.network.starting_points())
 
 
 def _doubts(tones: Array, lines: Array, depth_map: Array) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Training reconstruction from a sketch, on clean drawings that are roughened as a person might draw them."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +15,9 @@ from meibodesk.arrays import Array
 from meibodesk.jaws.reconstruction import sketches
 from meibodesk.jaws.reconstruction.depth_views import MIRROR
 from meibodesk.models.cast.depth_losses import chamfer
+from meibodesk.models.core.feeding import Feed, random_record, stacked
 from meibodesk.models.sketch.network import SketchNetwork
-from meibodesk.models.trainer import Recipe, batch_of
+from meibodesk.models.trainer import Recipe, tensors_of
 
 # The Chamfer distance has a weight of 1.
 RESTORING_LOSS_WEIGHT = 10
@@ -38,6 +40,30 @@ class _Example(NamedTuple):
     axes: Array
 
 
+def _random_batch(examples: Sequence[Path], max_shake: float, rng: Generator, batch_size: int) -> list[Array]:
+    """Returns the stacked fields of so many `_Example`s."""
+    return stacked([_random_example(random_record(examples, rng), max_shake, rng) for _ in range(batch_size)])
+
+
+def _random_example(drawing: Array, max_shake: float, rng: Generator) -> _Example:
+    """Reads a `DRAWING_DTYPE` record, mirrors it half the time, and roughens it."""
+    lines = drawing["lines"] / np.float32(255)
+    cloud = drawing["cloud"].astype(np.float32)
+    axes = drawing["axes"]
+    if rng.random() < 0.5:
+        lines = lines[:, ::-1].copy()
+        cloud = cloud * MIRROR
+        # The camera is mirrored with the shape, and then its first axis, the picture's right, is reversed.
+        axes = axes * MIRROR * np.array([[-1], [1], [1]], np.float32)
+
+    rough = lines
+    if rng.random() < SPARSER_CHANCE:
+        rough = sketches.sparser(rough, rng)
+    if rough.any() and rng.random() < UNSTEADY_CHANCE:
+        rough = sketches.unsteady(rough, max_shake * rng.random(), rng)
+    return _Example(lines, sketches.dilated(rough), cloud, axes)
+
+
 class SketchRecipe(Recipe):
     """Trains a `SketchNetwork` from new weights. Each of the `examples` is a file of one shape's drawings."""
 
@@ -49,18 +75,13 @@ class SketchRecipe(Recipe):
     def __init__(self, network: SketchNetwork, examples: Sequence[Path]) -> None:
         super().__init__()
         self.network = network
-        self._drawings_of_shapes = [np.load(path, mmap_mode="r") for path in examples]
         self._starting_points = network.starting_points()
-        self._max_shake = MAX_JAW_SHAKE_PX if network.usual.value else MAX_SHAPE_SHAKE_PX
+        max_shake = MAX_JAW_SHAKE_PX if network.usual.value else MAX_SHAPE_SHAKE_PX
+        self.feed = Feed(partial(_random_batch, examples, max_shake))
 
     def forward(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
         """Returns the losses of the restorer, if there is one, and of the cloud and the camera."""
-        examples = []
-        for index in rng.integers(len(self._drawings_of_shapes), size=batch_size):
-            drawings = self._drawings_of_shapes[index]
-            drawing = drawings[rng.integers(len(drawings))]
-            examples.append(self._random_example(drawing, rng))
-        lines, rough, true_clouds, true_axes = batch_of(examples, device)
+        lines, rough, true_clouds, true_axes = tensors_of(self.feed.take(rng, batch_size), device)
 
         losses = {}
         if self.network.restorer:
@@ -76,24 +97,6 @@ class SketchRecipe(Recipe):
             skew = torch.eye(3, device=device) - axes @ axes.mT
             losses["orthogonality"] = ORTHOGONAL_AXES_LOSS_WEIGHT * skew.square().sum(dim=(1, 2)).mean()
         return losses
-
-    def _random_example(self, drawing: Array, rng: Generator) -> _Example:
-        """Reads a `DRAWING_DTYPE` record, mirrors it half the time, and roughens it."""
-        lines = drawing["lines"] / np.float32(255)
-        cloud = drawing["cloud"].astype(np.float32)
-        axes = drawing["axes"]
-        if rng.random() < 0.5:
-            lines = lines[:, ::-1].copy()
-            cloud = cloud * MIRROR
-            # The camera is mirrored with the shape, and then its first axis, the picture's right, is reversed.
-            axes = axes * MIRROR * np.array([[-1], [1], [1]], np.float32)
-
-        rough = lines
-        if rng.random() < SPARSER_CHANCE:
-            rough = sketches.sparser(rough, rng)
-        if rough.any() and rng.random() < UNSTEADY_CHANCE:
-            rough = sketches.unsteady(rough, self._max_shake * rng.random(), rng)
-        return _Example(lines, sketches.dilated(rough), cloud, axes)
 
 
 class AdaptingSketchRecipe(SketchRecipe):

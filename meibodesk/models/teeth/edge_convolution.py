@@ -37,7 +37,7 @@ def max_over_neighbours(features: Tensor, neighbours: Tensor) -> Tensor:
         as_picture = gathered.view(1, rows, count, -1).permute(0, 3, 1, 2)
         _, indices = functional.max_pool2d(as_picture, kernel_size=(1, count), return_indices=True)
         winners = indices[0, :, :, 0].T  # by row and channel, as indices into the flattened `neighbours`
-    return features.gather(0, neighbours.take(winners))
+    return features.gather(0, neighbours.flatten()[winners])
 
 
 class SpatialTransformer(nn.Module):

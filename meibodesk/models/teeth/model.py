@@ -17,9 +17,9 @@ from meibodesk.jaws.predrawing.borders import blend_from_samples, classes_of_ver
 from meibodesk.jaws.predrawing.teeth_finding import FoundTeeth, Votes, find_teeth
 from meibodesk.jaws.samples import Samples, near_teeth
 from meibodesk.jaws.scan import Scan, matrix_of
-from meibodesk.models.core.model import TrainedModel
+from meibodesk.models.core.model import TrainedModel, with_fallback
 from meibodesk.models.research.green.teeth import GreenTeethNetwork
-from meibodesk.models.teeth.network import SPACINGS_MM, TeethNetwork, concatenated, levels_of
+from meibodesk.models.teeth.network import SPACINGS_MM, TeethNetwork, concatenated, level_arrays
 
 # A first pass finds roughly where the teeth are.
 ROUGH_TOOTH_PROBABILITY = 0.3
@@ -113,12 +113,15 @@ class TeethModel(TrainedModel[TeethNetwork | GreenTeethNetwork]):
             upper_evidence=float(np.mean([outputs.upper_evidence for outputs in of_views])),
         )
 
+    @with_fallback
     def _predict(self, samples: Samples, view: Array) -> _Outputs:
         """Runs the network on the samples as a `view` turns or mirrors them, and gives outputs in the standard pose."""
         shown = samples.moved(view).thinned(SPACINGS_MM[0])
+        levels = [level.on(self.device) for level in level_arrays([shown])]
+        normals = torch.from_numpy(concatenated([shown.normals])).to(self.device)
         self.network.eval()
         with torch.inference_mode():
-            prediction = self.network(levels_of([shown], self.device), concatenated([shown.normals], self.device))
+            prediction = self.network(levels, normals)
 
         tooth = prediction.tooth.sigmoid()
         places = prediction.places.softmax(dim=1)

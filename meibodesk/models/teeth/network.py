@@ -54,6 +54,21 @@ class Level:
     coarser: Tensor  # one for each point, at the next coarser level; it is empty at the coarsest
 
 
+class LevelArrays(NamedTuple):
+    """A `Level` as it is worked out, before it goes to a device."""
+
+    points: Array
+    counts: list[int]
+    neighbours: Array
+    finer: Array
+    coarser: Array
+
+    def on(self, device: torch.device) -> Level:
+        arrays = (self.points, self.neighbours, self.finer, self.coarser)
+        points, neighbours, finer, coarser = (torch.from_numpy(array).to(device) for array in arrays)
+        return Level(points, self.counts, neighbours, finer, coarser)
+
+
 class TeethPrediction(NamedTuple):
     """What the network says of each point of the finest level."""
 
@@ -63,7 +78,7 @@ class TeethPrediction(NamedTuple):
     to_middle: Tensor  # (points, 3): the step to the tooth's middle, in millimetres
 
 
-def levels_of(jaws: Sequence[Samples], device: torch.device) -> list[Level]:
+def level_arrays(jaws: Sequence[Samples]) -> list[LevelArrays]:
     """Returns the levels of a batch of jaws, from the finest on. The jaws are already thinned to the finest spacing."""
     clouds_by_level = [[jaw.points for jaw in jaws]]
     for spacing in SPACINGS_MM[1:]:
@@ -71,30 +86,30 @@ def levels_of(jaws: Sequence[Samples], device: torch.device) -> list[Level]:
 
     levels = []
     for depth, clouds in enumerate(clouds_by_level):
-        neighbours = _nearest_in_same_jaw(clouds, clouds, FINEST_NEIGHBOURS if depth == 0 else NEIGHBOURS, device)
-        finer = torch.empty(0)
+        neighbours = _nearest_in_same_jaw(clouds, clouds, FINEST_NEIGHBOURS if depth == 0 else NEIGHBOURS)
+        finer = np.empty(0, int)
         if depth > 0:
-            finer = _nearest_in_same_jaw(clouds_by_level[depth - 1], clouds, POOLED_POINTS, device)
-        coarser = torch.empty(0)
+            finer = _nearest_in_same_jaw(clouds_by_level[depth - 1], clouds, POOLED_POINTS)
+        coarser = np.empty(0, int)
         if depth + 1 < len(clouds_by_level):
-            coarser = _nearest_in_same_jaw(clouds_by_level[depth + 1], clouds, 1, device).flatten()
-        levels.append(Level(concatenated(clouds, device), [len(cloud) for cloud in clouds], neighbours, finer, coarser))
+            coarser = _nearest_in_same_jaw(clouds_by_level[depth + 1], clouds, 1).flatten()
+        levels.append(LevelArrays(concatenated(clouds), [len(cloud) for cloud in clouds], neighbours, finer, coarser))
     return levels
 
 
-def concatenated(arrays: Sequence[Array], device: torch.device) -> Tensor:
-    """Joins an array for each jaw into one float32 tensor."""
-    return torch.from_numpy(np.concatenate(arrays, dtype=np.float32)).to(device)
+def concatenated(arrays: Sequence[Array]) -> Array:
+    """Joins an array for each jaw into one of float32."""
+    return np.concatenate(arrays, dtype=np.float32)
 
 
-def _nearest_in_same_jaw(among: Sequence[Array], to: Sequence[Array], count: int, device: torch.device) -> Tensor:
+def _nearest_in_same_jaw(among: Sequence[Array], to: Sequence[Array], count: int) -> Array:
     """Does `nearest_points` for each jaw, and returns indices into the concatenation of `among`."""
     indices = []
     first_index = 0
     for candidates, points in zip(among, to, strict=True):
         indices.append(nearest_points(candidates, points, count) + first_index)
         first_index += len(candidates)
-    return torch.from_numpy(np.concatenate(indices)).to(device)
+    return np.concatenate(indices)
 
 
 class TeethNetwork(nn.Module):

@@ -1,8 +1,10 @@
 """Training the teeth network on labelled jaws."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,9 +16,10 @@ from meibodesk.arrays import Array
 from meibodesk.files import replacing
 from meibodesk.jaws.numbering import GUM, Jaw
 from meibodesk.jaws.samples import Samples
+from meibodesk.models.core.feeding import Feed
 from meibodesk.models.teeth.augmentation import POINT_DTYPE, random_view, steps_to_middles
-from meibodesk.models.teeth.network import TeethNetwork, TeethPrediction, concatenated, levels_of
-from meibodesk.models.trainer import Recipe
+from meibodesk.models.teeth.network import LevelArrays, TeethNetwork, TeethPrediction, concatenated, level_arrays
+from meibodesk.models.trainer import Recipe, tensors_of
 
 # The loss on the teeth's numbers has a weight of 1.
 GUM_LINE_LOSS_WEIGHT = 3
@@ -37,8 +40,32 @@ def store_example(samples: Samples, places: Array, own: Array, path: Path) -> No
     rows["normal"] = samples.normals
     rows["place"] = places
     rows["own"] = own
-    with replacing(path) as partial:
-        np.save(partial, rows[np.random.default_rng(0).permutation(len(rows))])
+    with replacing(path) as temporary:
+        np.save(temporary, rows[np.random.default_rng(0).permutation(len(rows))])
+
+
+class _Batch(NamedTuple):
+    """Some jaws as the network is shown them, and what it should say of each point of their finest level."""
+
+    levels: list[LevelArrays]
+    normals: Array
+    places: Array
+    to_middle: Array
+    is_upper: Array
+
+
+def _random_batch(pools: Sequence[Sequence[TeethExample]], rng: Generator, batch_size: int) -> _Batch:
+    # A batch takes upper and lower jaws in turn. Otherwise batch normalisation would hide which is which.
+    examples = [pool[int(rng.integers(len(pool)))] for pool in islice(cycle(pools), batch_size)]
+    views = [random_view(np.load(path), rng) for path, _ in examples]
+    are_upper = [np.full(len(view), jaw is Jaw.UPPER) for view, (_, jaw) in zip(views, examples, strict=True)]
+    return _Batch(
+        levels=level_arrays(views),
+        normals=concatenated([view.normals for view in views]),
+        places=np.concatenate([view.vertex for view in views]).astype(np.int64),
+        to_middle=concatenated([steps_to_middles(view) for view in views]),
+        is_upper=concatenated(are_upper),
+    )
 
 
 class TeethRecipe(Recipe):
@@ -53,14 +80,13 @@ class TeethRecipe(Recipe):
         super().__init__()
         self.network = network
         by_jaw = [[(path, jaw) for path, jaw in examples if jaw is wanted] for wanted in Jaw]
-        self._pools = [pool for pool in by_jaw if pool]
+        self.feed = Feed(partial(_random_batch, [pool for pool in by_jaw if pool]))
 
     def forward(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
-        # A batch takes upper and lower jaws in turn. Otherwise batch normalisation would hide which is which.
-        examples = [pool[rng.integers(len(pool))] for pool in islice(cycle(self._pools), batch_size)]
-        views = [random_view(np.load(path), rng) for path, _ in examples]
-        prediction = self.network(levels_of(views, device), concatenated([view.normals for view in views], device))
-        return _losses(prediction, views, [jaw for _, jaw in examples], device)
+        batch = self.feed.take(rng, batch_size)
+        normals, *targets = tensors_of([batch.normals, batch.places, batch.to_middle, batch.is_upper], device)
+        prediction = self.network([level.on(device) for level in batch.levels], normals)
+        return _losses(prediction, *targets)
 
 
 class AdaptingTeethRecipe(TeethRecipe):
@@ -74,17 +100,9 @@ class AdaptingTeethRecipe(TeethRecipe):
         return super().train(False)
 
 
-def _losses(
-    prediction: TeethPrediction, views: Sequence[Samples], jaws: Sequence[Jaw], device: torch.device
-) -> dict[str, Tensor]:
+def _losses(prediction: TeethPrediction, labels: Tensor, true_steps: Tensor, is_upper: Tensor) -> dict[str, Tensor]:
     """Returns the weighted losses. Only that of the gum line counts the points of the gum."""
-    labels = concatenated([view.vertex for view in views], device).long()
     on_tooth = labels != GUM
-    true_steps = concatenated([steps_to_middles(view) for view in views], device)
-    is_upper = concatenated(
-        [np.full(len(view), jaw is Jaw.UPPER) for view, jaw in zip(views, jaws, strict=True)], device
-    )
-
     misses = functional.smooth_l1_loss(
         prediction.to_middle, true_steps, reduction="none", beta=MIDDLES_QUADRATIC_BELOW_MM
     )

@@ -55,7 +55,7 @@ def predraw(study: Study, request: Predraw) -> Iterator[Event]:
         return begin_picture(study, drawer, case, redraw=redraw)
 
     drawn_count = 0
-    with closing(prefetch(begin, waiting)) as finishers:
+    with closing(prefetch(begin, waiting, drawer.lids.device)) as finishers:
         for done, (listed, finish) in enumerate(zip(waiting, finishers, strict=True)):
             yield Progress("Pre-drawing", done, len(waiting))
             try:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from meibodesk import error_log
+from meibodesk.device_reports import device_listeners
 from meibodesk.starting import import_model_libraries
 from meibodesk.workflows.jobs.messages import Message, from_line, reserve_output, to_line
 from meibodesk.workflows.lids.redrawing.messages import Redraw
@@ -25,6 +26,7 @@ Asked = TypeVar("Asked")
 def main(folder: str, service: str, assistant: str = "", download: str = "") -> None:
     """Serves the requests on stdin. Any word for `download` says that the user has agreed to the download."""
     with reserve_output() as output:
+        device_listeners.append(lambda news: output.write(to_line(news)))
         try:
             for answer in _answers(Path(folder), service, assistant, may_download=bool(download)):
                 output.write(to_line(answer))

@@ -15,6 +15,7 @@ from importlib import import_module
 from pathlib import Path
 
 from meibodesk import error_log
+from meibodesk.device_reports import device_listeners
 from meibodesk.progress import Event, PluginFault
 from meibodesk.starting import collect_rarely, import_model_libraries
 from meibodesk.study.terms import Person, Role
@@ -36,6 +37,7 @@ def main() -> None:
 
     error_log.watch(send_failure)
     fault_listeners.append(lambda message: send(PluginFault(message)))
+    device_listeners.append(send)
     if "--with-models" in sys.argv:
         with suppress(Exception):  # the job meets the same fault again, and reports it
             import_model_libraries()

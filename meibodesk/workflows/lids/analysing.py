@@ -87,7 +87,7 @@ def _analyse_each(
     # A file keeps its own stem, even if it is named like a page's further lid.
     taken_stems = {folded(path.stem) for path in files}
     waiting: deque[Future[_Analysed] | Failure] = deque()
-    with ThreadPoolExecutor(1) as helper, closing(prefetch(begin, files)) as finishers:
+    with ThreadPoolExecutor(1) as helper, closing(prefetch(begin, files, drawer.lids.device)) as finishers:
         for path, finish in zip(files, finishers, strict=True):
             try:
                 picture, results = finish()

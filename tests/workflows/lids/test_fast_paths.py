@@ -11,7 +11,7 @@ import torch
 
 from meibodesk.lids.synthetic.generated import generate_lid
 from meibodesk.workflows.jobs.requests import Predraw
-from meibodesk.workflows.lids.prefetch import ITEMS_AHEAD, prefetch
+from meibodesk.workflows.lids.prefetch import WORKERS, prefetch
 from tests.support.lab import add_case, every_case, finish, save
 from tests.support.sample_plugins import BOXES, installing
 
@@ -56,13 +56,13 @@ def test_a_cancelled_job_has_begun_few_lids_and_finished_no_more(set_threads):
         return lambda: finished.append(item)
 
     set_threads(2)
-    outcomes = prefetch(begin, range(100))
+    outcomes = prefetch(begin, range(100), torch.device("cpu"))
     for _ in range(3):
         finish_next = next(outcomes)
         finish_next()
     outcomes.close()
     assert finished == [0, 1, 2]
-    assert len(begun) <= 3 + ITEMS_AHEAD
+    assert len(begun) <= 3 + WORKERS + 1
     assert torch.get_num_threads() == 2
 
 

@@ -1,6 +1,7 @@
 """What the lid networks are shown in one training step, and what they are marked on."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from copy import deepcopy
 from dataclasses import dataclass
 
@@ -86,6 +87,7 @@ class LidRecipe(Recipe):
         self._stock: list[Item] = []
         self._shelf: Shelf | None = None
         self._views_since_stocking = 0
+        self._next_stock: Future[list[Item]] | None = None
 
     def before_step(self, progress: float, budget_seconds: float) -> None:
         if progress >= FINISHING_FROM:
@@ -114,14 +116,26 @@ class LidRecipe(Recipe):
         """Returns the shelf, with other examples on it if it cannot hold them all and these have had their turn."""
         room = self.capacity.stocked_lids
         holds_all = len(self.examples) <= room and device.type == "cuda"
-        if not self._stock or (not holds_all and self._views_since_stocking > VIEWS_PER_STOCKING * room):
-            self._stock = self._new_stock(rng)
-            self._views_since_stocking = 0
-            self._shelf = None
+        is_due = not holds_all and self._views_since_stocking > VIEWS_PER_STOCKING * room
+        if not self._stock or (is_due and device.type == "cpu"):
+            self._restock(self._new_stock(rng))
+        elif is_due and self._next_stock is None:
+            # A GPU goes on with the examples that it has, until the next have been read.
+            reader = ThreadPoolExecutor(1)
+            self._next_stock = reader.submit(self._new_stock, np.random.default_rng(rng.integers(2**63)))
+            reader.shutdown(wait=False)
+        elif self._next_stock and self._next_stock.done():
+            self._restock(self._next_stock.result())
         self._views_since_stocking += batch_size
         if self._shelf is None:
             self._shelf = Shelf(self._stock + self.self_drawing.items, device)
         return self._shelf
+
+    def _restock(self, stock: list[Item]) -> None:
+        self._stock = stock
+        self._next_stock = None
+        self._views_since_stocking = 0
+        self._shelf = None
 
     def _new_stock(self, rng: Generator) -> list[Item]:
         def some_of(examples: Sequence[LidExample], kind: Kind, count: int) -> list[Item]:
@@ -133,7 +147,10 @@ class LidRecipe(Recipe):
         generated = some_of(self.generated, Kind.GENERATED, room // 4)
         closed = [with_lid_closed(item) for item in approved[: round(CLOSED_LID_SHARE * len(approved))]]
         scenes = [made_up_scene(rng) for _ in range(self.capacity.made_up_scenes)]
-        return approved + generated + closed + scenes
+        stock = approved + generated + closed + scenes
+        for item in stock:
+            _ = item.box, item.stations  # they are cached, and are worked out here so that no step waits for them
+        return stock
 
     def _choose(self, rng: Generator, shelf: Shelf, count: int, no_lid_share: float) -> Array:
         """Returns the places on the shelf of the examples for one batch."""

@@ -88,7 +88,7 @@ class SelfDrawing:
         count = len(self._pictures)
         places = [(self._next_picture + step) % count for step in range(count)]
         pictures = [self._pictures[place] for place in places]
-        with closing(threaded_map(partial(_self_drawn, model), pictures)) as items:
+        with closing(threaded_map(partial(_self_drawn, model), pictures, model.device)) as items:
             for place, item in zip(places, items, strict=True):
                 self._drawn[place] = item
                 self._next_picture = place + 1

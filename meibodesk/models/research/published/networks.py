@@ -44,6 +44,22 @@ class WholeLidNetwork(nn.Module):
     backbone: ResNet
 
 
+class GridMeans(nn.Module):
+    """Gives what `AdaptiveAvgPool2d` does, which Apple's GPU lacks unless the cells divide the picture evenly."""
+
+    def __init__(self, bins: int) -> None:
+        super().__init__()
+        self.bins = bins
+
+    def forward(self, features: Tensor) -> Tensor:
+        down, across = (self._weights(side).to(features) for side in features.shape[2:])
+        return down.T @ features @ across
+
+    def _weights(self, side: int) -> Tensor:
+        """Returns how much each pixel along a side counts in each cell, in the shape (side, bins)."""
+        return functional.adaptive_avg_pool1d(torch.eye(side), self.bins)
+
+
 class PSPNet(WholeLidNetwork):
     """A pyramid scene parsing network on ResNet-50, with a head that says whether there is any atrophy."""
 
@@ -55,7 +71,7 @@ class PSPNet(WholeLidNetwork):
         self.backbone = ResNet(depth=50, stages=[(1, 1), (2, 1), (1, 2), (1, 4)])
         channels = self.backbone.outputs
         self.pyramid = nn.ModuleList(
-            nn.Sequential(nn.AdaptiveAvgPool2d(bins), nn.Conv2d(channels, channels // len(PYRAMID_BINS), 1), nn.ReLU())
+            nn.Sequential(GridMeans(bins), nn.Conv2d(channels, channels // len(PYRAMID_BINS), 1), nn.ReLU())
             for bins in PYRAMID_BINS
         )
         self.head = nn.Sequential(

@@ -1,6 +1,7 @@
 """Training the dissertation's networks: its resizing, cropping and losses, by MeiboDesk's one trainer."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import skimage
@@ -13,11 +14,12 @@ from meibodesk.arrays import Array
 from meibodesk.lids.geometry.raster import Size
 from meibodesk.lids.geometry.scaling import resize
 from meibodesk.lids.terms import Lid
+from meibodesk.models.core.feeding import Feed, stacked
 from meibodesk.models.lids.examples import LidExample, Plane
 from meibodesk.models.lids.losses import pixel_loss
 from meibodesk.models.lids.network import standardise
 from meibodesk.models.research.published.networks import MAX_GLANDS, PSPNet, WholeLidNetwork, WholeLidOutput
-from meibodesk.models.trainer import Recipe, batch_of
+from meibodesk.models.trainer import Recipe, tensors_of
 
 # A picture is resized to so many times the network's side, and then cropped at random.
 PSPNET_OVERSIZE = 420 / 400
@@ -46,14 +48,12 @@ class PublishedRecipe(Recipe):
     def __init__(self, network: WholeLidNetwork, examples: Sequence[LidExample]) -> None:
         super().__init__()
         self.network = network
-        self._examples = examples
         oversize = PSPNET_OVERSIZE if isinstance(network, PSPNet) else RESEG_OVERSIZE
-        self._uncropped_side = round(network.side * oversize)
+        self.feed = Feed(partial(_random_batch, examples, network.side, round(network.side * oversize)))
 
     def forward(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
         """Returns the losses that both networks have, and those of the heads that only this one has."""
-        examples = [self._examples[index] for index in rng.integers(len(self._examples), size=batch_size)]
-        planes, gland_numbers, is_upper = batch_of([self._random_view(example, rng) for example in examples], device)
+        planes, gland_numbers, is_upper = tensors_of(self.feed.take(rng, batch_size), device)
         prediction = self.network(planes[:, Plane.PICTURE : Plane.PICTURE + 1])
 
         losses = {}
@@ -78,22 +78,29 @@ class PublishedRecipe(Recipe):
             losses["separation"] = torch.stack(of_each_picture).mean()
         return losses
 
-    def _random_view(self, example: LidExample, rng: Generator) -> tuple[Array, Array, Array]:
-        """Returns a square crop's planes, each of its pixels' gland number, and 1 for an upper lid or else 0."""
-        stored = example.planes()
-        size = Size(self._uncropped_side, self._uncropped_side)
-        planes = np.stack([resize(plane, size) for plane in stored]) / np.float32(255)
-        planes[Plane.PICTURE] = standardise(planes[Plane.PICTURE])
 
-        # An example keeps no gland numbers, but the cores of its glands tell touching ones apart.
-        cores = skimage.measure.label(stored[Plane.CENTRES] > CORE_CENTREDNESS)
-        cores = skimage.transform.resize(cores, size, order=0, anti_aliasing=False)
-        gland_numbers = skimage.segmentation.expand_labels(cores, CORE_GROWTH) * (planes[Plane.GLANDS] > 0.5)
+def _random_batch(
+    examples: Sequence[LidExample], side: int, uncropped_side: int, rng: Generator, batch_size: int
+) -> list[Array]:
+    chosen = [examples[index] for index in rng.integers(len(examples), size=batch_size)]
+    return stacked([_random_view(example, side, uncropped_side, rng) for example in chosen])
 
-        side = self.network.side
-        top, left = rng.integers(self._uncropped_side - side + 1, size=2)
-        crop = np.s_[..., top : top + side, left : left + side]
-        return planes[crop], gland_numbers[crop].astype(np.int64), np.array(example.lid is Lid.UPPER, np.float32)
+
+def _random_view(example: LidExample, side: int, uncropped_side: int, rng: Generator) -> tuple[Array, Array, Array]:
+    """Returns a square crop's planes, each of its pixels' gland number, and 1 for an upper lid or else 0."""
+    stored = example.planes()
+    size = Size(uncropped_side, uncropped_side)
+    planes = np.stack([resize(plane, size) for plane in stored]) / np.float32(255)
+    planes[Plane.PICTURE] = standardise(planes[Plane.PICTURE])
+
+    # An example keeps no gland numbers, but the cores of its glands tell touching ones apart.
+    cores = skimage.measure.label(stored[Plane.CENTRES] > CORE_CENTREDNESS)
+    cores = skimage.transform.resize(cores, size, order=0, anti_aliasing=False)
+    gland_numbers = skimage.segmentation.expand_labels(cores, CORE_GROWTH) * (planes[Plane.GLANDS] > 0.5)
+
+    top, left = rng.integers(uncropped_side - side + 1, size=2)
+    crop = np.s_[..., top : top + side, left : left + side]
+    return planes[crop], gland_numbers[crop].astype(np.int64), np.array(example.lid is Lid.UPPER, np.float32)
 
 
 def discriminative_loss(embeddings: Tensor, gland_numbers: Tensor) -> Tensor:

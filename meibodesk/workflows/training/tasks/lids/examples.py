@@ -38,7 +38,7 @@ def lab_examples(
     """Returns an example for each usable case. `model` finds the eyelid, or tells upper from lower, where needed."""
     examples = []
     with_atrophy = 0
-    results = threaded_map(partial(_prepare_case, learner, model), cases)
+    results = threaded_map(partial(_prepare_case, learner, model), cases, model.device)
     for done, (example, shows_atrophy) in enumerate(results, start=1):
         yield Progress("Preparing examples", done, len(cases))
         if example is not None:
