@@ -5,6 +5,7 @@ Threads would not do: a step is thousands of short calls, and after each it woul
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
@@ -58,7 +59,7 @@ class Feed(nn.Module, Generic[Batch]):
             worker_init_fn=_use_one_core,
             multiprocessing_context="spawn",  # the one way that every system has, and that is safe beside a GPU
         )
-        return iter(loader)
+        return _received_ahead(iter(loader))
 
     def stop(self) -> None:
         """Ends the processes, as a loader does once nothing refers to it."""
@@ -76,6 +77,16 @@ class _Batches(Dataset[Batch]):
 
     def __getitem__(self, number: int) -> Batch:
         return self.prepare(np.random.default_rng([self.seed, number]), self.batch_size)
+
+
+def _received_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Yields the batches, each of which a thread takes from its pipe meanwhile. For megabytes, that takes a while."""
+    with ThreadPoolExecutor(1) as receiver:
+        coming = receiver.submit(next, batches)
+        while True:
+            batch = coming.result()
+            coming = receiver.submit(next, batches)
+            yield batch
 
 
 def _unchanged(batch: Batch) -> Batch:
@@ -108,4 +119,5 @@ def stacked(examples: Sequence[Sequence[Array]]) -> list[Array]:
 def random_record(paths: Sequence[Path], rng: Generator) -> Array:
     """Reads a random record of a random file of them. No file stays open, as macOS allows a process only 256."""
     records = np.load(paths[int(rng.integers(len(paths)))], mmap_mode="r")
-    return np.array(records[rng.integers(len(records))])
+    (record,) = records[rng.integers(len(records), size=1)]  # a copy, where a plain index would give a view of the file
+    return np.asarray(record)

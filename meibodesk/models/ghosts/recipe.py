@@ -59,9 +59,9 @@ def _random_batch(
     for is_ghost in are_ghosts.tolist():
         pool = glands[is_ghost]
         path, row = pool[rng.integers(len(pool))]
-        views.append(np.array(np.load(path, mmap_mode="r")[row]))
+        views.append(np.load(path, mmap_mode="r")[[row]])  # a copy, so that the file is closed again
     noise = rng.standard_normal((batch_size, 1, *GLAND_SIZE), np.float32)
-    return np.stack(views), are_ghosts, noise
+    return np.concatenate(views), are_ghosts, noise
 
 
 def _augmented(lid_views: Tensor, gland_views: Tensor, noise: Tensor, rng: Generator) -> tuple[Tensor, Tensor]:
