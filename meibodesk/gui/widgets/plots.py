@@ -50,6 +50,9 @@ class Plot(pyqtgraph.PlotWidget):  # type: ignore[misc]
         self.hideButtons()
         self.setMinimumHeight(150)
         self.getPlotItem().setContentsMargins(4, 8, 12, 4)
+        for side in ("bottom", "left"):
+            # Only once: on an axis that has a title, this very call makes pyqtgraph show 0.6 as 600.
+            self.getAxis(side).enableAutoSIPrefix(False)
         self._legend = self.addLegend(offset=(8, 1), colCount=6, horSpacing=8)
         self.show_chart(Chart())
 
@@ -75,7 +78,6 @@ class Plot(pyqtgraph.PlotWidget):  # type: ignore[misc]
         theme = current_theme()
         for side, title in (("bottom", chart.x_title), ("left", chart.y_title)):
             axis = self.getAxis(side)
-            axis.enableAutoSIPrefix(False)
             axis.setPen(theme.line)
             axis.setTextPen(theme.faint)
             axis.setLabel(escape(title), color=theme.faint)
