@@ -37,6 +37,13 @@ class UnitsUnclear(Failure):
 
 
 @dataclass(frozen=True)
+class WouldReplaceWork(Failure):
+    """Outlines or labels were left out, as their case has a person's. The window offers them as a new version."""
+
+    case_name: str
+
+
+@dataclass(frozen=True)
 class UnexpectedError(Failure):
     """A fault of MeiboDesk's own. `details` is the part of the message that says where it was logged."""
 
@@ -103,6 +110,7 @@ Event = (
     | TimedProgress
     | Failure
     | UnitsUnclear
+    | WouldReplaceWork
     | UnexpectedError
     | Notice
     | PluginFault

@@ -56,6 +56,9 @@ def import_(
     traced: Annotated[TracedChoice, typer.Option(help="Where the glands were traced.")] = TracedChoice.WHOLE,
     split: Annotated[Split | None, typer.Option(help="The split of these images' subjects.")] = None,
     approve: Annotated[bool, typer.Option("--approve", help="Approve the outlines and labels, to train on.")] = False,
+    new_version: Annotated[
+        bool, typer.Option("--new-version", help="Outlines for a case that has work become its next version.")
+    ] = False,
     units: UnitsOption = None,
     label: Annotated[
         list[str] | None,
@@ -87,6 +90,7 @@ def import_(
         traced=Extent(traced),
         split=split,
         approve=approve,
+        new_version=new_version,
         pattern=pattern,
         units=units,
         labels=dict(_parse_label(text) for text in label or ()),

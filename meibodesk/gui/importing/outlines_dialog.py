@@ -40,6 +40,7 @@ MAX_VISIBLE_LABELS = 7
 MAX_LABEL_COLUMN_WIDTH = 160
 MAX_OUTLINE_TITLE_LENGTH = 30
 UNKNOWN_LABEL_COLOUR = "#d55e00"
+HAS_WORK = "a case of this name has people's work. If these outlines differ, you are offered them as a new version."
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ def _remarks_on(
     except FileError as error:
         return [_Remark(f"{target.name}: {error.cause}", target)]
     remarks = []
+    if survey.may_have_work(target):
+        remarks.append(_Remark(f"{target.name}: {HAS_WORK}", target))
     for path, cause in placement.faults:
         remarks.append(_Remark(f"{path.name}: not imported, as {cause}", target))
     for placed in placement.placed:

@@ -14,9 +14,9 @@ from meibodesk.gui.importing.mask_dialog import MaskDialog
 from meibodesk.gui.importing.outlines_dialog import OutlinesDialog
 from meibodesk.gui.studies.import_dialog import ImportDialog
 from meibodesk.gui.widgets.builders import choice, choose, chosen, label
-from meibodesk.gui.widgets.dialogs import Dialog
-from meibodesk.progress import Event, Failure, Finished, Imported, Notice, Progress, UnitsUnclear
-from meibodesk.wording import count_of
+from meibodesk.gui.widgets.dialogs import Dialog, ask
+from meibodesk.progress import Event, Failure, Finished, Imported, Notice, Progress, UnitsUnclear, WouldReplaceWork
+from meibodesk.wording import count_of, some_of
 from meibodesk.workflows.importing.masks.questions import MaskQuestions
 from meibodesk.workflows.importing.outlines.survey import Survey
 from meibodesk.workflows.importing.request import Import
@@ -29,7 +29,8 @@ class CaseAdder:
     def __init__(self, window: StudyWindow) -> None:
         self._window = window
         self._scans_with_unclear_units: list[UnitsUnclear] = []
-        window.jobs.event_received.connect(self._note_unclear_units)
+        self._cases_with_other_work: list[str] = []
+        window.jobs.event_received.connect(self._note_what_is_left_out)
 
     def ask_what_to_import(self) -> None:
         dialog = ImportDialog(self._window, self._window.open_desk.person)
@@ -91,16 +92,21 @@ class CaseAdder:
         """Queues the pre-drawing of whatever is undrawn, beginning with the open case."""
         self._window.start_job(Predraw(first=self._window.open_desk.case_id))
 
-    def _note_unclear_units(self, event: object) -> None:
+    def _note_what_is_left_out(self, event: object) -> None:
         if isinstance(event, UnitsUnclear):
             self._scans_with_unclear_units.append(event)
+        elif isinstance(event, WouldReplaceWork):
+            self._cases_with_other_work.append(event.case_name)
 
     def _on_added(self, request: Import | Demo, finished: Finished) -> None:
-        """Asks about any scans that were left out, then opens the first new case and starts pre-drawing."""
+        """Asks about whatever was left out, then opens the first new case and starts pre-drawing."""
         left_out = self._scans_with_unclear_units
         self._scans_with_unclear_units = []
+        case_names = list(dict.fromkeys(self._cases_with_other_work))
+        self._cases_with_other_work = []
         if isinstance(request, Import):
             self._import_again_with_units(request, left_out)
+            self._offer_new_versions(request, case_names)
         if not isinstance(finished, Imported) or finished.first_case_id is None:
             return
         desk = self._window.open_desk
@@ -109,6 +115,17 @@ class CaseAdder:
         if not is_editing:
             desk.open_case(finished.first_case_id)
         self.predraw()
+
+    def _offer_new_versions(self, request: Import, case_names: list[str]) -> None:
+        """Asks whether outlines that differ from people's work are to become the next versions of their cases."""
+        if not case_names:
+            return
+        question = (
+            f"What you imported for {some_of(case_names)} differs from work that people have done there, and was "
+            "left out.\n\nA new version leaves that work in the case's history, and is not approved."
+        )
+        if ask(self._window, question, "Import as a new version", cancel="Leave it out"):
+            self.start(replace(request, new_version=True, approve=False))
 
     def _import_again_with_units(self, request: Import, scans: list[UnitsUnclear]) -> None:
         """Asks once for each group of scans that seem to have the same units."""

@@ -45,6 +45,7 @@ class Import:
     traced: Extent = Extent.WHOLE  # where the glands were traced
     split: Split | None = None
     approve: bool = False
+    new_version: bool = False  # what differs from a person's work becomes the case's next version, unapproved
     pattern: str | None = None  # reads subject, date, eye and lid from the file names
     units: Units | None = None  # of the scans
     labels: dict[str, OutlineRole] = field(default_factory=dict)  # the role that the user chose for a label

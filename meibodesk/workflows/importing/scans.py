@@ -20,12 +20,9 @@ from meibodesk.study.cases import ScanSize
 from meibodesk.study.folder import Study
 from meibodesk.study.removal import removed_cases
 from meibodesk.study.terms import Details, Status
-from meibodesk.workflows.importing.outlines.storing import not_approved
+from meibodesk.workflows.importing.outlines.storing import UNTOUCHED_STATUSES, not_approved, would_replace_work
 from meibodesk.workflows.importing.removed import notice_on_removed
 from meibodesk.workflows.importing.request import Import
-
-# A case with one of these holds no person's work, so imported labels may take the place of what it has.
-_UNTOUCHED_STATUSES = (Status.NEW, Status.PREDRAWN, Status.NO_TEETH)
 
 
 class ImportedScan(NamedTuple):
@@ -88,20 +85,20 @@ def import_scan(study: Study, path: Path, request: Import) -> Generator[Event, N
         labelling = read_labels(path, contents) if request.person.may_edit else None
         if labelling:
             jaw = PosedJaw.of(scan.scaled(stored_size.mm_per_unit), labelling)
-            _store_labels(study, case_id, labelling.posed(jaw.pose if jaw else None), path, request)
+            yield from _store_labels(study, case_id, labelling.posed(jaw.pose if jaw else None), path, request)
             yield CaseChanged(case_id)
         elif request.as_shapes:
             upright_without_teeth = Labelling(origin=Origin(Source.IMPORT, name)).posed(np.eye(4))
-            _store_labels(study, case_id, upright_without_teeth, path, request)
+            yield from _store_labels(study, case_id, upright_without_teeth, path, request)
     except FileError as error:
         yield Failure(str(error))
     return ImportedScan(case_id, is_new)
 
 
-def _store_labels(study: Study, case_id: int, labelling: Labelling, path: Path, request: Import) -> None:
+def _store_labels(study: Study, case_id: int, labelling: Labelling, path: Path, request: Import) -> list[Failure]:
     """Saves labels that differ from the case's, and approves them if the request says so.
 
-    Raises `FileError` if they would replace a person's work, or approve some.
+    Returns a failure if they would replace a person's work, or approve some.
     """
     with study.writing() as db:
         case = cases.get_case(db, case_id)
@@ -109,16 +106,16 @@ def _store_labels(study: Study, case_id: int, labelling: Labelling, path: Path, 
         before = revisions.labelling_at(db, case.current_id)
         vertex_count = case.scan.vertices
         revision_id = case.current_id
+        is_new_version = False
         if not before.origin or not np.array_equal(before.labels(vertex_count), labelling.labels(vertex_count)):
-            if case.status not in _UNTOUCHED_STATUSES:
-                cause = f"its labels were not imported, as {case.name} has others that are a person's work"
-                raise FileError(path, cause)
+            is_new_version = case.status not in UNTOUCHED_STATUSES
+            if is_new_version and not request.new_version:
+                return [would_replace_work(path, case, "labels")]
             revision = revisions.Revision(case_id, case.current_id, request.person.name, Source.IMPORT, "Import labels")
             revisions.append(db, revision, labelling)
             heads.build_on_current(db, case, revision.id, undrawn=False, status=Status.IN_PROGRESS)
             revision_id = revision.id
-        needs_review = request.approve and review.needs_leads_eye(db, case)
+        needs_review = request.approve and (is_new_version or review.needs_leads_eye(db, case))
         if request.approve and not needs_review:
             review.approve(db, review.ReviewAction(case_id, revision_id, request.person))
-    if needs_review:
-        raise FileError(path, not_approved(case))
+    return [Failure(f"{path}: {not_approved(case)}")] if needs_review else []

@@ -109,6 +109,11 @@ def test_an_import_never_replaces_a_persons_labels(study, tmp_path):
     assert "a person's work" in failure
     assert 28 in scan_editor(study, LEAD).annotation.teeth
 
+    finish(study, Import([tmp_path / "jaw.ply"], LEAD, new_version=True))
+    after = scan_editor(study, LEAD)
+    assert 28 not in after.annotation.teeth
+    assert after.history[after.head.revision_id].parent_id == editor.head.revision_id
+
 
 def test_scans_and_lids_share_a_study_and_keep_out_of_each_others_results(study, tmp_path):
     add_case(study)

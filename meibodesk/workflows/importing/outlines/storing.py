@@ -1,4 +1,4 @@
-"""Putting imported layers into a case, without ever replacing a person's work."""
+"""Putting imported layers into a case, where a person's work gives way only to a new version that was asked for."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -11,7 +11,7 @@ from meibodesk.layers import Layer, Source
 from meibodesk.lids.annotation import ANATOMY, Annotation, Tracing
 from meibodesk.lids.atrophy.rule import follow_rule, follows_rule
 from meibodesk.lids.geometry.raster import Size, rasterise
-from meibodesk.progress import Failure
+from meibodesk.progress import Failure, WouldReplaceWork
 from meibodesk.study import cases, heads, review, revisions
 from meibodesk.study.cases import Case
 from meibodesk.study.doubts import add_doubt
@@ -19,6 +19,9 @@ from meibodesk.study.lid_settings import read_plate
 from meibodesk.study.terms import Status
 from meibodesk.workflows.importing.outlines.copies import nearly_same
 from meibodesk.workflows.importing.request import Import
+
+# A case with one of these holds no person's work, so what is imported may take the place of what it has.
+UNTOUCHED_STATUSES = (Status.NEW, Status.PREDRAWN, Status.NO_EYELID, Status.NO_TEETH)
 
 
 def store_layers(
@@ -38,6 +41,10 @@ def store_layers(
     case = cases.get_case(db, case_id)
     before = revisions.annotation_at(db, case.current_id)
     accepted, refused = _accept_or_refuse(db, case, before, layers, from_masks)
+    is_new_version = request.new_version and bool(refused)
+    if is_new_version:
+        accepted |= {layer: layers[layer] for layer in refused}
+        refused = []
     after = replace(before, layers={**before.layers, **accepted})
     if accepted:
         # A mask does not say which way up its lid lies, so the lid stays as it lay.
@@ -59,16 +66,22 @@ def store_layers(
         heads.build_on_current(db, case, revision.id, undrawn=bool(after.undrawn), status=Status.IN_PROGRESS)
         revision_id = revision.id
 
-    failures = [
-        Failure(f"{files[layer]}: not imported, as {case.name} has other {layer} outlines that are a person's work")
-        for layer in refused
-    ]
+    failures: list[Failure] = [would_replace_work(files[layer], case, f"{layer} outlines") for layer in refused]
     to_approve = [layer for layer in layers if layer in ANATOMY and layer not in refused]
     if request.approve and to_approve:
-        if review.needs_leads_eye(db, case):
+        if is_new_version or review.needs_leads_eye(db, case):
             return [*failures, Failure(f"{files[to_approve[0]]}: {not_approved(case)}")]
         review.approve(db, review.ReviewAction(case.id, revision_id, request.person), to_approve)
     return failures
+
+
+def would_replace_work(path: Path, case: Case, what: str) -> WouldReplaceWork:
+    """Returns the failure for a file whose outlines or labels differ from those that a person gave the case."""
+    message = (
+        f"{path}: not imported, as {case.name} has other {what} that are a person's work; "
+        "--new-version takes them as its next version"
+    )
+    return WouldReplaceWork(message, case.name)
 
 
 def not_approved(case: Case) -> str:
@@ -99,7 +112,7 @@ def _accept_or_refuse(
             extended = _extended_glands(old, new, only_ghost_marks=layer in from_masks)
         if extended is not None:
             accepted[layer] = extended
-        elif not _repeats(old, new, case.size):
+        elif not _repeats(old, new, case.size) or (layer is Layer.GLANDS and _is_divided_differently(old, new)):
             refused.append(layer)
     return accepted, refused
 
@@ -153,6 +166,11 @@ def _extended_glands(old: Tracing, new: Tracing, *, only_ghost_marks: bool) -> T
             return None
         shapes.append(replace(added, number=number))
     return replace(old, shapes=tuple(shapes))
+
+
+def _is_divided_differently(old: Tracing, new: Tracing) -> bool:
+    """Says whether glands were split or joined, which may leave the pixels that they cover as they were."""
+    return old.separated and new.separated and len(old.shapes) != len(new.shapes)
 
 
 def _repeats(old: Tracing, new: Tracing, size: Size) -> bool:

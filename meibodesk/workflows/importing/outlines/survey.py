@@ -4,7 +4,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path, PureWindowsPath
 from typing import Self
@@ -21,6 +21,7 @@ from meibodesk.formats.unread import Unread, cause_if_unread
 from meibodesk.layers import Layer
 from meibodesk.lids.geometry.raster import polygons
 from meibodesk.progress import Event, Failure, Notice, Progress
+from meibodesk.study.cases import all_cases
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Kind
 from meibodesk.wording import count_of
@@ -37,6 +38,7 @@ from meibodesk.workflows.importing.outlines.placing import Placement
 from meibodesk.workflows.importing.outlines.reading import ReadableFormats, read_gland_mask, read_sets
 from meibodesk.workflows.importing.outlines.roles import place
 from meibodesk.workflows.importing.outlines.searching import OutlineSearch, Surroundings
+from meibodesk.workflows.importing.outlines.storing import UNTOUCHED_STATUSES
 from meibodesk.workflows.importing.request import Import, MaskFrame
 
 MAX_VERTICES_IN_MEMORY = 2_000_000  # beyond these, a file is read again when its picture's turn comes
@@ -92,6 +94,17 @@ class Survey:
     def targets(self) -> list[Target]:
         """The pictures that outlines were found for."""
         return list(self._sets)
+
+    def may_have_work(self, target: Target) -> bool:
+        """Returns whether the study has a case of this picture's name that people have worked on."""
+        return folded(target.name) in self._names_with_work
+
+    @cached_property
+    def _names_with_work(self) -> set[str]:
+        if self._study is None:
+            return set()
+        with self._study.reading() as db:
+            return {folded(case.name) for case in all_cases(db) if case.status not in UNTOUCHED_STATUSES}
 
     def placement(self, target: Target, labels: dict[str, OutlineRole], roles: dict[str, OutlineRole]) -> Placement:
         """Returns a picture's outlines with their roles, given the user's choices for labels and single outlines."""
