@@ -44,6 +44,7 @@ def export(
     drop_column: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A column that --de-identify is to leave out. Repeatable.")
     ] = None,
+    readings: Annotated[bool, typer.Option("--readings", help="Add a table of each blind reader's work.")] = False,
 ) -> None:
     """Write each case's approved outlines or labels, or else its newest."""
     writable_formats = [name for name, outline_format in outline_formats().items() if outline_format.write]
@@ -52,6 +53,8 @@ def export(
         raise typer.BadParameter(f"'{format_name}' is not one of: {', '.join(choices)}", param_hint="--format")
     if format_name != Layout.TABLES and (snapshot or de_identify):
         raise typer.BadParameter("--snapshot and --de-identify go with --format tables")
+    if readings and format_name != Layout.TABLES:
+        raise typer.BadParameter("--readings goes with --format tables")
     if (keep_column or drop_column) and not de_identify:
         raise typer.BadParameter("--keep-column and --drop-column go with --de-identify")
     if with_excluded and format_name == Layout.TABLES:
@@ -67,6 +70,7 @@ def export(
             de_identify=de_identify,
             keep_columns=tuple(keep_column or ()),
             drop_columns=tuple(drop_column or ()),
+            readings=readings,
         )
         run(study, request)
     elif format_name == Layout.SCANS:

@@ -10,7 +10,7 @@ from meibodesk.gui.core.background import Background
 from meibodesk.gui.core.study_window import StudyWindow
 from meibodesk.gui.studies.column_choice import ColumnChoice
 from meibodesk.gui.studies.path_field import PathField
-from meibodesk.gui.widgets.builders import choice, chosen, form, label
+from meibodesk.gui.widgets.builders import check_box, choice, chosen, form, label
 from meibodesk.gui.widgets.dialogs import Dialog
 from meibodesk.study.folder import Study
 from meibodesk.workflows.cohorts.records import Snapshot, freeze_snapshot, records_of, without_withheld
@@ -24,7 +24,7 @@ WIDTH_WITH_COLUMNS = 900  # pixels
 
 
 def export_tables(window: StudyWindow) -> None:
-    dialog = TablesDialog(window, window.open_desk.study, Background(window.open_desk))
+    dialog = TablesDialog(window, window.open_desk.study, Background(window.open_desk), window.open_desk.person.leads)
     if dialog.confirmed():
         window.start_job(dialog.request())
 
@@ -38,7 +38,7 @@ def _read_columns(study: Study, snapshot: str | None, approved_only: bool) -> li
 class TablesDialog(Dialog):
     """Asks where to write the tables, whether from the study or a snapshot, and which columns to de-identify with."""
 
-    def __init__(self, parent: QWidget, study: Study, background: Background) -> None:
+    def __init__(self, parent: QWidget, study: Study, background: Background, leads: bool) -> None:
         self._study = study
         self._background = background
         self.columns = ColumnChoice()
@@ -47,10 +47,18 @@ class TablesDialog(Dialog):
         self.out.set_path(study.folder.with_name(f"{study.name} tables {datetime.now():%Y-%m-%d %H%M}"))
         self.approved = QCheckBox("Only approved outlines")
         self.de_identify = QCheckBox("De-identify, and add masks and images with all but the eyelid blanked")
+        self.readings = check_box("Add a table of each blind reader's measurements and grades", enabled=leads)
         advice = label(
             "A table each of subjects, lids and glands, and a data dictionary, as CSV and xlsx.", look="faint"
         )
-        parts = (advice, form({"From": self.source, "To": self.out}), self.approved, self.de_identify, self.columns)
+        parts = (
+            advice,
+            form({"From": self.source, "To": self.out}),
+            self.approved,
+            self.readings,
+            self.de_identify,
+            self.columns,
+        )
         super().__init__(parent, "Export tables for analysis", *parts, confirm="Export", grow=self.columns)
         self.columns.hide()
         self.setMinimumWidth(600)
@@ -80,14 +88,18 @@ class TablesDialog(Dialog):
         de_identify = self.de_identify.isChecked()
         if de_identify and not self.columns.is_ready:
             raise ValueError("The columns are still being read. Check them, and then export.")
-        return ExportTables(
+        request = ExportTables(
             self.out.path,
             snapshot=chosen(self.source),
             approved_only=self.approved.isChecked(),
             de_identify=de_identify,
             keep_columns=self.columns.names(ticked=True) if de_identify else (),
             drop_columns=self.columns.names(ticked=False) if de_identify else (),
+            readings=self.readings.isChecked(),
         )
+        if request.conflict:
+            raise ValueError(request.conflict)
+        return request
 
 
 def ask_to_freeze(window: StudyWindow) -> None:

@@ -18,12 +18,13 @@ from meibodesk.lids.measuring.suggested_grade import GradeModel
 from meibodesk.lids.pages import Box
 from meibodesk.lids.terms import Lid
 from meibodesk.study import review, schema, subjects
+from meibodesk.study.assignments import unsettled_ids
 from meibodesk.study.cases import all_cases, get_case
 from meibodesk.study.exclusions import ADVICE_ON_COPIES, Exclusions
 from meibodesk.study.folder import SNAPSHOTS_FOLDER, Study
 from meibodesk.study.lid_settings import grade_model_of
 from meibodesk.study.originals import verify_original
-from meibodesk.study.terms import Approval, Details, Kind, Person, Status
+from meibodesk.study.terms import UNSETTLED, Approval, Details, Kind, Person, Status
 from meibodesk.wording import count_of
 from meibodesk.workflows.clinic.visits import takes_of_each_lid
 from meibodesk.workflows.cohorts.methods import Provenance, methods_paragraph, predrawing_models
@@ -56,6 +57,7 @@ class Record:
     doubt: str = ""
     page_box: Box | None = None
     visit_number: int | None = None
+    unsettled: bool = False  # it is read blind, and `revisions` are from before the readings
 
     @property
     def version(self) -> Version:
@@ -173,6 +175,7 @@ def _current_records(study: Study) -> list[Record]:
     with study.reading() as db:
         cases = all_cases(db, Kind.IMAGE)
         approvals_by_case = review.all_approvals(db)
+        unsettled = unsettled_ids(db)
         recorded_facts = subjects.recorded_facts(db)
 
     spare_ids: set[int] = set()
@@ -199,6 +202,7 @@ def _current_records(study: Study) -> list[Record]:
             spare=case.id in spare_ids,
             doubt=review.result_doubt(case, approvals),
             page_box=case.page_box,
+            unsettled=case.id in unsettled,
         )
         records.append(record)
     return records
@@ -225,7 +229,7 @@ def measure_record(study: Study, record: Record, grade_model: GradeModel | None 
         details=record.details,
         annotation=annotation,
         measures=measure(annotation, pixels, box=record.page_box),
-        status=record.status,
+        status=UNSETTLED if record.unsettled else record.status,
         approved=record.approvals,
         certainty=record.certainty,
         doubt=record.doubt,

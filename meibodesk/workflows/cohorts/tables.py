@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from meibodesk.errors import FileError
+from meibodesk.errors import FileError, MeiboDeskError
 from meibodesk.files import write_whole
 from meibodesk.formats.new_folder import NewFolder
 from meibodesk.formats.tables.spreadsheets import Value, write_csv, write_xlsx
@@ -30,6 +30,7 @@ from meibodesk.workflows.exporting.de_identifying import DeIdentifier
 from meibodesk.workflows.exporting.excluded import marked_sentence
 from meibodesk.workflows.exporting.requests import ExportTables
 from meibodesk.workflows.lids.columns import GLAND_COLUMNS, LID_COLUMNS, LID_MEASURES, gland_rows, lid_row
+from meibodesk.workflows.review.readings import READING_COLUMNS, reading_rows
 
 Row = dict[str, Value]
 
@@ -62,6 +63,8 @@ class _FactColumn(NamedTuple):
 
 def export_tables(study: Study, request: ExportTables) -> Iterator[Event]:
     """Measures every lid, and writes the tables into a new folder. A lid that cannot be read is named and left out."""
+    if request.conflict:
+        raise MeiboDeskError(request.conflict)
     records = records_of(study, request.snapshot, request.approved_only)
     notes = notes_on_removed(study, request.snapshot)
     de_identifier = None
@@ -70,7 +73,13 @@ def export_tables(study: Study, request: ExportTables) -> Iterator[Event]:
         records = de_identifier.records
 
     with NewFolder(request.out) as folder:
-        lids = yield from _measure_and_write(study, records, request.snapshot, folder.staging, de_identifier)
+        tables = yield from _measure(study, records, request.snapshot, folder.staging, de_identifier)
+        lids = tables["lids"]
+        if request.readings:
+            tables["readings"] = yield from reading_rows(study, {record.case_id for record in records})
+            if not tables["readings"]:
+                notes.append("There is no table of readings, as nobody has submitted one of these lids blind.")
+        _write_tables(folder.staging, tables)
         if de_identifier:
             de_identifier.write_warning(folder.staging)
             folder.finish(last_step=de_identifier.write_key)
@@ -84,10 +93,10 @@ def export_tables(study: Study, request: ExportTables) -> Iterator[Event]:
     yield Finished(f"Wrote the tables of {count_of(len(lids), 'lid')} to {request.out}.")
 
 
-def _measure_and_write(
+def _measure(
     study: Study, records: Sequence[Record], snapshot: str | None, folder: Path, de_identifier: DeIdentifier | None
-) -> Generator[Event, None, list[Row]]:
-    """Writes the tables and, to de-identify, the pictures. Returns the rows of the table of lids."""
+) -> Generator[Event, None, dict[str, list[Row]]]:
+    """Returns the tables of subjects, lids and glands. To de-identify, it also writes the pictures into `folder`."""
     grade_model = grade_model_for(study, snapshot)
     fact_columns = _fact_columns(fact_names(records), records)
     lids: list[Row] = []
@@ -112,8 +121,7 @@ def _measure_and_write(
         lids.append(lid)
         glands += [{"subject": result.details.subject, **gland} for gland in gland_rows(result)]
 
-    _write_tables(folder, {"subjects": _subject_rows(lids, fact_columns), "lids": lids, "glands": glands})
-    return lids
+    return {"subjects": _subject_rows(lids, fact_columns), "lids": lids, "glands": glands}
 
 
 def _notes_on_excluded(lids: Sequence[Row]) -> list[str]:
@@ -205,6 +213,8 @@ def _write_tables(folder: Path, tables: Mapping[str, list[Row]]) -> None:
 
 def _describe(table: str, heading: str) -> _Description:
     """Returns what the data dictionary says of one column of one table."""
+    if table == "readings" and heading in READING_COLUMNS:
+        return _Description("", READING_COLUMNS[heading])
     if table == "glands":
         for column in GLAND_COLUMNS:
             if column.name == heading:

@@ -35,6 +35,7 @@ class ExportTables:
     """Writes the tables for statistics, of the study as it stands or as a `snapshot` froze it.
 
     To `de_identify`, it takes those of the lab's columns that are safe or in `keep_columns`, and not in `drop_columns`.
+    `readings` adds a table of what each blind reader submitted, by name.
     """
 
     out: Path
@@ -43,3 +44,11 @@ class ExportTables:
     de_identify: bool = False
     keep_columns: tuple[str, ...] = ()
     drop_columns: tuple[str, ...] = ()
+    readings: bool = False
+
+    @property
+    def conflict(self) -> str:
+        """Why these options cannot go together, or empty."""
+        if self.readings and (self.de_identify or self.snapshot):
+            return "Readings are exported by name and as they stand: not de-identified, nor from a snapshot."
+        return ""

@@ -8,12 +8,13 @@ from meibodesk.formats.scans import stl
 from meibodesk.formats.tables.spreadsheets import Value
 from meibodesk.jaws.labelling import REMOVED
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
+from meibodesk.study.assignments import blind_assignments
 from meibodesk.study.cases import Case
 from meibodesk.study.cast_pictures import reconstructed_from
 from meibodesk.study.exclusions import Exclusions
 from meibodesk.study.folder import Study
 from meibodesk.study.originals import verify_original
-from meibodesk.study.terms import Approvals, Kind, Status
+from meibodesk.study.terms import UNSETTLED, Approvals, Kind, Status
 from meibodesk.wording import count_of
 from meibodesk.workflows.exporting.choosing import cases_to_export
 from meibodesk.workflows.exporting.excluded import (
@@ -72,6 +73,7 @@ def _export_case(
     with study.reading() as db:
         labelling = result_labelling(db, case, approvals)
         source_picture = reconstructed_from(db, case.id)
+        status: str = UNSETTLED if blind_assignments(db, case.id) else case.status
     try:
         verify_original(study, case.original, case.name)
         if labelling.origin is None:
@@ -93,7 +95,7 @@ def _export_case(
     about: dict[str, Value] = {
         "scan": case.name,
         "stem": stem,
-        "status": Status.APPROVED if approvals else case.status,
+        "status": Status.APPROVED if approvals else status,
         "subject": case.details.subject,
         "visit": case.details.visit_day,
         "note": describe_reconstruction(source_picture) if source_picture else None,

@@ -16,7 +16,7 @@ from meibodesk.lids.measuring.quality import Fault, picture_faults
 from meibodesk.lids.measuring.suggested_grade import GradeModel, Suggestion
 from meibodesk.lids.pages import Box
 from meibodesk.lids.terms import Eye, GlandType, Lid
-from meibodesk.study.terms import Approvals, Details
+from meibodesk.study.terms import UNSETTLED, Approvals, Details
 from meibodesk.wording import display_text
 
 Result = TypeVar("Result")
@@ -191,6 +191,8 @@ class LidResult:
     def _notes_on_figures(self) -> list[str]:
         """Returns the notes that bear on the measurements, and not only on the mask files."""
         notes = []
+        if self.status == UNSETTLED:
+            notes.append("read blind and not settled: these outlines are from before the readings")
         if self.annotation.no_eyelid:
             notes.append("no eyelid found")
         if self.annotation.ungradable:

@@ -9,10 +9,12 @@ from meibodesk.arrays import Array
 from meibodesk.formats.pictures.images import may_lack_depth, read_picture
 from meibodesk.lids.measuring.measurements import measure
 from meibodesk.study import review
+from meibodesk.study.assignments import blind_assignments
 from meibodesk.study.cases import Case
 from meibodesk.study.depths import white_of
 from meibodesk.study.folder import Study
 from meibodesk.study.lid_settings import grade_model_of
+from meibodesk.study.terms import UNSETTLED
 from meibodesk.workflows.lids.results import LidResult
 
 
@@ -42,13 +44,14 @@ def case_result(study: Study, case: Case, pixels: Array, *, approved_only: bool 
     with study.reading() as db:
         approvals = review.approvals_of(db, case.id)
         annotation = review.compose(db, review.result_revisions(case, approvals, approved_only=approved_only))
+        is_unsettled = bool(blind_assignments(db, case.id))
     return LidResult(
         image=case.image,
         stem=case.stem,
         details=case.details,
         annotation=annotation,
         measures=measure(annotation, pixels, box=case.box),
-        status=case.status,
+        status=UNSETTLED if is_unsettled else case.status,
         approved=approvals,
         certainty=case.certainty,
         doubt="" if approved_only else review.result_doubt(case, approvals),

@@ -1,0 +1,63 @@
+"""What exports say of a lid that two people have read blind."""
+
+import pytest
+
+from meibodesk.errors import MeiboDeskError
+from meibodesk.study.assignments import BlindStart
+from meibodesk.workflows.exporting.requests import ExportTables
+from meibodesk.workflows.jobs.permissions import require_permission
+from meibodesk.workflows.review.team import assign_cases
+from tests.support.lab import FIRST, LEAD, SECOND, add_case, editor_of, rows_of, without_gland
+
+
+@pytest.fixture
+def read_twice(study):
+    """A study whose first lid has five glands by the model, four by the first reader and three by the second."""
+    add_case(study)
+    add_case(study)
+    assign_cases(study, LEAD, [1], [FIRST.name, SECOND.name], BlindStart.PREDRAWING)
+    for count, reader in enumerate((FIRST, SECOND), start=1):
+        editor = editor_of(study, reader)
+        for _ in range(count):
+            editor.apply("Delete", without_gland(editor.annotation))
+        editor.set_details(clinician_grade=count)
+        editor.submit()
+    return study
+
+
+@pytest.mark.parametrize(("layout", "table"), [("tables", "lids.csv"), ("masks", "images.csv")])
+def test_the_models_drawing_is_not_exported_as_submitted(cli, read_twice, tmp_path, layout, table):
+    cli("export", read_twice.folder, "--format", layout, "--out", tmp_path / "before")
+    unsettled, other = rows_of(tmp_path / "before" / table)
+    assert (unsettled["status"], other["status"]) == ("unsettled", "pre-drawn")
+    assert "from before the readings" in unsettled["note"]
+
+    lead = editor_of(read_twice, LEAD)
+    lead.choose(editor_of(read_twice, SECOND).head.revision_id)
+    cli("export", read_twice.folder, "--format", layout, "--out", tmp_path / "after")
+    settled, _ = rows_of(tmp_path / "after" / table)
+    assert (settled["status"], settled["gland_count"], settled["note"]) == ("submitted", "3", "")
+
+
+@pytest.mark.parametrize("settled", [False, True])
+def test_each_readers_measurements_and_grade_are_exported_by_name(cli, read_twice, tmp_path, settled):
+    if settled:
+        editor_of(read_twice, LEAD).choose(editor_of(read_twice, FIRST).head.revision_id)
+    status, _, _ = cli("export", read_twice.folder, "--format", "tables", "--readings", "--out", tmp_path / "out")
+    assert status == 0
+    rows = rows_of(tmp_path / "out" / "readings.csv")
+    found = [(row["stem"], row["reader"], row["gland_count"], row["grade_by_eye"]) for row in rows]
+    assert found == [("lid1", "first", "4", "1"), ("lid1", "second", "3", "2")]
+    meanings = [row["meaning"] for row in rows_of(tmp_path / "out" / "dictionary.csv") if row["table"] == "readings"]
+    assert len(meanings) == len(rows[0])
+    assert "From the lab's own table" not in meanings
+
+
+def test_readings_are_for_the_lead_and_never_in_a_de_identified_export(cli, read_twice, tmp_path):
+    with pytest.raises(MeiboDeskError, match="Only the lab lead"):
+        require_permission(FIRST, ExportTables(tmp_path / "out", readings=True))
+    flags = ["--format", "tables", "--readings", "--de-identify"]
+    status, _, messages = cli("export", read_twice.folder, *flags, "--out", tmp_path / "out")
+    assert status != 0
+    assert "by name" in messages[0]
+    assert not (tmp_path / "out").exists()
