@@ -20,6 +20,8 @@ from meibodesk.lids.terms import GlandType, Lid
 ANATOMY = (Layer.EYELID, Layer.ATROPHY, Layer.GLANDS)
 # Every layer that a lid can have, from the bottom to the top.
 LID_LAYERS = (*ANATOMY, Layer.UNREADABLE)
+# The lines round two shapes with a narrower gap run together on screen.
+TOUCHING_GAP_PX = 3
 
 
 class Extent(StrEnum):
@@ -85,6 +87,19 @@ class Tracing:
         if len(self.shapes) == 1:
             return self.shapes[0].outline
         return as_outline(shapely.union_all([shape.outline for shape in self.shapes]))
+
+    @cached_property
+    def touching(self) -> dict[str, list[str]]:
+        """For each shape's id, the ids of the other shapes that it touches, or is too near to be told from."""
+        outlines = [shape.outline for shape in self.shapes]
+        touching: dict[str, list[str]] = {shape.id: [] for shape in self.shapes}
+        if not outlines:
+            return touching
+        pairs = shapely.STRtree(outlines).query(outlines, "dwithin", distance=TOUCHING_GAP_PX)
+        for first, second in pairs.T.tolist():
+            if first != second:
+                touching[self.shapes[first].id].append(self.shapes[second].id)
+        return touching
 
 
 @dataclass(frozen=True)

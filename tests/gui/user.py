@@ -128,6 +128,10 @@ class User:
     def clicks(self, point, modifier=PLAIN):
         self.drags(point, modifier=modifier)
 
+    def right_clicks(self, point):
+        self.points_at(point)
+        QTest.mouseClick(self.window.windowHandle(), RIGHT, PLAIN, self.on_window(point))
+
     def pushes(self, text, within=None):
         """Clicks the one visible button whose text begins like this, in the window or `within` another widget."""
         buttons = (within or self.window).findChildren(QAbstractButton)

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from meibodesk.arrays import lengths
+from meibodesk.gui.widgets.theme import current_theme
 from meibodesk.jaws.edits import labels as edits
 from meibodesk.jaws.labelling import REMOVED
 from meibodesk.jaws.numbering import GUM
@@ -247,3 +249,35 @@ def test_a_reconstruction_is_pulled_and_smoothed_and_a_scan_is_not(user, study, 
     user.presses(*["Ctrl+Z"] * 4)
     assert np.array_equal(open_scan.shown.scan.vertices, first)
     assert user.scans.canvas.camera.zoom == pytest.approx(camera.zoom, rel=0.1)
+
+
+def test_a_switch_does_what_alt_does_until_another_tool_is_taken(user):
+    before = user.desk.scan.annotation
+    user.presses("X")
+    user.drags(*loop(user, crown_of(11), 9), modifier=ALT)
+    with_alt = user.desk.scan.annotation
+    assert with_alt != before
+    user.presses("Ctrl+Z", "O")
+    user.drags(*loop(user, crown_of(11), 9))
+    assert user.desk.scan.annotation == with_alt
+    assert user.told.startswith("Crop: changes to teeth")
+    user.presses("B")
+    assert not user.scans.scan.settings.opposite
+
+
+def test_a_right_click_offers_the_edits_of_the_tooth_under_it(user):
+    user.right_clicks(crown_of(16))
+    menu = QApplication.activePopupWidget()
+    QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(user.window.commands["to_gum"]).center())
+    assert 16 not in user.desk.scan.annotation.teeth
+
+
+def test_a_banner_shows_over_the_scan(user):
+    user.desk.warning.emit("Something to read")
+    user.qtbot.wait(200)
+    banner = user.window.banner
+    corner = banner.mapToGlobal(QPoint(3, 3))
+    canvas = user.scans.canvas
+    assert canvas.rect().contains(canvas.mapFromGlobal(corner))
+    on_screen = user.window.screen().grabWindow(0, corner.x(), corner.y(), 1, 1).toImage()
+    assert on_screen.pixelColor(0, 0).name() == current_theme().warning

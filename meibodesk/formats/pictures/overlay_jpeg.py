@@ -10,7 +10,7 @@ from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.exposure import well_exposed
 from meibodesk.lids.geometry.raster import Size, rings
 from meibodesk.lids.geometry.scaling import Crop
-from meibodesk.lids.marks import mark_of
+from meibodesk.lids.marks import marks_of
 
 LONGER_SIDE_PX = 720
 # The room on each side of the shapes, as a share of their longer side.
@@ -27,9 +27,10 @@ def encode_overlay(pixels: Array, annotation: Annotation, around: Annotation) ->
     crop = _crop_around(around, Size(*pixels.shape))
     grey = crop.view(as_8_bit(well_exposed(pixels))).round().astype(np.uint8)
     picture = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
-    for layer, shape in annotation.every_shape():
+    marks = marks_of(annotation)
+    for _, shape in annotation.every_shape():
         paths = [_as_opencv_path(crop.to_view(ring)) for ring in rings(shape.outline)]
-        colour = _as_bgr(mark_of(layer, shape).colour)
+        colour = _as_bgr(marks[shape.id].colour)
         cv2.polylines(picture, paths, isClosed=True, color=colour, lineType=cv2.LINE_AA, shift=SUBPIXEL_BITS)
     return encode(picture, ".jpg")
 

@@ -3,12 +3,14 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget
 
+from meibodesk.concerns import Concern
 from meibodesk.gui.cases.case_list import CaseList
 from meibodesk.gui.cases.details_panel import DetailsPanel
 from meibodesk.gui.core.actions import Actions
 from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.lids.workspace import LidWorkspace
 from meibodesk.gui.review.commands import ReviewCommands
+from meibodesk.gui.review.concerns_panel import ConcernsPanel
 from meibodesk.gui.review.panel import ReviewPanel
 from meibodesk.gui.review.verdict_bar import VerdictBar
 from meibodesk.gui.widgets.builders import column, panel
@@ -20,6 +22,8 @@ from meibodesk.study.terms import Kind, Status
 ZOOM_STEP = 1.4
 # The initial widths of the list, the workspace and the side tabs.
 COLUMN_WIDTHS_PX = [260, 800, 330]
+# The actions of the list's right-click menu, in sections.
+LIST_MENU = (("submit", "send_back"), ("assign", "remove"))
 
 
 def _create_workspace(kind: Kind, desk: Desk, actions: Actions) -> Workspace:
@@ -55,21 +59,26 @@ class AnnotatePage(QSplitter):
         self.tabs.addTab(self._panel_stack, self.workspace.panel_title)
         self.tabs.addTab(self.details, "Details")
         self.tabs.addTab(self.review, "Review")
+        self.concerns = ConcernsPanel(desk, actions)
         self.verdict = VerdictBar(desk, actions)
 
         self.addWidget(self.cases)
         self.addWidget(self._workspace_stack)
-        self.addWidget(panel(column(self.tabs, self.verdict, spacing=0)))
+        self._side = panel(column(self.tabs, self.concerns, self.verdict, spacing=0, grow=self.tabs))
+        self.addWidget(self._side)
         self.setStretchFactor(self.indexOf(self._workspace_stack), 1)
         self.setSizes(COLUMN_WIDTHS_PX)
         self.setFocusProxy(self.workspace)
 
-        self._review_commands = ReviewCommands(self, desk, actions, self.cases, self._finish_gesture)
+        self._review_commands = ReviewCommands(self, desk, actions, self.cases, self.concerns, self._finish_gesture)
         self._bind_shared_actions()
+        self.concerns.pointed_at.connect(self._point_at)
+        self.cases.menu_requested.connect(lambda place: actions.pop_up(self, LIST_MENU, place))
         self.review.compared.connect(self._compare_with)
         desk.case_opened.connect(self._show_case)
         desk.edited.connect(self._update_titles)
         self._update_titles()
+        actions["fold_panels"].setChecked(False)
 
     @property
     def lids(self) -> LidWorkspace:
@@ -93,7 +102,8 @@ class AnnotatePage(QSplitter):
             self,
             next_case=lambda: self.cases.step(1),
             previous_case=lambda: self.cases.step(-1),
-            search=self.cases.search.setFocus,
+            search=self._search,
+            fold_panels=self._fold_panels,
             undo=self._undo,
             redo=self._redo,
             cancel=self._cancel,
@@ -106,6 +116,19 @@ class AnnotatePage(QSplitter):
             hide_overlays=self._pass_on_held_keys,
             peek=self._pass_on_held_keys,
         )
+
+    def _fold_panels(self) -> None:
+        is_folded = self._actions["fold_panels"].isChecked()
+        self.cases.setHidden(is_folded)
+        self._side.setHidden(is_folded)
+
+    def _search(self) -> None:
+        self._actions["fold_panels"].setChecked(False)
+        self.cases.search.setFocus()
+
+    def _point_at(self, concern: Concern) -> None:
+        self._actions["fold_panels"].setChecked(False)  # the list of concerns is in the side panel
+        self.workspace.point_at(concern)
 
     def _undo(self) -> None:
         """Abandons the gesture that is under way or, if there is none, takes back the last edit."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPoint, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QListView, QWidget
 
 from meibodesk.gui.cases.case_rows import CasePainter, CaseRows
@@ -11,11 +11,13 @@ from meibodesk.gui.core import preferences
 from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.widgets.builders import STRETCH, button, choice, chosen, column, label, row
 from meibodesk.wording import count_of
-from meibodesk.workflows.cases.queue import FILTERS, ORDERS, Queue
+from meibodesk.workflows.cases.queue import FILTERS, ORDERS, Queue, waits_for
 
 
 class CaseList(QWidget):
     """The cases that the search and the filter let through. Its current row and the desk's open case stay in step."""
+
+    menu_requested = Signal(QPoint)  # a row was right-clicked, at this place on the screen
 
     def __init__(self, desk: Desk) -> None:
         super().__init__()
@@ -51,6 +53,8 @@ class CaseList(QWidget):
         view.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         view.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        view.customContextMenuRequested.connect(self._request_menu)
         return view
 
     def open_where_left_off(self) -> None:
@@ -86,6 +90,23 @@ class CaseList(QWidget):
         end = "last" if direction > 0 else "first"
         self.desk.status_message.emit(f"This is the {end} case in the list.")
         return False
+
+    def open_next_unfinished(self) -> bool:
+        """Opens the next listed case that waits for this person, going round from the end to the start.
+
+        Returns whether there was one.
+        """
+        desk = self.desk
+        open_row = self.rows.row_of(desk.case_id) or 0
+        for case_id in [*self.rows.ids[open_row:], *self.rows.ids[:open_row]]:
+            if case_id != desk.case_id and waits_for(desk.cases[case_id], desk.person):
+                desk.open_case(case_id)
+                return True
+        return False
+
+    def _request_menu(self, position: QPoint) -> None:
+        if self.view.indexAt(position).isValid():
+            self.menu_requested.emit(self.view.viewport().mapToGlobal(position))
 
     def _rearrange(self) -> None:
         self.rows.arrange(Queue(chosen(self.filter), chosen(self.order), self.search.text()))

@@ -10,6 +10,7 @@ from meibodesk.formats.tables import cells
 from meibodesk.gui.core.actions import Actions
 from meibodesk.gui.core.desk import Desk, Editor
 from meibodesk.gui.widgets.builders import STRETCH, choice, choose, chosen, column, form, label, show_text
+from meibodesk.gui.widgets.scrolling import scrolling
 from meibodesk.layers import Layer, Source
 from meibodesk.lids.annotation import Extent
 from meibodesk.lids.edits.basic import set_extent
@@ -34,7 +35,7 @@ def _parse_unambiguous_date(text: str) -> object:
 # Both tables are keyed by the name of the detail, as `CaseEditor.set_details` takes it.
 TYPED_DETAILS = {
     "subject": TypedDetail("A code, not a name", str),
-    "visit_day": TypedDetail("2025-03-17", _parse_unambiguous_date),
+    "visit_day": TypedDetail("Not set: type YYYY-MM-DD", _parse_unambiguous_date),
     "device": TypedDetail("The camera or scanner", str),
     "mm_per_pixel": TypedDetail("Unknown: sizes are in pixels", cells.parse_scale),
     "excluded": TypedDetail("A reason leaves it out of results", str),
@@ -89,7 +90,7 @@ class DetailsPanel(QWidget):
         ]
         self._form = form({row.title: row.field for row in self._rows})
         parts = (self._file_summary, self._form, self._input_error, self._facts, STRETCH)
-        self.setLayout(column(*parts, margin=8, spacing=10))
+        self.setLayout(scrolling(column(*parts, margin=8, spacing=10)))
 
         for name, field in self.typed.items():
             field.editingFinished.connect(partial(self._save_typed, name))

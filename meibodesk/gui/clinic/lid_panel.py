@@ -7,6 +7,7 @@ from meibodesk.gui.core.pointing import ShapeSelection
 from meibodesk.gui.lids.gland_table import GlandTable
 from meibodesk.gui.widgets.builders import column, fill_table, label, set_headings, show_text, table
 from meibodesk.gui.widgets.plots import Plot
+from meibodesk.gui.widgets.scrolling import scrolling
 from meibodesk.workflows.clinic.overlays import Colouring
 from meibodesk.workflows.clinic.visits import LidView
 from meibodesk.workflows.lids.columns import LID_MEASURES, in_units
@@ -45,7 +46,7 @@ class LidPanel(QWidget):
         self.histogram.setFixedHeight(165)
         self.glands = GlandTable(pointing)
         parts = (self.title, self.cautions, self.summary, self.types, self.histogram, self.glands)
-        self.setLayout(column(*parts, grow=self.glands))
+        self.setLayout(scrolling(column(*parts, grow=self.glands)))
 
         self.histogram.picked.connect(self._select_glands)
         pointing.selection_changed.connect(self._show_histogram)

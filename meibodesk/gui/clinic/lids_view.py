@@ -13,6 +13,7 @@ from meibodesk.gui.clinic.lid_tile import LidTile
 from meibodesk.gui.core.pointing import ShapeSelection
 from meibodesk.gui.widgets.builders import STRETCH, choice, choose, chosen, column, grid, label, row, show_text
 from meibodesk.gui.widgets.figure_files import save_scenes_as
+from meibodesk.gui.widgets.scrolling import scrolling
 from meibodesk.lids.marks import Mark
 from meibodesk.lids.measuring.extras import Extra
 from meibodesk.lids.terms import Eye
@@ -30,6 +31,8 @@ from meibodesk.workflows.lids.columns import GLAND_MEASURES, column_by_key
 
 HIGHLIGHT_COLOUR = "#ffffff"
 HIGHLIGHT_FILL = 0.35
+
+EXTRAS_IN_A_ROW = 3
 
 
 class LidsView(QWidget):
@@ -73,9 +76,12 @@ class LidsView(QWidget):
             self._grid.addWidget(heading, 0, grid_column)
         for tile in self.tiles:
             self._grid.addWidget(tile, *self._cell_of(tile))
-        settings = row(label("Colour by"), self.colour_by, *self.extras.values(), STRETCH, spacing=8)
+        extras = grid(10, 2)
+        for position, check_box in enumerate(self.extras.values()):
+            extras.addWidget(check_box, *divmod(position, EXTRAS_IN_A_ROW))
+        settings = row(label("Colour by"), self.colour_by, extras, STRETCH, spacing=8)
         footer = row(self.legend, label("Double-click a lid to enlarge it", look="faint"), grow=self.legend)
-        pictures = column(settings, self._grid, self.left_out, footer, grow=self._grid)
+        pictures = scrolling(column(settings, self._grid, self.left_out, footer, grow=self._grid))
         self.panel.setFixedWidth(440)
         self.setLayout(row(pictures, self.panel, margin=10, spacing=12, grow=pictures))
 

@@ -14,7 +14,18 @@ from meibodesk.gui.clinic.change_view import ChangeView
 from meibodesk.gui.clinic.lids_view import LidsView
 from meibodesk.gui.core.background import Background
 from meibodesk.gui.core.desk import Desk
-from meibodesk.gui.widgets.builders import button, choice, chosen, column, label, panel, row, set_options
+from meibodesk.gui.widgets.builders import (
+    STRETCH,
+    button,
+    choice,
+    chosen,
+    column,
+    label,
+    panel,
+    row,
+    set_options,
+    show_text,
+)
 from meibodesk.lids.terms import Eye
 from meibodesk.progress import Produced
 from meibodesk.study.cases import Case
@@ -67,6 +78,8 @@ class VisitPage(QWidget):
 
         self.title = label("No images yet", look="title")
         self.advice = label(look="faint", wrap=True)
+        self.advice.setContentsMargins(10, 0, 10, 0)
+        self.advice.hide()
         self.visit = choice([], self._load_visit)
         self.visit.setMinimumContentsLength(16)
         self.lids = LidsView()
@@ -90,8 +103,8 @@ class VisitPage(QWidget):
         buttons = [button("Open outlines", self._open_outlines), button("Save figure…", self._save_figure), self.report]
         side = panel(column(self.search, self.subjects, margin=8))
         side.setFixedWidth(120)
-        top = row(self.title, self.visit, self.advice, *buttons, margin=10, spacing=10, grow=self.advice)
-        self.setLayout(row(side, column(top, self.tabs, spacing=0), spacing=0))
+        top = row(self.title, self.visit, STRETCH, *buttons, margin=10, spacing=10)
+        self.setLayout(row(side, column(top, self.advice, self.tabs, spacing=0, grow=self.tabs), spacing=0))
 
     def showEvent(self, event: QShowEvent) -> None:
         """Turns to the lid that is open on the Annotate page, unless it turned to that same lid last time."""
@@ -151,7 +164,7 @@ class VisitPage(QWidget):
         if turn_to and self.desk.person.may_edit:
             self.visit.setCurrentText(visit_title(turn_to.details.visit_day))
         self.report.setEnabled(self._visits[0].subject is not None)
-        self.advice.setText("" if self.report.isEnabled() else NO_SUBJECT_ADVICE)
+        show_text(self.advice, "" if self.report.isEnabled() else NO_SUBJECT_ADVICE)
         self._load_visit()
 
     def _load_visit(self) -> None:

@@ -109,6 +109,7 @@ MENUS: dict[str, list[list[Entry]]] = {
         [
             Entry("complete", "Complete glands to the margin", "Shift+C", needs=_EDIT_LID),
             Entry("separate", "Separate the glands of an imported mask", needs=_EDIT_LID),
+            Entry("renumber_glands", "Renumber the glands from left to right", "Shift+N", needs=_EDIT_LID),
             Entry("derive_atrophy", "Derive atrophy from the glands", "Shift+T", needs=_EDIT_LID),
             Entry("confirm_none", "This layer has nothing", needs=_EDIT_LID),
             Entry("ungradable", "Mark the image ungradable…", "U", "image-off-outline", _EDIT_LID),
@@ -181,6 +182,7 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("smaller", "Smaller brush", "[", needs=_EDIT_CASE),
             Entry("larger", "Larger brush", "]", needs=_EDIT_CASE),
             Entry("through", "Reach through to the hidden side", "T", "layers-triple-outline", _EDIT_SCAN, switch=True),
+            Entry("opposite", "Do the tool's opposite", "O", "swap-horizontal", _EDIT_SCAN, switch=True),
             Entry("keep_off", "Keep off neighbours", "", "arrow-collapse-horizontal", _EDIT_LID, switch=True),
             Entry("keep_inside", "Keep inside the eyelid", "", "ellipse-outline", _EDIT_LID, switch=True),
         ],
@@ -219,12 +221,15 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("show.eyelid", "Show the eyelid", "Alt+2", needs=_VIEW_LID, switch=True),
             Entry("show.atrophy", "Show atrophy", "Alt+3", needs=_VIEW_LID, switch=True),
             Entry("left_out", "Show what lies outside the plate", "Alt+4", needs=_VIEW_LID, switch=True),
+            Entry("numbers", "Show the glands' numbers", "I", "numeric", _VIEW_LID, switch=True),
+            Entry("outlines_only", "Show outlines without their fill", "H", needs=_VIEW_LID, switch=True),
             Entry("hide_overlays", "Hide the overlays (hold)", "Q", "eye-off-outline", _VIEW_CASE, held=True),
             Entry("peek", "See the model's version (hold)", "Z", "robot-outline", _VIEW_CASE, held=True),
         ],
         [
-            Entry("display", "Brightness and contrast…", "", "brightness-6", _VIEW_LID),
+            Entry("display", "Brightness, contrast and outlines…", "", "brightness-6", _VIEW_LID),
             Entry("clahe", "Local contrast (CLAHE)", "L", "contrast-box", _VIEW_LID, switch=True),
+            Entry("fold_panels", "Fold the side panels away", "Ctrl+B", "arrow-expand", _VIEW_CASE, switch=True),
             Entry("light_theme", "Light theme", "", "theme-light-dark", switch=True),
         ],
     ],
@@ -237,6 +242,13 @@ MENUS: dict[str, list[list[Entry]]] = {
         [
             Entry(
                 "finish", "Submit, or approve, and go on", "Enter; Return; Shift+D", "check", _EDIT_CASE, repeats=False
+            ),
+            Entry(
+                "overrule",
+                "Go on, though something looks wrong",
+                "Ctrl+Enter; Ctrl+Return",
+                needs=_EDIT_CASE,
+                repeats=False,
             ),
             Entry("submit", "Submit for review", needs=_EDIT_CASE),
             Entry("approve_layers", "Approve some layers…", needs=_LEAD_CASE | Needs.LID),

@@ -1,10 +1,10 @@
 """The table of actions turned into Qt's actions and menus, with the user's own shortcuts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from PySide6.QtCore import QMetaObject, QObject
+from PySide6.QtCore import QMetaObject, QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
 from meibodesk.gui.core import preferences
 from meibodesk.gui.core.action_table import CASE_KINDS, ENTRIES, MENUS, Needs
@@ -88,6 +88,15 @@ class Actions:
             kind_needed = entry.needs & CASE_KINDS
             self[name].setVisible(kind_needed in needs_met)
             self[name].setEnabled(entry.needs in needs_met)
+
+    def pop_up(self, owner: QWidget, sections: Iterable[Iterable[str]], place: QPoint) -> None:
+        """Opens a right-click menu at a place on the screen, with those of the named actions that can be used now."""
+        menu = QMenu(owner)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for section in sections:
+            menu.addSeparator()
+            menu.addActions([self[name] for name in section if self[name].isEnabled()])
+        menu.popup(place)
 
     def refresh_icons(self) -> None:
         """Draws the icons in the colours of the current theme."""

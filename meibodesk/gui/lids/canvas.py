@@ -1,12 +1,19 @@
 """The canvas that shows the open lid with its outlines, and passes the pointer to the current tool."""
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from meibodesk.gui.lids.assistant import AssistantRunner
 from meibodesk.gui.lids.open_lid import OpenLid
-from meibodesk.gui.lids.overlay import paint_hovered_shape, paint_lid, paint_preview, paint_redrawing
+from meibodesk.gui.lids.overlay import (
+    RING_RADIUS_PX,
+    paint_hover,
+    paint_lid,
+    paint_preview,
+    paint_redrawing,
+    paint_ring,
+)
 from meibodesk.gui.lids.tools.select import Select
 from meibodesk.gui.lids.tools.tool import LidTool
 from meibodesk.gui.widgets.display import Display
@@ -14,6 +21,8 @@ from meibodesk.gui.widgets.painting import paint_tag, pen
 from meibodesk.gui.widgets.picture_view import PictureView
 from meibodesk.gui.workspaces.gesture import Gesture
 from meibodesk.gui.workspaces.tool import Pointer, Preview, is_alt_or_eraser
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import Shape
 from meibodesk.lids.framing import Framing
 
 # How near the pointer must come to a shape or a vertex to pick it, on the screen.
@@ -26,6 +35,8 @@ class LidCanvas(PictureView):
     `redraw` paints the outlines again. `update` is quicker, and paints only what moves with the pointer.
     """
 
+    menu_requested = Signal(QPoint)  # the right button was pressed at this place on the screen, and no tool took it
+
     def __init__(self, lid: OpenLid, assistant: AssistantRunner) -> None:
         super().__init__()
         self._lid = lid
@@ -37,6 +48,7 @@ class LidCanvas(PictureView):
         self._display = Display()
         self._framing: Framing | None = None  # of the image that is shown
         self._had_eyelid = False
+        self._circled: tuple[float, ...] | None = None
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
@@ -69,6 +81,15 @@ class LidCanvas(PictureView):
         """Zooms to the eyelid, or to the whole picture if none is drawn."""
         self.fit(self._lid.annotation.eyelid.bounds)
 
+    def circle(self, spot: tuple[float, ...] | None) -> None:
+        """Brings a spot into view and rings it, until the next edit. None takes the ring away."""
+        self._circled = spot
+        if spot:
+            x, y = spot
+            margin = 2 * RING_RADIUS_PX / self.zoom
+            self.reveal((x - margin, y - margin, x + margin, y + margin))
+        self.update()
+
     def cancel_gesture(self) -> bool:
         """Abandons a drag or a gesture of several clicks, and returns whether there was one."""
         was_dragging = self._gesture.cancel()
@@ -93,6 +114,7 @@ class LidCanvas(PictureView):
 
     def _show_edit(self) -> None:
         """Paints the lid as it stands. If its pre-drawing has just arrived, this also zooms to the eyelid."""
+        self._circled = None
         editor = self._lid.editor
         if editor and editor.case.framing != self._framing:  # it has been turned, or cut from its page
             self._show_case()
@@ -137,12 +159,26 @@ class LidCanvas(PictureView):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._gesture.is_active or not self._lid.editor:
             return
+        press = self._pointer_of(event)
+        layer = self._tool.layer
         if self._lid.held.pan or event.button() is Qt.MouseButton.MiddleButton:
             super().mousePressEvent(event)  # begins to pan
         elif self._lid.held.peek:
             self._lid.tell("This is the model's version, which cannot be changed.")
+        elif event.button() is Qt.MouseButton.RightButton and not self._tool.takes_right_button(press):
+            self._select_for_menu(press)
+            self.menu_requested.emit(event.globalPosition().toPoint())
+        elif layer and layer not in self._lid.settings.visible_layers:
+            self._lid.tell(f"This tool works on a hidden layer: {layer}. Show it first.")
         else:
-            self._gesture.begin(self._tool.drag(self._pointer_of(event)))
+            self._gesture.begin(self._tool.drag(press))
+
+    def _select_for_menu(self, press: Pointer) -> None:
+        """Selects the shape that is right-clicked, unless it is one of those that are selected already."""
+        shape = self._lid.shape_at(press, self._tool.layer or self._lid.settings.layer)
+        pointing = self._lid.pointing
+        if shape and shape.id not in pointing.selection:
+            pointing.select([shape.id])
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         """Pans, drags or hovers."""
@@ -157,7 +193,7 @@ class LidCanvas(PictureView):
         elif self._gesture.is_active:
             self._gesture.move(pointer)
         else:
-            shape = self._lid.shape_at(pointer)
+            shape = self._lid.shape_at(pointer, Layer.GLANDS) or self._lid.shape_at(pointer, Layer.UNREADABLE)
             self._lid.pointing.hover(shape.id if shape else None)
             self._set_preview(self._tool.hover(pointer))
 
@@ -175,13 +211,25 @@ class LidCanvas(PictureView):
     def paint_still(self, painter: QPainter) -> None:
         paint_lid(painter, self._lid, leave_out=self._replaced_shape_id, with_handles=self._tool.shows_handles)
 
+    def _shape_to_highlight(self) -> Shape | None:
+        """Returns the shape that a click would pick or, with the pointer off the canvas, that of the row under it."""
+        if self._pointer is None:
+            return next(
+                (gland for gland in self._lid.annotation.glands if gland.id == self._lid.pointing.hovered), None
+            )
+        if self._tool.picks_shapes:
+            return self._lid.shape_at(self._pointer, self._lid.settings.layer)
+        return None
+
     def paint_moving(self, painter: QPainter) -> None:
         """Paints what follows the pointer: the hovered shape, unanswered clicks, the preview and the brush."""
         held = self._lid.held
         if held.hide_overlays or held.peek:
             return
         if not self._gesture.is_active:
-            paint_hovered_shape(painter, self._lid, highlight=self._tool.picks_shapes)
+            paint_hover(painter, self._lid, self._shape_to_highlight())
+        if self._circled:
+            paint_ring(painter, QPointF(*self._circled))
         for point in self._assistant.unanswered_points:
             paint_tag(painter, "…", self.view.map(QPointF(*point)), centred=True)
         paint_redrawing(painter, self._lid.redrawer, middle=QRectF(self.rect()).center())

@@ -45,6 +45,7 @@ class EditCommands:
             complete=self._complete_glands,
             derive_atrophy=self._derive_atrophy,
             separate=self._separate_glands,
+            renumber_glands=self._renumber_glands,
             confirm_none=self._confirm_layer_is_empty,
             ungradable=self._ask_why_ungradable,
         )
@@ -57,9 +58,11 @@ class EditCommands:
         self._lid.apply(Edit(summary, change(self._lid.annotation, ids)))
 
     def _pointed_gland_ids(self) -> list[str]:
-        """Returns the ids of the selected glands or, with nothing selected, of the gland under the pointer."""
+        """Returns the id of the gland under the pointer. If that is selected or there is none, the selected ones'."""
         pointing = self._lid.pointing
-        pointed = pointing.selection or [pointing.hovered]
+        pointed: Collection[str | None] = pointing.selection
+        if pointing.hovered in self._all_gland_ids() and pointing.hovered not in pointing.selection:
+            pointed = [pointing.hovered]
         return [gland_id for gland_id in self._all_gland_ids() if gland_id in pointed]
 
     def _toggle_ghosts(self) -> None:
@@ -103,6 +106,10 @@ class EditCommands:
         if editor := self._lid.editor:
             separated = edited_in_box(editor.annotation, editor.case.framing.box, separate_pieces)
             self._lid.apply(Edit("Separate the glands", separated, if_unchanged="These glands are separate already."))
+
+    def _renumber_glands(self) -> None:
+        renumbered = edits.renumber_glands(self._lid.annotation)
+        self._lid.apply(Edit("Renumber the glands", renumbered, if_unchanged="They are in order already."))
 
     def _confirm_layer_is_empty(self) -> None:
         layer = self._lid.settings.layer

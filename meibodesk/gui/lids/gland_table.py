@@ -26,6 +26,7 @@ ModelIndex = QModelIndex | QPersistentModelIndex
 
 CELL_INDENT_PX = 4
 COLUMN_PADDING_PX = 16
+MIN_HEIGHT_PX = 170  # the headings and about five rows
 _CENTRED_VERTICALLY = int(Qt.AlignmentFlag.AlignVCenter)
 
 
@@ -138,6 +139,7 @@ class GlandTable(QTableView):
         self.setSortingEnabled(True)
         self.horizontalHeader().setSortIndicatorShown(False)
         self.setMouseTracking(True)
+        self.setMinimumHeight(MIN_HEIGHT_PX)
         self.entered.connect(self._hover_row)
         self.selectionModel().selectionChanged.connect(self._select_glands_of_rows)
         self.rows.modelReset.connect(self._select_rows_of_glands)

@@ -7,6 +7,7 @@ from meibodesk.gui.core.pointing import ShapeSelection
 from meibodesk.gui.lids.gland_table import GlandTable
 from meibodesk.gui.lids.measurer import LidMeasurer
 from meibodesk.gui.widgets.builders import column, grid, label, panel, row, show_text
+from meibodesk.gui.widgets.scrolling import scrolling
 from meibodesk.wording import display_text
 from meibodesk.workflows.lids.added_columns import TYPE_COUNTS
 from meibodesk.workflows.lids.columns import LID_COLUMNS, LID_MEASURES, column_by_key, in_units
@@ -38,7 +39,7 @@ class MeasurementsPanel(QWidget):
         atrophy, count = (self._card_of(column_by_key(LID_MEASURES, name)) for name in HEADLINE_NAMES)
         grade = _card(self.grade_title, self.grade, "A person's grade by eye or, without one, the meiboscore")
         parts = (row(atrophy, grade, count), self.cautions, self._grid_of_other_measures(), self.types, self.glands)
-        self.setLayout(column(*parts, margin=8, spacing=8, grow=self.glands))
+        self.setLayout(scrolling(column(*parts, margin=8, spacing=8, grow=self.glands)))
         self._show_grades(None)
         measurer.measured.connect(self._show_result)
 

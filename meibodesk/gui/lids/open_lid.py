@@ -1,6 +1,6 @@
 """The open lid with its selection, and the settings that the lid tools share."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import shapely
 from PySide6.QtWidgets import QWidget
@@ -8,16 +8,21 @@ from PySide6.QtWidgets import QWidget
 from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.core.pointing import ShapeSelection
 from meibodesk.gui.lids.correcting.redrawer import Redrawer
+from meibodesk.gui.widgets.painting import OutlineStyle
 from meibodesk.gui.workspaces.open_case import OpenCase
 from meibodesk.gui.workspaces.tool import Pointer
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Annotation, Shape
 from meibodesk.lids.atrophy.plate import Plate
+from meibodesk.lids.edits.changes import describe_changes
+from meibodesk.lids.edits.scraps import without_new_scraps
 from meibodesk.lids.edits.strokes import Brush
 from meibodesk.lids.terms import Lid
+from meibodesk.workflows.cases.editing import Edit
 from meibodesk.workflows.lids.editing import LidEditor
 
 NEEDS_EYELID = "First draw the eyelid, and say under Details whether it is the upper or the lower."
+TOO_SMALL = "That was too small to keep."
 
 
 @dataclass
@@ -27,6 +32,8 @@ class LidToolSettings:
     layer: Layer = Layer.GLANDS  # the layer that the tools draw on
     brush: Brush = field(default_factory=Brush)
     visible_layers: frozenset[Layer] = frozenset(Layer)
+    style: OutlineStyle = field(default_factory=OutlineStyle)
+    shows_numbers: bool = False
     shows_left_out: bool = False  # the part of the eyelid that the rule for atrophy leaves out
 
 
@@ -74,27 +81,31 @@ class OpenLid(OpenCase[Annotation]):
             return self.annotation.shapes(self.settings.layer)
         return ()
 
-    def shape_at(self, pointer: Pointer) -> Shape | None:
-        """Returns the nearest visible shape within the pointer's reach.
+    def shape_at(self, pointer: Pointer, layer: Layer) -> Shape | None:
+        """Returns the layer's nearest shape within the pointer's reach, and of equally near ones the smallest.
 
-        The eyelid and other large shapes lie under the glands, so they are picked only by their edge, unless theirs
-        is the layer being drawn on. Of shapes that are equally near, one on that layer wins, and then the smallest.
+        Nothing is picked on a hidden layer.
         """
-        point = shapely.Point(pointer.at)
-        candidates = []
-        for layer, shape in self.annotation.every_shape():
-            if layer not in self.settings.visible_layers:
-                continue
-            picked_by_area = layer in (self.settings.layer, Layer.GLANDS)
-            target = shape.outline if picked_by_area else shape.outline.boundary
-            distance = target.distance(point)
-            if distance <= pointer.reach:
-                rank = (distance, layer is not self.settings.layer, shape.outline.area)
-                candidates.append((rank, shape))
-        if not candidates:
+        if layer not in self.settings.visible_layers:
             return None
-        _, nearest = min(candidates, key=lambda candidate: candidate[0])
-        return nearest
+        point = shapely.Point(pointer.at)
+        near = [shape for shape in self.annotation.shapes(layer) if shape.outline.distance(point) <= pointer.reach]
+        return min(near, key=lambda shape: (shape.outline.distance(point), shape.outline.area), default=None)
+
+    def apply(self, edit: Edit[Annotation]) -> bool:
+        """Makes an edit as one undo step, without any scraps that it leaves, and says what it did."""
+        editor = self.editor
+        if editor is None:
+            return False
+        before = editor.annotation
+        result = without_new_scraps(before, edit.result, editor.gland_width)
+        if result is before and edit.result is not before:
+            self.tell(TOO_SMALL)
+            return False
+        changed = super().apply(replace(edit, result=result))
+        if changed:
+            self.tell(_account_of(edit, before, result))
+        return changed
 
     def _forget_pointing(self) -> None:
         if self.editor is not self._pointed_editor:  # the desk may have refused to leave the case
@@ -105,3 +116,12 @@ class OpenLid(OpenCase[Annotation]):
     def _drop_deleted_from_selection(self) -> None:
         remaining = self.annotation.find(self.pointing.selection)
         self.pointing.select(shape.id for _, shape in remaining)
+
+
+def _account_of(edit: Edit[Annotation], before: Annotation, result: Annotation) -> str:
+    """Returns what to tell the user of an edit that has been made. `result` is the edit's own, less any scraps."""
+    changes = describe_changes(before, result)
+    account = f"{edit.summary}: {changes}." if changes else f"{edit.summary}."
+    if result is not edit.result:
+        account += " Scraps were cleared away."
+    return account

@@ -1,5 +1,6 @@
 """Painting over the open lid's picture. The painter's coordinates are the picture's pixels."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter, QPen, QPolygonF
 
 from meibodesk.gui.lids.correcting.redrawer import Redrawer
-from meibodesk.gui.lids.open_lid import OpenLid
+from meibodesk.gui.lids.open_lid import LidToolSettings, OpenLid
 from meibodesk.gui.widgets.painting import (
     paint_annotation,
     paint_extent,
@@ -23,12 +24,14 @@ from meibodesk.gui.workspaces.markers import ALERT_COLOUR, DIFFERENCE_COLOUR, RE
 from meibodesk.gui.workspaces.open_case import ComparedVersion
 from meibodesk.gui.workspaces.tool import Preview
 from meibodesk.layers import Layer
-from meibodesk.lids.annotation import Annotation
+from meibodesk.lids.annotation import Annotation, Shape
 from meibodesk.lids.geometry.raster import Outline
 from meibodesk.lids.measuring.extras import Extra, extra_marks
 
 # With more shapes selected than this, their vertices are not shown.
 MAX_SHAPES_WITH_HANDLES = 3
+RING_RADIUS_PX = 30
+NUMBER_PADDING_PX = 1
 # Opacities, out of 255.
 SELECTION_FILL_ALPHA = 30
 PREVIEW_FILL_ALPHA = 45
@@ -43,13 +46,15 @@ def paint_lid(painter: QPainter, lid: OpenLid, leave_out: str | None, with_handl
     if editor is None or lid.held.hide_overlays:
         return
     if lid.held.peek:
-        _paint_predrawing(painter, editor.predrawing, lid.settings.visible_layers)
+        _paint_predrawing(painter, editor.predrawing, lid.settings)
         return
 
     annotation = editor.annotation
     if lid.settings.shows_left_out:
         paint_marks(painter, list(extra_marks(Extra.LEFT_OUT, annotation)))
-    paint_annotation(painter, annotation, lid.settings.visible_layers, leave_out=leave_out)
+    paint_annotation(painter, annotation, lid.settings.visible_layers, leave_out, lid.settings.style)
+    if lid.settings.shows_numbers and Layer.GLANDS in lid.settings.visible_layers:
+        _paint_numbers(painter, annotation.glands)
     paint_extent(painter, annotation, lid.settings.layer, editor.case.size)
     _paint_selection(painter, lid, leave_out, with_handles=with_handles and editor.person.may_edit)
     if lid.compared:
@@ -60,18 +65,26 @@ def paint_lid(painter: QPainter, lid: OpenLid, leave_out: str | None, with_handl
         paint_pin(painter, pin, painter.transform().map(QPointF(*pin.spot)))
 
 
-def _paint_predrawing(painter: QPainter, predrawing: Annotation | None, layers: frozenset[Layer]) -> None:
+def _paint_numbers(painter: QPainter, glands: Iterable[Shape]) -> None:
+    for gland in glands:
+        inside = gland.outline.representative_point()
+        on_screen = painter.transform().map(QPointF(inside.x, inside.y))
+        paint_tag(painter, str(gland.number), on_screen, centred=True, padding=NUMBER_PADDING_PX)
+
+
+def _paint_predrawing(painter: QPainter, predrawing: Annotation | None, settings: LidToolSettings) -> None:
     if predrawing is None:
         paint_tag(painter, "No model's version to show", REMARK_POSITION)
     else:
-        paint_annotation(painter, predrawing, layers)
+        paint_annotation(painter, predrawing, settings.visible_layers, style=settings.style)
         paint_tag(painter, "The model's version", REMARK_POSITION)
 
 
 def _paint_selection(painter: QPainter, lid: OpenLid, leave_out: str | None, with_handles: bool) -> None:
     selected = [shape for shape in lid.selected_shapes() if shape.id != leave_out]
     for shape in selected:
-        paint_outline(painter, shape.outline, pen("white", 1.5), translucent("white", SELECTION_FILL_ALPHA))
+        fill = translucent("white", SELECTION_FILL_ALPHA) if lid.settings.style.fill else None
+        paint_outline(painter, shape.outline, pen("white", 1.5 * lid.settings.style.line_width), fill)
         if with_handles and len(selected) <= MAX_SHAPES_WITH_HANDLES:
             paint_handles(painter, shape.outline)
 
@@ -102,16 +115,26 @@ def _paint_differences(
     paint_tag(painter, f"Pink dots: {compared.name}.  White: this version, where it differs.", REMARK_POSITION)
 
 
-def paint_hovered_shape(painter: QPainter, lid: OpenLid, highlight: bool) -> None:
-    """Shows the note of the shape under the pointer, and with `highlight` outlines that shape in white."""
-    if lid.pointing.hovered is None:
-        return
-    for _, shape in lid.annotation.find([lid.pointing.hovered]):
-        if highlight:
-            paint_outline(painter, shape.outline, pen("white", 1.5))
-        if shape.note:
+def paint_hover(painter: QPainter, lid: OpenLid, highlighted: Shape | None) -> None:
+    """Outlines one shape in white, and shows the note of the shape under the pointer."""
+    if highlighted:
+        paint_outline(painter, highlighted.outline, pen("white", 1.5))
+    for _, shape in lid.annotation.every_shape():
+        if shape.note and shape.id == lid.pointing.hovered:
             centre = QPointF(*shape.outline.centroid.coords[0])
             paint_tag(painter, shape.note, painter.transform().map(centre), centred=True)
+
+
+def paint_ring(painter: QPainter, spot: QPointF) -> None:
+    """Rings a spot, at the same size on screen whatever the zoom."""
+    centre = painter.transform().map(spot)
+    painter.save()
+    painter.resetTransform()
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for colour, width in (("white", 5), (ALERT_COLOUR, 3)):
+        painter.setPen(pen(colour, width))
+        painter.drawEllipse(centre, RING_RADIUS_PX, RING_RADIUS_PX)
+    painter.restore()
 
 
 def paint_redrawing(painter: QPainter, redrawer: Redrawer, middle: QPointF) -> None:

@@ -17,8 +17,6 @@ from meibodesk.gui.lids.tools.table import LID_TOOLS
 from meibodesk.gui.widgets.builders import choice, choose, chosen, label, spacer
 from meibodesk.gui.widgets.theme import icon
 from meibodesk.layers import Layer
-from meibodesk.lids.edits.new_glands import usual_width
-from meibodesk.lids.framing import Framing
 from meibodesk.lids.marks import LAYER_COLOURS
 
 MAX_BRUSH_WIDTH_PX = 400
@@ -41,8 +39,11 @@ class LidToolBars:
         self._assistant_runner = assistant
         self._actions = actions
         self._user_set_brush_width = False
+        self._own_layer: Layer | None = None  # of a tool that works on one layer, whichever is chosen
 
         self.hint = label(look="faint", wrap=True)
+        # Room for two lines is kept, or the canvas would move whenever a tool with a longer hint is taken.
+        self.hint.setMinimumHeight(2 * self.hint.fontMetrics().lineSpacing())
         self.assistant = AssistantChoice(assistant)
         self.gland_size = GlandSizeSlider(lid.redrawer)
         self.side = self._side_bar()
@@ -52,7 +53,7 @@ class LidToolBars:
         self.top.addWidget(spacer())
         self._add_layer_switches()
         self.top.addSeparator()
-        self.display = DisplayButton(canvas, actions)
+        self.display = DisplayButton(canvas, lid.settings, actions)
         self.top.addWidget(self.display)
         self.top.addActions([actions["clahe"], actions["fit"], actions["turn_right"]])
         self.pre_drawer = PreDrawerChoice(lid.desk)
@@ -131,6 +132,7 @@ class LidToolBars:
         actions.bind(self._canvas, left_out=self._set_visible_layers)
         self._brush_width.valueChanged.connect(self._set_brush)
         self._brush_width.editingFinished.connect(self._keep_brush_width)
+        self._lid.pointing.selection_changed.connect(self._choose_layer_of_selection)
         self._lid.desk.case_opened.connect(self._match_brush_to_glands)
 
     def _switch_tool(self) -> None:
@@ -144,7 +146,10 @@ class LidToolBars:
         may_edit = self._lid.desk.person.may_edit
         is_view_only = name == "select" and not may_edit
         self.hint.setText(VIEW_ONLY_HINT if is_view_only else tool.hint)
-        self._layer_item.setVisible(tool.uses_layer and may_edit)
+        self._layer_item.setVisible(tool.layer is not None and may_edit)
+        self._layer_box.setEnabled(tool.uses_layer)
+        self._own_layer = tool.own_layer
+        self._show_layer()
         for item in self._brush_items:
             item.setVisible(tool.has_width)
         self.assistant.setVisible(tool.uses_assistant and self.assistant.offers_a_choice)
@@ -165,10 +170,21 @@ class LidToolBars:
             return
         layer = Layer(name)
         self._lid.settings.layer = layer
-        choose(self._layer_box, layer)
+        self._show_layer()
+        pointing = self._lid.pointing
+        pointing.select(shape.id for shape in self._lid.annotation.shapes(layer) if shape.id in pointing.selection)
         if layer is not Layer.UNREADABLE:  # which has no switch, and always shows
             self._actions[f"show.{name}"].setChecked(True)
         self._canvas.redraw()
+
+    def _show_layer(self) -> None:
+        """Shows which layer the tool in hand touches."""
+        choose(self._layer_box, self._own_layer or self._lid.settings.layer)
+
+    def _choose_layer_of_selection(self) -> None:
+        """Keeps what is selected on the chosen layer, when a gland is selected by key or in the table."""
+        for layer, _ in self._lid.annotation.find(self._lid.pointing.selection)[:1]:
+            self._actions[f"layer.{layer}"].setChecked(True)
 
     def _set_visible_layers(self) -> None:
         switches = self._actions.family("show.")
@@ -181,9 +197,7 @@ class LidToolBars:
         """Makes the brush as wide as the open lid's glands, unless the user has set a width."""
         editor = self._lid.editor
         if editor and not self._user_set_brush_width:
-            in_box = Framing(editor.case.framing.box)
-            width = usual_width(in_box.annotation_in_view(editor.annotation), in_box.box.size)
-            self._brush_width.setValue(round(width))
+            self._brush_width.setValue(round(editor.gland_width))
 
     def _keep_brush_width(self) -> None:
         self._user_set_brush_width = True

@@ -1,5 +1,6 @@
 """The workspace in which a lid is corrected."""
 
+from meibodesk.concerns import Concern
 from meibodesk.gui.core.action_table import Needs
 from meibodesk.gui.core.actions import Actions
 from meibodesk.gui.core.desk import Desk
@@ -18,6 +19,13 @@ from meibodesk.gui.lids.tool_bars import LidToolBars
 from meibodesk.gui.widgets.builders import column, row
 from meibodesk.gui.workspaces.open_case import HeldKeys, NamedVersion
 from meibodesk.gui.workspaces.workspace import Workspace
+
+# The actions of the canvas's right-click menu, in sections.
+CANVAS_MENU = (
+    ("ghost", "gland_type", "join", "smooth", "simplify", "complete", "delete"),
+    ("undo", "redo"),
+    ("numbers", "outlines_only", "renumber_glands", "fit"),
+)
 
 
 class LidWorkspace(Workspace):
@@ -50,6 +58,7 @@ class LidWorkspace(Workspace):
             self, next_gland=lambda: stepper.step(1), previous_gland=lambda: stepper.step(-1), fit_image=self.canvas.fit
         )
         self.lid.pointing.selection_changed.connect(self.needs_changed)
+        self.canvas.menu_requested.connect(lambda place: actions.pop_up(self, CANVAS_MENU, place))
         warn_of_plugin_faults(desk, owner=self)
 
     @property
@@ -66,6 +75,10 @@ class LidWorkspace(Workspace):
 
     def clear_selection(self) -> None:
         self.lid.pointing.select([])
+
+    def point_at(self, concern: Concern) -> None:
+        self.lid.pointing.select([concern.gland_id] if concern.gland_id else [])
+        self.canvas.circle(concern.spot)
 
     def zoom_by(self, factor: float) -> None:
         self.canvas.zoom_by(factor)

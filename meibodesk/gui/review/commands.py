@@ -8,21 +8,22 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from meibodesk.gui.core.actions import Actions
 from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.review.assign_dialog import AssignDialog
+from meibodesk.gui.review.concerns_panel import ConcernsPanel
 from meibodesk.gui.review.verdict_bar import finishing_approves
-from meibodesk.gui.widgets.builders import chosen, label
+from meibodesk.gui.widgets.builders import label
 from meibodesk.gui.widgets.dialogs import Dialog, ask_text
 from meibodesk.lids.annotation import ANATOMY
 from meibodesk.study import people
 from meibodesk.study.removal import remove_cases
-from meibodesk.wording import count_of
+from meibodesk.wording import count_of, some_of
 from meibodesk.workflows.review.team import assign_cases
 
 
 class CaseNavigator(Protocol):
     """What the review commands need of the list of cases."""
 
-    def step(self, direction: int) -> bool:
-        """Opens the next case for a direction of 1, and returns whether there was one."""
+    def open_next_unfinished(self) -> bool:
+        """Opens the next listed case that waits for this person, and returns whether there was one."""
 
     def selected_ids(self) -> list[int]: ...
 
@@ -37,17 +38,24 @@ class ReviewCommands:
     """
 
     def __init__(
-        self, owner: QWidget, desk: Desk, actions: Actions, cases: CaseNavigator, finish_gesture: Callable[[], bool]
+        self,
+        owner: QWidget,
+        desk: Desk,
+        actions: Actions,
+        cases: CaseNavigator,
+        concerns: ConcernsPanel,
+        finish_gesture: Callable[[], bool],
     ) -> None:
         self._owner = owner
         self._desk = desk
         self._cases = cases
+        self._concerns = concerns
         self._finish_gesture = finish_gesture
         actions.bind(
             owner,
             finish=self._finish_and_go_on,
-            submit=self._submit,
-            approve_layers=self._approve_some_layers,
+            submit=lambda: concerns.decide_if_clean("Submit", self._submit),
+            approve_layers=lambda: concerns.decide_if_clean("Approve", self._approve_some_layers),
             send_back=self._send_back,
             assign=self._assign,
             remove=self._remove,
@@ -55,20 +63,34 @@ class ReviewCommands:
 
     def _finish_and_go_on(self) -> None:
         """Submits or approves the open case, and opens the next. During a gesture, Enter only ends that gesture."""
-        editor = self._desk.editor
-        if self._finish_gesture() or editor is None:
+        if self._finish_gesture() or self._desk.editor is None:
             return
         if not finishing_approves(self._desk):
-            self._submit()
-            message = f"Submitted {editor.case.name}."
-        elif self._has_versions_to_choose():
+            self._concerns.decide_if_clean("Submit", self._submit_and_go_on)
+        elif not self._has_versions_to_choose():
+            self._concerns.decide_if_clean("Approve", self._approve_and_go_on)
+
+    def _submit_and_go_on(self) -> None:
+        self._submit()
+        self._go_on("Submitted")
+
+    def _approve_and_go_on(self) -> None:
+        editor = self._desk.editor
+        if editor is None or self._has_versions_to_choose():  # one may have come while the concerns were shown
             return
-        else:
-            with self._desk.changing(editor):
-                editor.approve()
-            message = f"Approved {editor.case.name}."
-        if not self._cases.step(1):
-            message += " It was the last case in the list."
+        with self._desk.changing(editor):
+            editor.approve()
+        self._go_on("Approved")
+
+    def _go_on(self, what_was_done: str) -> None:
+        """Opens the next unfinished case, and says what was done to the one that is left."""
+        editor = self._desk.editor
+        if editor is None:
+            return
+        self._desk.refresh([editor.case.id])  # at once, or a quick second Enter could come round to it again
+        message = f"{what_was_done} {editor.case.name}."
+        if not self._cases.open_next_unfinished():
+            message += " No other case in the list waits for you."
         self._desk.status_message.emit(message)
 
     def _has_versions_to_choose(self) -> bool:
@@ -107,7 +129,7 @@ class ReviewCommands:
         if editor := self._desk.editor:
             with self._desk.changing(editor):
                 editor.send_back(reason)
-        self._cases.step(1)
+        self._go_on("Sent back")
 
     def _assign(self) -> None:
         desk = self._desk
@@ -116,8 +138,10 @@ class ReviewCommands:
             known_names = [person.name for person in people.everyone(db) if person.may_edit]
         dialog = AssignDialog(self._owner, len(case_ids), known_names)
         if dialog.confirmed():
-            assign_cases(desk.study, desk.person, case_ids, dialog.names(), blind=chosen(dialog.way))
+            assign_cases(desk.study, desk.person, case_ids, dialog.names(), blind=dialog.blind_start)
             desk.reload_all()
+            people_named = some_of(dialog.names()) or "nobody"
+            desk.status_message.emit(f"Assigned {count_of(len(case_ids), 'case')} to {people_named}.")
 
     def _remove(self) -> None:
         """Sets the selected cases aside, and opens the nearest that stays."""

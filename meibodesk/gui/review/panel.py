@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from meibodesk.gui.core.desk import Desk, Editor
 from meibodesk.gui.widgets.builders import button, column, fill_table, label, row, show_text, table
+from meibodesk.gui.widgets.scrolling import scrolling
 from meibodesk.gui.workspaces.open_case import NamedVersion
 from meibodesk.layers import Source
 from meibodesk.study.revisions import Revision
@@ -52,7 +53,7 @@ class ReviewPanel(QWidget):
             margin=8,
             grow=self.history,
         )
-        self.setLayout(layout)
+        self.setLayout(scrolling(layout))
 
         self.history.itemSelectionChanged.connect(self._compare_with_picked)
         # This is queued, as saving a tick rebuilds the list and so deletes the item that is sending the signal.

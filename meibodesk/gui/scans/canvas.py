@@ -1,7 +1,7 @@
 """The canvas that shows the open scan in its colours, and passes the pointer to the current tool. It needs OpenGL."""
 
 import numpy as np
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QWidget
 
@@ -28,9 +28,12 @@ FADE_OFFSET = 110
 class ScanCanvas(ScanView):
     """The open scan. Whatever the tool, the right button turns it and the middle button pans."""
 
+    menu_requested = Signal(QPoint)  # the right button was clicked at this place on the screen
+
     def __init__(self, scan: OpenScan) -> None:
         super().__init__()
         self._scan = scan
+        self._press: Pointer | None = None  # where the last drag began
         self._tool: ScanTool = TurnView(scan, self)
         self.overlay = ScanOverlay(scan, self)
         self.gesture = Gesture(scan, self.overlay.show_preview)
@@ -84,7 +87,7 @@ class ScanCanvas(ScanView):
         return Pointer(
             at=np.array(event.position().toTuple()),
             reach=POINTER_REACH_PX,
-            alt=is_alt_or_eraser(event),
+            alt=is_alt_or_eraser(event) != self._scan.settings.opposite,
             shift=Qt.KeyboardModifier.ShiftModifier in event.modifiers(),
         )
 
@@ -99,7 +102,8 @@ class ScanCanvas(ScanView):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.shown and not self.gesture.is_active:
             tool = self._tool_for(event.button())
-            self.gesture.begin(tool.drag(self._pointer_of(event)))
+            self._press = self._pointer_of(event)
+            self.gesture.begin(tool.drag(self._press))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if editor := self._scan.editor:
@@ -111,6 +115,13 @@ class ScanCanvas(ScanView):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self.gesture.release()
+        press = self._press
+        if (
+            event.button() is Qt.MouseButton.RightButton
+            and press
+            and self._pointer_of(event).distance_to(press.at) < press.reach
+        ):
+            self.menu_requested.emit(event.globalPosition().toPoint())
 
     def leaveEvent(self, event: QEvent) -> None:
         self.overlay.show_brush(None)

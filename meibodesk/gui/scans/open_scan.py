@@ -19,6 +19,7 @@ from meibodesk.jaws.measurements import JawMeasures, measure_jaw
 from meibodesk.jaws.numbering import GUM, jaw_of
 from meibodesk.jaws.scan import Scan
 from meibodesk.study.cases import Case
+from meibodesk.workflows.cases.editing import Edit
 from meibodesk.workflows.scans.editing import ScanEditor
 from meibodesk.workflows.scans.fits import FitRecord
 from meibodesk.workflows.scans.stored import case_scan
@@ -30,6 +31,7 @@ class ScanToolSettings:
 
     brush_width_mm: float = 2.5
     reach_through: bool = False  # a lasso also takes the vertices on the hidden side
+    opposite: bool = False  # the tool does what it would with Alt held
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +92,17 @@ class OpenScan(OpenCase[Labelling]):
     def uncropped(self) -> Mask:
         """Which vertices have not been cropped away."""
         return np.asarray(self.labels != REMOVED)
+
+    def apply(self, edit: Edit[Labelling]) -> bool:
+        """Makes an edit as one undo step, and says what it did."""
+        editor = self.editor
+        if editor is None:
+            return False
+        before = editor.annotation
+        changed = super().apply(edit)
+        if changed:
+            self.tell(f"{edit.summary}: {editor.changes_since(before)}.")
+        return changed
 
     def choose_number(self, number: int) -> None:
         self.chosen_number = number

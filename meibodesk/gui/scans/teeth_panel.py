@@ -19,6 +19,7 @@ from meibodesk.gui.widgets.builders import (
     row,
     table,
 )
+from meibodesk.gui.widgets.scrolling import scrolling
 from meibodesk.jaws.edits.labels import with_jaw
 from meibodesk.jaws.measurements import ARCH_WIDTHS, ToothMeasures
 from meibodesk.jaws.numbering import GUM, Jaw, name_of
@@ -52,7 +53,7 @@ class TeethPanel(QWidget):
         self.arch_widths = {name: label() for name in ARCH_WIDTHS.values()}
         self.table = table(["Tooth", "Width\nmm", "Height\nmm", "Labelled by"])
         parts = (self.source, self.jaw, self.chart, self._chosen_name, buttons, self._arch_width_grid(), self.table)
-        self.setLayout(column(*parts, margin=8, grow=self.table))
+        self.setLayout(scrolling(column(*parts, margin=8, grow=self.table)))
 
         self.table.cellClicked.connect(self._choose_row)
         scan.measured.connect(self._show_measures)

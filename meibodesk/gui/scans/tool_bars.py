@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDoubleSpinBox, QLabel, QToolBar, QToolButton
 
 from meibodesk.gui.core.actions import Actions
@@ -42,7 +43,7 @@ class ScanToolBars:
 
         actions["scan_tool.turn"].setChecked(True)
         actions.bind_family(canvas, "scan_tool.", self._switch_tool)
-        actions.bind(canvas, through=self._store_settings)
+        actions.bind(canvas, through=self._store_settings, opposite=self._store_settings)
         self.brush_width.valueChanged.connect(self._store_settings)
         self._switch_tool()
         self._store_settings()
@@ -54,7 +55,7 @@ class ScanToolBars:
         self.brush_width.setValue(width_mm + direction * step_mm)
 
     def _add_tool_settings(self) -> None:
-        """Adds the brush's width and the switch for reaching through, which show only for the tools that use them."""
+        """Adds the brush's width and the tools' switches, which show only for the tools that use them."""
         self.brush_width = QDoubleSpinBox(
             minimum=MIN_BRUSH_WIDTH_MM, maximum=MAX_BRUSH_WIDTH_MM, decimals=1, singleStep=0.5, suffix=" mm"
         )
@@ -63,12 +64,16 @@ class ScanToolBars:
         self.brush_width.setToolTip("The brush's width, changed by [ and ]")
 
         self._actions["through"].setIconText("Reach through")
-        through = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        through.setDefaultAction(self._actions["through"])
 
         # A widget in a tool bar is hidden by way of the action that adding it returns.
         self._brush_item = self.top.addWidget(self.brush_width)
-        self._through_item = self.top.addWidget(through)
+        self._opposite_item = self._add_switch("opposite")
+        self._through_item = self._add_switch("through")
+
+    def _add_switch(self, name: str) -> QAction:
+        button = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        button.setDefaultAction(self._actions[name])
+        return self.top.addWidget(button)
 
     def _add_standard_views(self) -> None:
         for name, action in self._actions.family("view.").items():
@@ -86,8 +91,12 @@ class ScanToolBars:
         self._hint.setText(tool.hint)
         self._brush_item.setVisible(tool.has_width)
         self._through_item.setVisible(tool.can_reach_through)
+        self._opposite_item.setVisible(bool(tool.opposite))
+        self._actions["opposite"].setIconText(tool.opposite)
+        self._actions["opposite"].setChecked(False)  # it means something else for each tool
 
     def _store_settings(self) -> None:
         self._scan.settings.brush_width_mm = self.brush_width.value()
         self._scan.settings.reach_through = self._actions["through"].isChecked()
+        self._scan.settings.opposite = self._actions["opposite"].isChecked()
         self._canvas.overlay.update()

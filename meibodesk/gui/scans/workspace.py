@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
 
 from meibodesk.arrays import Array
+from meibodesk.concerns import Concern
 from meibodesk.gui.core.action_table import Needs
 from meibodesk.gui.core.actions import Actions
 from meibodesk.gui.core.desk import Desk
@@ -26,6 +27,8 @@ WITHOUT_OPENGL = (
     "Scans cannot be shown, as {}.\n\nInstall or update the graphics driver; over a remote desktop, turn on its "
     "OpenGL support. Everything else works: scans can still be imported, labelled, approved, exported and trained on."
 )
+# The actions of the canvas's right-click menu, in sections.
+CANVAS_MENU = (("renumber", "shift_left", "shift_right", "to_gum"), ("undo", "redo"), ("view.occlusal", "fit"))
 
 
 class ScanWorkspace(Workspace):
@@ -68,6 +71,7 @@ class ScanWorkspace(Workspace):
         from meibodesk.gui.scans.tool_bars import ScanToolBars
 
         self.canvas = ScanCanvas(self.scan)
+        self.canvas.menu_requested.connect(lambda place: actions.pop_up(self, CANVAS_MENU, place))
         frame = _in_native_window(self.canvas)
         self.bars = ScanToolBars(self.scan, self.canvas, self.hint, actions)
         middle = column(self.bars.top, frame, row(self.hint, margin=6), spacing=0, grow=frame)
@@ -91,6 +95,10 @@ class ScanWorkspace(Workspace):
     def finish_gesture(self) -> bool:
         # No scan tool takes several clicks, so there is nothing to complete.
         return self.canvas is not None and self.canvas.gesture.is_active
+
+    def point_at(self, concern: Concern) -> None:
+        if concern.tooth is not None:
+            self.scan.choose_number(concern.tooth)
 
     def zoom_by(self, factor: float) -> None:
         if self.canvas:

@@ -28,8 +28,9 @@ from meibodesk.gui.studies.held_edits import HeldEditsDialog
 from meibodesk.gui.studies.opening import StudyOpener
 from meibodesk.gui.widgets.builders import column, escape_ampersands, panel, spacer
 from meibodesk.gui.widgets.dialogs import ask
+from meibodesk.gui.widgets.floating import Floating
 from meibodesk.gui.widgets.theme import apply_theme
-from meibodesk.progress import Failure, Finished, Notice, UnexpectedError, UnitsUnclear
+from meibodesk.progress import Failure, Finished, Notice, UnexpectedError, UnitsUnclear, WouldReplaceWork
 
 STATUS_MESSAGE_DURATION_MS = 8000
 PREFERRED_SIZE = QSize(1440, 880)
@@ -52,8 +53,9 @@ class MainWindow(StudyWindow):
 
         self.save_status = SaveStatus(self._show_held_edits)
         self._page_stack = QStackedWidget()
-        contents = column(self.save_status.bar, self.banner, self._page_stack, spacing=0, grow=self._page_stack)
-        self.setCentralWidget(panel(contents))
+        contents = panel(column(self._page_stack))
+        self.setCentralWidget(contents)
+        Floating(contents, self.save_status.bar, self.banner)
         self.page_bar = self._add_page_bar()
         self.statusBar().addPermanentWidget(JobBar(self.jobs))
         self.device_button = DeviceButton(self.commands, self.jobs.workers)
@@ -220,8 +222,8 @@ class MainWindow(StudyWindow):
         match event:
             case Finished():
                 self._show_status_message(event.message)
-            case UnitsUnclear():
-                pass  # the user is asked for the units when the import ends
+            case UnitsUnclear() | WouldReplaceWork():
+                pass  # the user is asked about these when the import ends
             case UnexpectedError():
                 self.error_dialog.tell(event)
             case Failure() | Notice():

@@ -27,6 +27,7 @@ from meibodesk.gui.widgets.builders import (
     set_options,
     show_text,
 )
+from meibodesk.gui.widgets.scrolling import scrolling
 from meibodesk.progress import Event, Failure, Notice, Produced, Progress, TimedProgress
 from meibodesk.study import runs, splits
 from meibodesk.study.effort import efforts
@@ -113,7 +114,7 @@ class TrainPage(QWidget):
             spacing=9,
             grow=self.models,
         )
-        left = panel(settings)
+        left = panel(scrolling(settings))
         left.setFixedWidth(SETTINGS_WIDTH)
         self.tabs.addTab(self.comparison, "Comparison")
         self.tabs.addTab(self.progress, "Training")

@@ -1,4 +1,4 @@
-"""Warnings and failures, shown above the work without stopping it."""
+"""Warnings and failures, shown over the work without stopping it."""
 
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 

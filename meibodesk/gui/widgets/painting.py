@@ -1,6 +1,7 @@
 """Paints outlines over a picture. The painter's coordinates are the picture's, and lines keep their width on screen."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 
 import shapely
@@ -14,13 +15,24 @@ from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Annotation, Extent
 from meibodesk.lids.geometry.raster import Outline, Size, rings
 from meibodesk.lids.geometry.regions import traced_region
-from meibodesk.lids.marks import Mark, mark_of
+from meibodesk.lids.marks import Mark, marks_of
 
 BOLD_LINE_WIDTH = 1.6
 MAX_HANDLES_PER_RING = 4000
 # The usual background of a tag, and its opacity out of 255.
 TAG_COLOUR = "#202328"
 TAG_OPACITY = 225
+
+
+@dataclass(frozen=True)
+class OutlineStyle:
+    """How strongly shapes are painted. Both are multiples of the usual: a `fill` of 0 leaves the outlines alone."""
+
+    fill: float = 1
+    line_width: float = 1
+
+
+USUAL_STYLE = OutlineStyle()
 
 
 def polygon_of(points: Array) -> QPolygonF:
@@ -51,30 +63,33 @@ def paint_outline(painter: QPainter, outline: Outline, line: QPen, fill: QColor 
     painter.drawPath(_path_of(outline))
 
 
-def paint_marks(painter: QPainter, marks: Iterable[Mark]) -> None:
+def paint_marks(painter: QPainter, marks: Iterable[Mark], style: OutlineStyle = USUAL_STYLE) -> None:
     """Paints marks, with the later ones on top."""
     for mark in marks:
         width = BOLD_LINE_WIDTH if mark.bold else 1
-        style = Qt.PenStyle.DashLine if mark.dashed else Qt.PenStyle.SolidLine
-        line = pen(mark.colour, width, style)
+        dashes = Qt.PenStyle.DashLine if mark.dashed else Qt.PenStyle.SolidLine
+        line = pen(mark.colour, width * style.line_width, dashes)
         if isinstance(mark.geometry, LineString):
             painter.setPen(line)
             painter.drawPolyline(polygon_of(shapely.get_coordinates(mark.geometry)))
         else:
             edge = line if mark.edged else QPen(Qt.PenStyle.NoPen)
-            fill = translucent(mark.colour, round(255 * mark.fill)) if mark.fill else None
+            opacity = min(1, mark.fill * style.fill)
+            fill = translucent(mark.colour, round(255 * opacity)) if opacity else None
             paint_outline(painter, mark.geometry, edge, fill)
 
 
 def paint_annotation(
-    painter: QPainter, annotation: Annotation, layers: Collection[Layer] = tuple(Layer), leave_out: str | None = None
+    painter: QPainter,
+    annotation: Annotation,
+    layers: Collection[Layer] = tuple(Layer),
+    leave_out: str | None = None,
+    style: OutlineStyle = USUAL_STYLE,
 ) -> None:
     """Paints the shapes of some layers in their usual colours, except the shape whose id is `leave_out`."""
-    marks = []
-    for layer, shape in annotation.every_shape():
-        if layer in layers and shape.id != leave_out:
-            marks.append(mark_of(layer, shape))
-    paint_marks(painter, marks)
+    marks = marks_of(annotation)
+    shown = [marks[shape.id] for layer, shape in annotation.every_shape() if layer in layers and shape.id != leave_out]
+    paint_marks(painter, shown, style)
 
 
 def paint_extent(painter: QPainter, annotation: Annotation, layer: Layer, size: Size) -> None:
@@ -95,12 +110,14 @@ def paint_handles(painter: QPainter, outline: Outline) -> None:
         painter.drawPoints(QPolygonF(vertices))
 
 
-def paint_tag(painter: QPainter, text: str, at: QPointF, colour: str = TAG_COLOUR, centred: bool = False) -> None:
+def paint_tag(
+    painter: QPainter, text: str, at: QPointF, colour: str = TAG_COLOUR, centred: bool = False, padding: int = 4
+) -> None:
     """Paints a few white words on a rounded box of this colour.
 
     `at` is a position on the widget, not in the picture. It is the box's top left corner, or its centre if `centred`.
     """
-    box = QRectF(painter.fontMetrics().boundingRect(text)).adjusted(-8, -4, 8, 4)
+    box = QRectF(painter.fontMetrics().boundingRect(text)).adjusted(-2 * padding, -padding, 2 * padding, padding)
     if centred:
         box.moveCenter(at)
     else:

@@ -5,6 +5,7 @@ from abc import abstractmethod
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from meibodesk.concerns import Concern
 from meibodesk.gui.core.action_table import Needs
 from meibodesk.gui.workspaces.open_case import HeldKeys, NamedVersion
 
@@ -34,6 +35,10 @@ class Workspace(QWidget):
 
     def clear_selection(self) -> None:
         """Selects nothing, in a workspace that has a selection."""
+
+    @abstractmethod
+    def point_at(self, concern: Concern) -> None:
+        """Shows the place of something that looks wrong, if it has one."""
 
     @abstractmethod
     def zoom_by(self, factor: float) -> None: ...

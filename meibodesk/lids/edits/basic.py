@@ -16,6 +16,7 @@ from meibodesk.lids.annotation import Annotation, Extent, Shape, Tracing
 from meibodesk.lids.geometry.centreline import strip_width
 from meibodesk.lids.geometry.curves import smooth_closed
 from meibodesk.lids.geometry.raster import Outline, as_outline, polygons, rings
+from meibodesk.lids.geometry.turning import rightward
 from meibodesk.lids.terms import GlandType
 
 # A part with a smaller area is a sliver that an edit left by accident.
@@ -93,6 +94,16 @@ def split_gland(annotation: Annotation, gland: Shape, pieces: Sequence[Outline])
     ]
     old_glands = set_outline(annotation, gland.id, largest_piece).glands
     return with_shapes(annotation, Layer.GLANDS, [*old_glands, *new_glands])
+
+
+def renumber_glands(annotation: Annotation) -> Annotation:
+    """Numbers the glands from 1, by their middles, from left to right as the lid is when upright."""
+    across = rightward(annotation.quarter_turns)
+    in_order = sorted(annotation.glands, key=lambda gland: float(across @ gland.outline.centroid.coords[0]))
+    numbers = {gland.id: number for number, gland in enumerate(in_order, start=1)}
+    if all(gland.number == numbers[gland.id] for gland in in_order):
+        return annotation
+    return with_shapes(annotation, Layer.GLANDS, [replace(gland, number=numbers[gland.id]) for gland in in_order])
 
 
 def toggle_ghosts(annotation: Annotation, ids: Collection[str]) -> Annotation:

@@ -9,6 +9,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
+from meibodesk.concerns import Concern
 from meibodesk.errors import MeiboDeskError
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.layers import Layer, Source
@@ -90,6 +91,16 @@ class CaseEditor(ABC, Generic[Drawn]):
     @abstractmethod
     def changes_since(self, other: Drawn) -> str:
         """Says in a few words how the drawing differs from another version."""
+
+    @abstractmethod
+    def _check_drawing(self) -> list[Concern]:
+        """Returns what looks wrong with the drawing as it stands."""
+
+    def concerns(self) -> list[Concern]:
+        """Returns what a person should see before they submit or approve: likely faults, and the open comments."""
+        open_comments = [comment for comment in self.comments if not comment.resolved]
+        remarks = [Concern(f"Open comment by {each.author}: {each.text}", each.spot) for each in open_comments]
+        return self._check_drawing() + remarks
 
     def _load(self, case_id: int) -> None:
         """Reads from the study everything about the case that this person may see."""

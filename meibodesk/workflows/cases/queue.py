@@ -21,6 +21,17 @@ def _is_to_do_for(case: Case, person: Person) -> bool:
     return case.status in TO_DO and (person.name in case.assignees or not case.assignees)
 
 
+def waits_for(case: Case, person: Person) -> bool:
+    """Returns whether a case is this person's to finish next: to correct or, for a lead, also to review."""
+    if case.excluded:
+        return False
+    if not person.leads:
+        return _is_to_do_for(case, person)
+    if case.status is Status.RETURNED:  # it is back with its annotator
+        return person.name in case.assignees
+    return case.status in (Status.SUBMITTED, Status.PARTLY_APPROVED) or _is_to_do_for(case, person)
+
+
 def _has_status(status: Status) -> _Filter:
     return lambda case, _: case.status is status
 

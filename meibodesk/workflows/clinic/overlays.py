@@ -178,7 +178,7 @@ def _gland_marks(result: LidResult, colouring: Colouring) -> list[Mark]:
     marks = []
     for gland in result.annotation.glands:
         colour = colours.get(gland.id, UNKNOWN_COLOUR)
-        marks.append(replace(mark_of(Layer.GLANDS, gland), colour=colour, fill=colouring.fill))
+        marks.append(replace(mark_of(Layer.GLANDS, gland, colour), fill=colouring.fill))
     return marks
 
 

@@ -6,13 +6,17 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from meibodesk.concerns import Concern
 from meibodesk.errors import FileError
 from meibodesk.formats.pictures.evidence_png import read_evidence
 from meibodesk.layers import Layer, Source
 from meibodesk.lids.annotation import ANATOMY, Annotation, Shape
 from meibodesk.lids.atrophy.rule import derive_atrophy, follow_rule, follows_rule
+from meibodesk.lids.checks import check_lid
 from meibodesk.lids.comparing.agreement import count_changes
+from meibodesk.lids.edits.new_glands import usual_width
 from meibodesk.lids.evidence import Evidence
+from meibodesk.lids.framing import Framing
 from meibodesk.lids.measuring.measurements import LidMeasures
 from meibodesk.lids.terms import Lid
 from meibodesk.study import cases, review, revisions
@@ -125,6 +129,15 @@ class LidEditor(CaseEditor[Annotation]):
     def changes_since(self, other: Annotation) -> str:
         counts = count_changes(other, self.annotation)
         return f"{counts.added} added, {counts.removed} removed, {counts.changed} changed"
+
+    @property
+    def gland_width(self) -> float:
+        """How wide the lid's glands usually are, in pixels. With few glands, it is estimated from the lid's size."""
+        in_box = Framing(self.case.framing.box)
+        return usual_width(in_box.annotation_in_view(self.annotation), in_box.box.size)
+
+    def _check_drawing(self) -> list[Concern]:
+        return check_lid(self.annotation, self.case.details.lid, self.gland_width)
 
     def apply(self, summary: str, edited: Annotation) -> bool:
         """Saves an edit, and returns whether it changed anything. Atrophy that the rule derived follows the edit."""

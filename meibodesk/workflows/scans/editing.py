@@ -2,6 +2,8 @@
 
 from sqlalchemy import Connection
 
+from meibodesk.concerns import Concern
+from meibodesk.jaws.checks import check_jaw
 from meibodesk.jaws.labelling import REMOVED, Labelling
 from meibodesk.layers import Layer, Source
 from meibodesk.study import revisions
@@ -40,6 +42,9 @@ class ScanEditor(CaseEditor[Labelling]):
             return Standing("Not labelled yet.", fully_approved=False)
         labels = _LABELS_BY_SOURCE.get(origin.source, "The model's labels")
         return Standing(f"{labels}, not approved.", fully_approved=False)
+
+    def _check_drawing(self) -> list[Concern]:
+        return check_jaw(self.annotation)
 
     def changes_since(self, other: Labelling) -> str:
         """Names the teeth and whatever else differs from another version."""

@@ -7,7 +7,7 @@ from meibodesk.formats.outlines import labelme
 from meibodesk.gui.importing.outlines_dialog import OutlinesDialog
 from tests.gui.user import LEFT
 from tests.support.foreign_files import save_roi_set
-from tests.support.lab import EYELID, LEAD, STRIPS, picture_of, save
+from tests.support.lab import EYELID, LEAD, STRIPS, add_case, editor_of, picture_of, save
 from tests.support.outlined_lids import ATROPHY, LINE
 
 
@@ -53,3 +53,22 @@ def test_fiji_outlines_are_checked_corrected_imported_and_exported(start, study,
     (exported,) = labelme.read(tmp_path / "out" / "lid.json")
     assert [roi.label for roi in exported.rois] == ["eyelid", "atrophy", "gland", "gland", "ghost"]
     assert (tmp_path / "out" / exported.image).is_file()
+
+
+def test_a_lid_that_comes_back_from_fiji_is_offered_as_a_new_version(start, study, tmp_path, qtbot):
+    add_case(study)
+    editor_of(study, LEAD).approve()
+    user = start().opens(study, LEAD)
+    path = save_roi_set(tmp_path / "fiji" / "lid1.zip", [EYELID, *STRIPS[:3]])
+
+    def read_the_preview(dialog):
+        if isinstance(dialog, OutlinesDialog):
+            qtbot.waitUntil(lambda: not dialog.checking.busy)
+            assert "has people's work" in dialog.remarks.item(0).text()
+
+    with user.answers("Import as a new version", read_the_preview, after=["Import"]):
+        user.drops(path)
+        qtbot.waitUntil(lambda: len(user.glands) == 3, timeout=60_000)
+    user.waits()
+    assert not user.desk.editor.standing.fully_approved
+    assert user.window.banner.messages == []

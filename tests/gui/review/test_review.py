@@ -2,8 +2,10 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QDialogButtonBox
 
 from meibodesk.study.terms import Status
+from meibodesk.workflows.review.team import assign_cases
 from tests.support.lab import CLINICIAN, FIRST, LEAD, SECOND, editor_of, every_case
 
 
@@ -29,9 +31,9 @@ def test_a_case_is_submitted_returned_with_a_pinned_comment_and_approved(user, s
     assert comments.item(0).text().startswith("1. missed")
     comments.item(0).setCheckState(Qt.CheckState.Checked)
     user.qtbot.waitUntil(lambda: editor_of(study, LEAD).comments[0].resolved)
-    user.presses("Ctrl+Z", "Return")
+    user.presses("Ctrl+Z", "Return", "Ctrl+Return")  # the reason for its return is still an open comment
 
-    user.opens(study, LEAD).presses("A", "Return")
+    user.opens(study, LEAD).presses("A", "Return", "Ctrl+Return")
     assert statuses(study) == [Status.APPROVED, Status.PREDRAWN, Status.PREDRAWN]
     user.presses("Ctrl+4")
     assert user.window.pages["team"].headline.text().startswith("1 of 3 cases approved")
@@ -83,3 +85,18 @@ def test_a_clinician_can_change_no_outline(user, study):
     user.presses("Del", "G", "Return")
     assert user.desk.annotation == before
     assert statuses(study)[0] is Status.PREDRAWN
+
+
+def test_assigning_with_nobody_ticked_frees_no_case_unless_that_is_asked_for(user, study):
+    assign_cases(study, LEAD, [1], [FIRST.name], blind=None)
+
+    def try_then_free(dialog):
+        user.pushes("Assign", dialog.findChild(QDialogButtonBox))
+        assert dialog.isVisible()
+        dialog.frees.click()
+        user.pushes("Assign", dialog.findChild(QDialogButtonBox))
+
+    with user.answers(None, try_then_free):
+        user.window.commands["assign"].trigger()
+    assert user.desk.cases[1].assignees == ()
+    assert user.told == "Assigned 1 case to nobody."

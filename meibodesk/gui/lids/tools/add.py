@@ -14,6 +14,7 @@ class AddGland(LidTool):
     """Has the click assistant outline the gland under a click, or makes a gland along a stroke."""
 
     hint = "Click a missed gland to outline it. Or draw along a gland, missed or badly drawn; [ and ] set its width."
+    own_layer = Layer.GLANDS
     has_width = True
     uses_assistant = True
 

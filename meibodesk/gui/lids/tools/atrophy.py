@@ -16,6 +16,7 @@ class AtrophyLine(LidTool):
     """Drags the line at which the glands end and atrophy begins, showing the new atrophy as it goes."""
 
     hint = "Pull the line, or draw where it should run. Draw across the lid to mark a bare end. Shift+T derives it."
+    own_layer = Layer.ATROPHY
 
     def hover(self, pointer: Pointer) -> Preview | None:
         upper_or_lower = self.lid.upper_or_lower

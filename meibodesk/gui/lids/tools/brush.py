@@ -12,13 +12,14 @@ from meibodesk.workflows.cases.editing import Edit
 
 
 class Paint(LidTool):
-    """Paints on the current layer, or with Alt erases from it."""
+    """Paints on the current layer, or with the right button erases from it."""
 
-    hint = (
-        "Start on an outline to add to it, or elsewhere for a new one. Alt or the right button erases; [ and ] resize."
-    )
+    hint = "Start on an outline to add to it, or elsewhere for a new one. The right button erases; [ and ] resize."
     has_width = True
     uses_layer = True
+
+    def takes_right_button(self, press: Pointer) -> bool:
+        return True
 
     def drag(self, press: Pointer) -> LidDrag:
         settings = self.settings

@@ -9,10 +9,12 @@ from meibodesk.workflows.cases.editing import Edit
 class Delete(LidTool):
     """Deletes the shape under a click, or the shapes inside a lasso."""
 
-    hint = "Click an outline to delete it, or lasso several."
+    hint = "Click an outline of the chosen layer to delete it, or lasso several."
     uses_layer = True
     picks_shapes = True
 
     def drag(self, press: Pointer) -> LidDrag:
         stroke = yield from stroke_from(press, Preview(colour=REMOVAL_COLOUR, closed=True))
-        return Edit("Delete", delete_shapes(self.lid.annotation, self.picked_ids(press, stroke)))
+        remaining = delete_shapes(self.lid.annotation, self.picked_ids(press, stroke))
+        nothing_there = f"Nothing was deleted. Only the chosen layer is touched: {self.settings.layer}."
+        return Edit("Delete", remaining, if_unchanged=nothing_there)

@@ -2,6 +2,7 @@
 
 from meibodesk.gui.lids.tools.tool import LidDrag, LidTool
 from meibodesk.gui.workspaces.tool import Pointer, Preview, stroke_from
+from meibodesk.layers import Layer
 from meibodesk.lids.edits.strokes import glands_crossed, join
 from meibodesk.workflows.cases.editing import Edit
 
@@ -10,6 +11,7 @@ class Join(LidTool):
     """Makes one gland of those that a stroke touches."""
 
     hint = "Draw from one piece to the other. The pieces that the stroke touches become one gland."
+    own_layer = Layer.GLANDS
 
     def drag(self, press: Pointer) -> LidDrag:
         stroke = yield from stroke_from(press, Preview())

@@ -2,6 +2,7 @@
 
 from meibodesk.gui.lids.tools.tool import REMOVAL_COLOUR, LidDrag, LidTool
 from meibodesk.gui.workspaces.tool import Pointer, Preview, stroke_from
+from meibodesk.layers import Layer
 from meibodesk.lids.edits.strokes import knife
 from meibodesk.workflows.cases.editing import Edit
 
@@ -10,6 +11,7 @@ class Knife(LidTool):
     """Splits every gland that a stroke crosses."""
 
     hint = "Draw along the seam between fused glands, or across one. Every gland that the stroke crosses is split."
+    own_layer = Layer.GLANDS
 
     def drag(self, press: Pointer) -> LidDrag:
         stroke = yield from stroke_from(press, Preview(colour=REMOVAL_COLOUR))

@@ -31,6 +31,9 @@ class DrawPolygon(LidTool):
         super().__init__(lid, assistant)
         self._corners: list[Array] = []
 
+    def takes_right_button(self, press: Pointer) -> bool:
+        return self.is_pending
+
     def drag(self, press: Pointer) -> LidDrag:
         if not self._corners:
             return (yield from self._begin(press))

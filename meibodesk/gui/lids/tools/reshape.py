@@ -2,7 +2,6 @@
 
 from meibodesk.gui.lids.tools.tool import LidDrag, LidTool
 from meibodesk.gui.workspaces.tool import Pointer, Preview, stroke_from
-from meibodesk.layers import Layer
 from meibodesk.lids.edits.strokes import reshape
 from meibodesk.workflows.cases.editing import Edit
 
@@ -18,8 +17,6 @@ class Reshape(LidTool):
         before = self.lid.annotation
         reshaped = reshape(before, stroke, self.lid.selected_shapes())
         if reshaped is before:
-            candidates = list(self.lid.shapes_on_layer())
-            if Layer.EYELID in self.settings.visible_layers:
-                candidates.extend(before.shapes(Layer.EYELID))
-            reshaped = reshape(before, stroke, candidates)
-        return Edit("Reshape", reshaped, if_unchanged="Nothing changed. The stroke must cross one outline twice.")
+            reshaped = reshape(before, stroke, self.lid.shapes_on_layer())
+        advice = f"Nothing changed. Cross one outline twice, on the chosen layer: {self.settings.layer}."
+        return Edit("Reshape", reshaped, if_unchanged=advice)

@@ -24,12 +24,16 @@ class Select(LidTool):
     """Moves, adds or deletes a vertex of a selected shape. Anywhere else, it selects by a click or a lasso."""
 
     hint = (
-        "Click or lasso to select; Shift adds. Drag a vertex to move it, or an edge to add one. Alt-click deletes it."
+        "Click or lasso to select; Shift adds. Drag a vertex to move it, or an edge to add one. Right-click deletes it."
     )
     cursor = Qt.CursorShape.ArrowCursor
     uses_layer = True
     picks_shapes = True
     shows_handles = True
+
+    def takes_right_button(self, press: Pointer) -> bool:
+        selected = self.lid.selected_shapes() if self.lid.desk.person.may_edit else []
+        return any(vertices.vertex_near(shape.outline, press.at, press.reach) for shape in selected)
 
     def drag(self, press: Pointer) -> LidDrag:
         may_edit_vertices = self.lid.desk.person.may_edit and not press.shift

@@ -10,9 +10,10 @@ from meibodesk.workflows.cases.editing import Edit
 
 
 class CropScan(ScanTool):
-    """Labels the vertices inside a loop as removed, or with Alt those outside it."""
+    """Labels the vertices inside a loop as removed, or as its opposite those outside it."""
 
-    hint = "Draw round what to remove; with Alt, round what to keep. The original file is never changed."
+    hint = "Draw round what to remove. The original file is never changed."
+    opposite = "Keep what is inside"
     can_reach_through = True
 
     def drag(self, press: Pointer) -> ScanDrag:

@@ -18,7 +18,8 @@ DAB_SPACING_OF_RADIUS = 0.7
 class PaintTooth(ScanTool):
     """Paints the chosen number along the surface, showing the colour as it goes."""
 
-    hint = "Paints the chosen tooth along the surface; with Alt, gum. Shift-click picks up a tooth's number."
+    hint = "Paints the chosen tooth along the surface. Shift-click picks up a tooth's number."
+    opposite = "Paint gum"
     has_width = True
 
     def drag(self, press: Pointer) -> ScanDrag:
@@ -51,7 +52,8 @@ class PaintTooth(ScanTool):
 class LassoTooth(ScanTool):
     """Gives the chosen number to the vertices inside a loop."""
 
-    hint = "Draw round a region to give it to the chosen tooth; with Alt, to the gum."
+    hint = "Draw round a region to give it to the chosen tooth."
+    opposite = "Give to the gum"
     can_reach_through = True
 
     def drag(self, press: Pointer) -> ScanDrag:

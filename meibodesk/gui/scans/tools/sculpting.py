@@ -56,9 +56,10 @@ class SculptingTool(ScanTool):
 
 
 class PushOrPull(SculptingTool):
-    """Pulls the surface outward, or with Alt pushes it in."""
+    """Pulls the surface outward, or as its opposite pushes it in."""
 
-    hint = "Rub the surface to pull it out; with Alt, to push it in."
+    hint = "Rub the surface to pull it out."
+    opposite = "Push in"
     summary = "Push or pull"
 
     def dab(self, mesh: Scan, centre: int, press: Pointer) -> Scan:

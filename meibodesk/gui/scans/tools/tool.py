@@ -18,6 +18,7 @@ class ScanTool(Tool[Labelling]):
     """A tool that works on the open scan. Its pointer and its strokes are in the screen's pixels."""
 
     can_reach_through = False  # the switch for reaching through to the hidden side is offered
+    opposite = ""  # the title of the switch that has the tool do what it does with Alt held, if it has one
 
     def __init__(self, scan: OpenScan, view: ScanView) -> None:
         self.scan = scan
