@@ -1,6 +1,6 @@
 """The page where cases are corrected: the list of cases, the workspace that suits the open one, and the side tabs."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QPoint, Signal
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget
 
 from meibodesk.concerns import Concern
@@ -22,8 +22,9 @@ from meibodesk.study.terms import Kind, Status
 ZOOM_STEP = 1.4
 # The initial widths of the list, the workspace and the side tabs.
 COLUMN_WIDTHS_PX = [260, 800, 330]
-# The actions of the list's right-click menu, in sections.
-LIST_MENU = (("submit", "send_back"), ("assign", "remove"))
+# The sections of the list's right-click menu.
+ACTIONS_ON_ONE_CASE = ("submit", "send_back")
+ACTIONS_ON_SELECTION = ("assign", "remove")
 
 
 def _create_workspace(kind: Kind, desk: Desk, actions: Actions) -> Workspace:
@@ -73,7 +74,7 @@ class AnnotatePage(QSplitter):
         self._review_commands = ReviewCommands(self, desk, actions, self.cases, self.concerns, self._finish_gesture)
         self._bind_shared_actions()
         self.concerns.pointed_at.connect(self._point_at)
-        self.cases.menu_requested.connect(lambda place: actions.pop_up(self, LIST_MENU, place))
+        self.cases.menu_requested.connect(self._show_list_menu)
         self.review.compared.connect(self._compare_with)
         desk.case_opened.connect(self._show_case)
         desk.edited.connect(self._update_titles)
@@ -116,6 +117,11 @@ class AnnotatePage(QSplitter):
             hide_overlays=self._pass_on_held_keys,
             peek=self._pass_on_held_keys,
         )
+
+    def _show_list_menu(self, place: QPoint) -> None:
+        is_one_case = self.cases.selected_ids() == [self.desk.case_id]
+        sections = [ACTIONS_ON_ONE_CASE, ACTIONS_ON_SELECTION] if is_one_case else [ACTIONS_ON_SELECTION]
+        self._actions.pop_up(self, sections, place)
 
     def _fold_panels(self) -> None:
         is_folded = self._actions["fold_panels"].isChecked()

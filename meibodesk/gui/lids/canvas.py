@@ -174,8 +174,8 @@ class LidCanvas(PictureView):
             self._gesture.begin(self._tool.drag(press))
 
     def _select_for_menu(self, press: Pointer) -> None:
-        """Selects the shape that is right-clicked, unless it is one of those that are selected already."""
-        shape = self._lid.shape_at(press, self._tool.layer or self._lid.settings.layer)
+        """Selects the gland that is right-clicked, or else the chosen layer's shape, unless it is selected already."""
+        shape = self._lid.shape_at(press, Layer.GLANDS) or self._lid.shape_at(press, self._lid.settings.layer)
         pointing = self._lid.pointing
         if shape and shape.id not in pointing.selection:
             pointing.select([shape.id])

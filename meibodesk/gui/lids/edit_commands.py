@@ -66,8 +66,10 @@ class EditCommands:
         return [gland_id for gland_id in self._all_gland_ids() if gland_id in pointed]
 
     def _toggle_ghosts(self) -> None:
-        toggled = edits.toggle_ghosts(self._lid.annotation, self._pointed_gland_ids())
-        self._lid.apply(Edit("Mark a ghost", toggled, if_unchanged=NEEDS_GLAND))
+        ids = self._pointed_gland_ids()
+        toggled = edits.toggle_ghosts(self._lid.annotation, ids)
+        summary = "Mark a ghost" if any(gland.ghost for _, gland in toggled.find(ids)) else "Mark as normal"
+        self._lid.apply(Edit(summary, toggled, if_unchanged=NEEDS_GLAND))
 
     def _ask_for_types(self) -> None:
         """Lets the user overrule the types of the glands pointed at. The dialog starts from those that they share."""

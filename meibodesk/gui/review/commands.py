@@ -56,6 +56,7 @@ class ReviewCommands:
             finish=self._finish_and_go_on,
             submit=lambda: concerns.decide_if_clean("Submit", self._submit),
             approve_layers=lambda: concerns.decide_if_clean("Approve", self._approve_some_layers),
+            overrule=self._overrule,
             send_back=self._send_back,
             assign=self._assign,
             remove=self._remove,
@@ -69,6 +70,10 @@ class ReviewCommands:
             self._concerns.decide_if_clean("Submit", self._submit_and_go_on)
         elif not self._has_versions_to_choose():
             self._concerns.decide_if_clean("Approve", self._approve_and_go_on)
+
+    def _overrule(self) -> None:
+        if not self._finish_gesture():
+            self._concerns.overrule()
 
     def _submit_and_go_on(self) -> None:
         self._submit()

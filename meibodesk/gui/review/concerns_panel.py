@@ -38,7 +38,6 @@ class ConcernsPanel(QWidget):
         self.setLayout(column(self._heading, self.list, self._overrule_button, margin=8))
 
         self.list.clicked.connect(lambda index: self._point_at(index.row()))
-        actions.bind(self, overrule=self._overrule)
         desk.case_opened.connect(self._close)
         desk.edited.connect(self._follow_edit)
         self.hide()
@@ -55,7 +54,7 @@ class ConcernsPanel(QWidget):
         self.show()
         self._point_at((self.list.currentRow() + 1) % len(self._concerns))
 
-    def _overrule(self) -> None:
+    def overrule(self) -> None:
         """Makes the decision that is held back. What has not been listed yet cannot be overruled."""
         decision = self._held_decision
         if decision is None:

@@ -77,8 +77,15 @@ def lid_scale(annotation: Annotation, size: Size) -> float:
 def usual_width(annotation: Annotation, size: Size) -> float:
     """Returns how wide this lid's glands usually are, in the picture's pixels."""
     if len(annotation.glands) < MIN_GLANDS_FOR_WIDTH:
-        return ASSUMED_GLAND_WIDTH_PX / lid_scale(annotation, size)
-    return median(WIDTH_PER_GIRTH * strip_width(gland.outline) for gland in annotation.glands)
+        return _assumed_width(annotation, size)
+    measured = median(WIDTH_PER_GIRTH * strip_width(gland.outline) for gland in annotation.glands)
+    if not annotation.layers[Layer.GLANDS].separated:  # most pieces may hold several glands side by side
+        return min(measured, _assumed_width(annotation, size))
+    return measured
+
+
+def _assumed_width(annotation: Annotation, size: Size) -> float:
+    return ASSUMED_GLAND_WIDTH_PX / lid_scale(annotation, size)
 
 
 def gland_along(annotation: Annotation, stroke: Array, brush: Brush) -> Annotation:

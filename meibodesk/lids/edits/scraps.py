@@ -3,6 +3,7 @@
 import shapely
 from shapely import Polygon
 
+from meibodesk.layers import Source
 from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.edits.basic import set_outline
 from meibodesk.lids.geometry.centreline import strip_width
@@ -30,6 +31,8 @@ def without_new_scraps(before: Annotation, after: Annotation, gland_width: float
     old_outlines = {shape.id: shape.outline for _, shape in before.every_shape()}
     cleaned = after
     for _, shape in after.every_shape():
+        if shape.origin.source is Source.RULE:  # cleaning it would make it a person's, which the rule then leaves alone
+            continue
         old_parts = polygons(old_outlines.get(shape.id, Polygon()))
         if old_parts and all(is_scrap(part, gland_width) for part in old_parts):
             continue

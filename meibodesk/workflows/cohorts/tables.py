@@ -78,7 +78,7 @@ def export_tables(study: Study, request: ExportTables) -> Iterator[Event]:
         if request.readings:
             tables["readings"] = yield from reading_rows(study, {record.case_id for record in records})
             if not tables["readings"]:
-                notes.append("There is no table of readings, as nobody has submitted one of these lids blind.")
+                notes.append("There is no table of readings, as no blind reading of these lids is finished.")
         _write_tables(folder.staging, tables)
         if de_identifier:
             de_identifier.write_warning(folder.staging)

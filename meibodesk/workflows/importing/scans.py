@@ -20,7 +20,13 @@ from meibodesk.study.cases import ScanSize
 from meibodesk.study.folder import Study
 from meibodesk.study.removal import removed_cases
 from meibodesk.study.terms import Details, Status
-from meibodesk.workflows.importing.outlines.storing import UNTOUCHED_STATUSES, not_approved, would_replace_work
+from meibodesk.workflows.importing.outlines.storing import (
+    UNTOUCHED_STATUSES,
+    awaits_review,
+    blind_obstacle,
+    not_approved,
+    would_replace_work,
+)
 from meibodesk.workflows.importing.removed import notice_on_removed
 from meibodesk.workflows.importing.request import Import
 
@@ -110,12 +116,16 @@ def _store_labels(study: Study, case_id: int, labelling: Labelling, path: Path, 
         if not before.origin or not np.array_equal(before.labels(vertex_count), labelling.labels(vertex_count)):
             is_new_version = case.status not in UNTOUCHED_STATUSES
             if is_new_version and not request.new_version:
-                return [would_replace_work(path, case, "labels")]
+                return [would_replace_work(path, case, "its labels")]
+            if cause := blind_obstacle(db, case, request):
+                return [Failure(f"{path}: its labels were not imported, as {cause}")]
             revision = revisions.Revision(case_id, case.current_id, request.person.name, Source.IMPORT, "Import labels")
             revisions.append(db, revision, labelling)
             heads.build_on_current(db, case, revision.id, undrawn=False, status=Status.IN_PROGRESS)
             revision_id = revision.id
-        needs_review = request.approve and (is_new_version or review.needs_leads_eye(db, case))
+        needs_review = request.approve and (
+            is_new_version or awaits_review(case, request) or review.needs_leads_eye(db, case)
+        )
         if request.approve and not needs_review:
             review.approve(db, review.ReviewAction(case_id, revision_id, request.person))
     return [Failure(f"{path}: {not_approved(case)}")] if needs_review else []

@@ -95,7 +95,9 @@ def test_glands_are_renumbered_from_left_to_right_and_undo_takes_that_back(user)
     assert user.desk.annotation == before
 
 
-def test_a_right_click_offers_the_edits_of_the_gland_under_it(user):
+@pytest.mark.parametrize("layer_key", ["1", "2"], ids=["glands", "eyelid"])
+def test_a_right_click_offers_the_edits_of_the_gland_under_it(user, layer_key):
+    user.presses(layer_key)
     user.right_clicks((140, 100))
     menu = QApplication.activePopupWidget()
     QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(user.window.commands["delete"]).center())

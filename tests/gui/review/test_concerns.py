@@ -111,3 +111,13 @@ def test_a_right_click_on_a_row_offers_what_can_be_done_to_it(user):
     menu = QApplication.activePopupWidget()
     QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(user.window.commands["remove"]).center())
     assert list(user.desk.cases) == [2, 3]
+
+
+def test_ctrl_enter_finishes_a_polygon_and_overrules_nothing(user, study):
+    delete_eyelid(user)
+    user.presses("Return", "P")
+    for corner in ((20, 20), (380, 20), (380, 220), (20, 220)):
+        user.clicks(corner)
+    user.presses("Ctrl+Return")
+    assert user.desk.annotation.eyelid
+    assert status_of(study, 1) is Status.IN_PROGRESS

@@ -1,11 +1,33 @@
 """A lid that has been exported, mended in Fiji and imported again."""
 
+import zipfile
+
 import pytest
 import shapely
 
+from meibodesk.layers import Layer, Source
+from meibodesk.lids.atrophy.rule import derive_atrophy
+from meibodesk.lids.edits.basic import give_types
+from meibodesk.lids.terms import GlandType, Lid
+from meibodesk.study.assignments import BlindStart
 from meibodesk.study.terms import Status
+from meibodesk.workflows.importing.request import Import
+from meibodesk.workflows.review.team import assign_cases
 from tests.support.foreign_files import save_roi_set
-from tests.support.lab import EYELID, LEAD, STRIPS, add_case, editor_of, rows_of
+from tests.support.lab import (
+    EYELID,
+    FIRST,
+    LEAD,
+    SECOND,
+    STRIPS,
+    add_case,
+    editor_of,
+    failures,
+    finish,
+    glands_to,
+    lid_of,
+    rows_of,
+)
 
 FIRST_GLAND_HALVED = [shapely.box(72, 30, 88, 100), shapely.box(72, 100, 88, 200), *STRIPS[1:]]
 
@@ -42,7 +64,51 @@ def test_it_is_refused_with_advice_and_then_taken_as_a_new_version(cli, approved
 
 def test_results_keep_the_approved_version_even_with_approve(cli, approved, tmp_path):
     path = mended_in_fiji(tmp_path / "fiji", STRIPS[:3])
-    _, _, messages = cli("import", approved.folder, path, "--new-version", "--approve")
-    assert "not approved" in messages[0]
+    for _ in range(2):
+        _, _, messages = cli("import", approved.folder, path, "--new-version", "--approve")
+        assert "not approved" in messages[0]
     cli("export", approved.folder, "--out", tmp_path / "out")
     assert rows_of(tmp_path / "out" / "images.csv")[0]["gland_count"] == "5"
+
+
+def test_a_seam_that_was_moved_is_a_change(study, tmp_path):
+    add_case(study, lid_of(FIRST_GLAND_HALVED))
+    editor_of(study, LEAD).approve()
+    moved = [shapely.box(72, 30, 88, 150), shapely.box(72, 150, 88, 200), *STRIPS[1:]]
+    finish(study, Import([mended_in_fiji(tmp_path / "fiji", moved)], LEAD, new_version=True))
+    assert editor_of(study, LEAD).annotation.glands[0].outline.bounds == (72, 30, 88, 150)
+
+
+def test_after_a_round_trip_atrophy_follows_the_rule_and_untouched_glands_keep_their_types(cli, study, tmp_path):
+    add_case(study, lid_of(glands_to(150)))
+    editor = editor_of(study, FIRST)
+    editor.apply("Derive atrophy", derive_atrophy(editor.annotation, Lid.UPPER, editor.plate))
+    hooked = editor.annotation.glands[-1]
+    editor.apply("Type", give_types(editor.annotation, [hooked.id], frozenset({GlandType.HOOKED})))
+    cli("export", study.folder, "--format", "imagej", "--out", tmp_path / "out")
+
+    (exported,) = (tmp_path / "out").rglob("*.zip")
+    mended = tmp_path / "lid1.zip"
+    with zipfile.ZipFile(exported) as source, zipfile.ZipFile(mended, "w") as target:
+        gland_names = [name for name in source.namelist() if "gland" in name]
+        for name in source.namelist():
+            if name not in gland_names[:3]:
+                target.writestr(name, source.read(name))
+    assert len(failures(study, Import([mended], FIRST))) == 1
+    assert editor_of(study, FIRST).annotation == editor.annotation
+
+    finish(study, Import([mended], FIRST, new_version=True))
+    after = editor_of(study, FIRST).annotation
+    assert after.layers[Layer.ATROPHY].origin.source is Source.RULE
+    assert after.outline(Layer.ATROPHY).area > editor.annotation.outline(Layer.ATROPHY).area
+    assert after.glands[-1].given_types == {GlandType.HOOKED}
+
+
+@pytest.mark.parametrize(("person", "new_version"), [(FIRST, False), (FIRST, True), (LEAD, True)])
+def test_a_readers_outlines_do_not_reach_the_shared_version_of_a_blind_case(study, tmp_path, person, new_version):
+    add_case(study)
+    assign_cases(study, LEAD, [1], [FIRST.name, SECOND.name], BlindStart.PREDRAWING)
+    path = mended_in_fiji(tmp_path / "fiji", STRIPS[:2])
+    (failure,) = failures(study, Import([path], person, new_version=new_version))
+    assert "blind" in failure
+    assert len(editor_of(study, LEAD).annotation.glands) == 5

@@ -61,3 +61,12 @@ def test_readings_are_for_the_lead_and_never_in_a_de_identified_export(cli, read
     assert status != 0
     assert "by name" in messages[0]
     assert not (tmp_path / "out").exists()
+
+
+def test_a_lead_who_has_yet_to_read_a_lid_is_not_given_the_other_reading(cli, study, tmp_path):
+    add_case(study)
+    assign_cases(study, LEAD, [1], [FIRST.name, LEAD.name], BlindStart.PREDRAWING)
+    editor_of(study, FIRST).submit()
+    _, _, messages = cli("export", study.folder, "--format", "tables", "--readings", "--out", tmp_path / "out")
+    assert "1 lid still being read" in messages[0]
+    assert not (tmp_path / "out" / "readings.csv").exists()

@@ -10,6 +10,8 @@ from meibodesk.lids.edits.strokes import erase, paint
 from meibodesk.lids.marks import LAYER_COLOURS
 from meibodesk.workflows.cases.editing import Edit
 
+NOTHING_ERASED = "Nothing was erased. While outlines are selected, only those are: Esc selects nothing."
+
 
 class Paint(LidTool):
     """Paints on the current layer, or with the right button erases from it."""
@@ -26,7 +28,8 @@ class Paint(LidTool):
         colour = REMOVAL_COLOUR if press.alt else LAYER_COLOURS[settings.layer]
         stroke = yield from stroke_from(press, Preview(width=settings.brush.width, colour=colour))
         if press.alt:
-            return Edit("Erase", erase(self.lid.annotation, stroke, settings.brush, self._erasable_ids()))
+            erased = erase(self.lid.annotation, stroke, settings.brush, self._erasable_ids())
+            return Edit("Erase", erased, if_unchanged=NOTHING_ERASED)
         target = self._shape_to_extend(press)
         return Edit("Brush", paint(self.lid.annotation, stroke, settings.brush, settings.layer, target))
 

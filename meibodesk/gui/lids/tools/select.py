@@ -16,6 +16,8 @@ from meibodesk.workflows.cases.editing import Edit
 
 # An edge is grabbed from this share of the pointer's reach, where a vertex is grabbed from all of it.
 EDGE_SHARE_OF_REACH = 1 / 2
+# A right click deletes a vertex only on its handle. With all the reach, a thin gland would have no room for its menu.
+HANDLE_SHARE_OF_REACH = 1 / 3
 # A vertex stays put until the pointer has moved by this share of its reach, so that a click changes nothing.
 DRAG_THRESHOLD_OF_REACH = 1 / 3
 
@@ -33,7 +35,8 @@ class Select(LidTool):
 
     def takes_right_button(self, press: Pointer) -> bool:
         selected = self.lid.selected_shapes() if self.lid.desk.person.may_edit else []
-        return any(vertices.vertex_near(shape.outline, press.at, press.reach) for shape in selected)
+        reach = HANDLE_SHARE_OF_REACH * press.reach
+        return any(vertices.vertex_near(shape.outline, press.at, reach) for shape in selected)
 
     def drag(self, press: Pointer) -> LidDrag:
         may_edit_vertices = self.lid.desk.person.may_edit and not press.shift

@@ -13,11 +13,13 @@ from meibodesk.lids.atrophy.rule import follow_rule, follows_rule
 from meibodesk.lids.geometry.raster import Size, rasterise
 from meibodesk.progress import Failure, WouldReplaceWork
 from meibodesk.study import cases, heads, review, revisions
+from meibodesk.study.assignments import blind_assignments
 from meibodesk.study.cases import Case
 from meibodesk.study.doubts import add_doubt
 from meibodesk.study.lid_settings import read_plate
 from meibodesk.study.terms import Status
 from meibodesk.workflows.importing.outlines.copies import nearly_same
+from meibodesk.workflows.importing.outlines.same_pixels import are_divided_alike, with_unchanged_glands_kept
 from meibodesk.workflows.importing.request import Import
 
 # A case with one of these holds no person's work, so what is imported may take the place of what it has.
@@ -41,9 +43,17 @@ def store_layers(
     case = cases.get_case(db, case_id)
     before = revisions.annotation_at(db, case.current_id)
     accepted, refused = _accept_or_refuse(db, case, before, layers, from_masks)
+    if refused:
+        # What came back unchanged beside a mended layer stays the model's, or goes on following the rule.
+        accepted = {layer: new for layer, new in accepted.items() if not _is_repeated(before, layer, new, case.size)}
     is_new_version = request.new_version and bool(refused)
+    if (accepted or is_new_version) and (cause := blind_obstacle(db, case, request)):
+        return [Failure(f"{files[next(iter(layers))]}: not imported, as {cause}")]
     if is_new_version:
         accepted |= {layer: layers[layer] for layer in refused}
+        if Layer.GLANDS in refused:
+            old_glands = before.layers[Layer.GLANDS]
+            accepted[Layer.GLANDS] = with_unchanged_glands_kept(old_glands, layers[Layer.GLANDS], case.size)
         refused = []
     after = replace(before, layers={**before.layers, **accepted})
     if accepted:
@@ -66,10 +76,10 @@ def store_layers(
         heads.build_on_current(db, case, revision.id, undrawn=bool(after.undrawn), status=Status.IN_PROGRESS)
         revision_id = revision.id
 
-    failures: list[Failure] = [would_replace_work(files[layer], case, f"{layer} outlines") for layer in refused]
+    failures: list[Failure] = [would_replace_work(files[layer], case, f"its {layer}") for layer in refused]
     to_approve = [layer for layer in layers if layer in ANATOMY and layer not in refused]
     if request.approve and to_approve:
-        if is_new_version or review.needs_leads_eye(db, case):
+        if is_new_version or awaits_review(case, request) or review.needs_leads_eye(db, case):
             return [*failures, Failure(f"{files[to_approve[0]]}: {not_approved(case)}")]
         review.approve(db, review.ReviewAction(case.id, revision_id, request.person), to_approve)
     return failures
@@ -78,10 +88,25 @@ def store_layers(
 def would_replace_work(path: Path, case: Case, what: str) -> WouldReplaceWork:
     """Returns the failure for a file whose outlines or labels differ from those that a person gave the case."""
     message = (
-        f"{path}: not imported, as {case.name} has other {what} that are a person's work; "
-        "--new-version takes them as its next version"
+        f"{path}: not imported, as {what} would replace a person's work on {case.name}; "
+        "--new-version takes the file as the next version"
     )
     return WouldReplaceWork(message, case.name)
+
+
+def blind_obstacle(db: Connection, case: Case, request: Import) -> str:
+    """Says why a blind reading stands in an import's way, or returns "". An import is shared, and no reader's own."""
+    readers = {assignment.person for assignment in blind_assignments(db, case.id)}
+    if request.person.name in readers:
+        return f"you read {case.name} blind, and the other readers would get your outlines"
+    if readers and request.new_version:
+        return f"{case.name} is being read blind; the lead must settle it first"
+    return ""
+
+
+def awaits_review(case: Case, request: Import) -> bool:
+    """Says whether the case may hold a new version from an earlier run of this import, which nobody has looked at."""
+    return request.new_version and case.status is Status.IN_PROGRESS
 
 
 def not_approved(case: Case) -> str:
@@ -112,7 +137,9 @@ def _accept_or_refuse(
             extended = _extended_glands(old, new, only_ghost_marks=layer in from_masks)
         if extended is not None:
             accepted[layer] = extended
-        elif not _repeats(old, new, case.size) or (layer is Layer.GLANDS and _is_divided_differently(old, new)):
+        elif not _repeats(old, new, case.size) or (
+            layer is Layer.GLANDS and _is_divided_differently(old, new, case.size, is_mask=layer in from_masks)
+        ):
             refused.append(layer)
     return accepted, refused
 
@@ -168,9 +195,18 @@ def _extended_glands(old: Tracing, new: Tracing, *, only_ghost_marks: bool) -> T
     return replace(old, shapes=tuple(shapes))
 
 
-def _is_divided_differently(old: Tracing, new: Tracing) -> bool:
-    """Says whether glands were split or joined, which may leave the pixels that they cover as they were."""
-    return old.separated and new.separated and len(old.shapes) != len(new.shapes)
+def _is_divided_differently(old: Tracing, new: Tracing, size: Size, *, is_mask: bool) -> bool:
+    """Says whether glands were split, joined or had a seam moved, which may leave their pixels as they were."""
+    if not (old.separated and new.separated):
+        return False
+    if is_mask:  # in a mask, overlapping glands have lost pixels to each other
+        return len(old.shapes) != len(new.shapes)
+    return not are_divided_alike(old, new, size)
+
+
+def _is_repeated(before: Annotation, layer: Layer, new: Tracing, size: Size) -> bool:
+    """Says whether an imported layer other than the glands has the very pixels that the case has there."""
+    return layer is not Layer.GLANDS and layer in before.layers and _repeats(before.layers[layer], new, size)
 
 
 def _repeats(old: Tracing, new: Tracing, size: Size) -> bool:
