@@ -10,11 +10,11 @@ line of its output. It ends at the first failure, or when its input does.
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 from meibodesk import error_log
 from meibodesk.starting import import_model_libraries
-from meibodesk.workflows.jobs.messages import Message, from_line, reserve_output, to_line
+from meibodesk.workflows.jobs.messages import Message, from_line, reserve_input, reserve_output, to_line
 from meibodesk.workflows.lids.redrawing.messages import Redraw
 from meibodesk.workflows.plugins.click_server import serve_clicks
 from meibodesk.workflows.plugins.clicks import Clicked
@@ -24,26 +24,26 @@ Asked = TypeVar("Asked")
 
 def main(folder: str, service: str, assistant: str = "", download: str = "") -> None:
     """Serves the requests on stdin. Any word for `download` says that the user has agreed to the download."""
-    with reserve_output() as output:
+    with reserve_input() as lines, reserve_output() as output:
         try:
-            for answer in _answers(Path(folder), service, assistant, may_download=bool(download)):
+            for answer in _answers(Path(folder), service, assistant, lines, may_download=bool(download)):
                 output.write(to_line(answer))
         except Exception as error:
             output.write(to_line(error_log.failure_of(error)))
 
 
-def _answers(folder: Path, service: str, assistant: str, *, may_download: bool) -> Iterator[Message]:
+def _answers(folder: Path, service: str, assistant: str, lines: BinaryIO, *, may_download: bool) -> Iterator[Message]:
     if service == "clicks":
-        return serve_clicks(folder, assistant, may_download, _requests(Clicked))
+        return serve_clicks(folder, assistant, may_download, _requests(Clicked, lines))
     import_model_libraries()
     from meibodesk.workflows.lids.redrawing.server import serve_redraws  # imports torch
 
-    return serve_redraws(folder, _requests(Redraw))
+    return serve_redraws(folder, _requests(Redraw, lines))
 
 
-def _requests(kind: type[Asked]) -> Iterator[Asked]:
-    """Yields the request in each line of stdin."""
-    for line in sys.stdin.buffer:
+def _requests(kind: type[Asked], lines: BinaryIO) -> Iterator[Asked]:
+    """Yields the request in each line."""
+    for line in lines:
         request = from_line(line)
         assert isinstance(request, kind)
         yield request

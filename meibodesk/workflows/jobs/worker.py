@@ -9,7 +9,6 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -18,7 +17,7 @@ from meibodesk import error_log
 from meibodesk.progress import Event, PluginFault
 from meibodesk.starting import collect_rarely, import_model_libraries
 from meibodesk.study.terms import Person, Role
-from meibodesk.workflows.jobs.messages import from_line, reserve_output, to_line
+from meibodesk.workflows.jobs.messages import from_line, reserve_input, reserve_output, to_line
 from meibodesk.workflows.jobs.requests import Request
 from meibodesk.workflows.plugins.registry import fault_listeners
 
@@ -26,6 +25,7 @@ from meibodesk.workflows.plugins.registry import fault_listeners
 def main() -> None:
     """Waits for one request, and runs it. Every error is sent to the window as a failure."""
     collect_rarely()
+    orders = reserve_input()
     output = reserve_output()
 
     def send(event: Event) -> None:
@@ -41,34 +41,28 @@ def main() -> None:
             import_model_libraries()
             import_module("meibodesk.workflows.jobs.dispatch")
 
-    folder_line = sys.stdin.buffer.readline()
+    folder_line = orders.readline()
     if not folder_line:
         return  # the window has closed without a job for this worker
     folder, name_and_role = json.loads(folder_line)
     person = Person(name_and_role[0], Role(name_and_role[1])) if name_and_role else None
-    request = from_line(sys.stdin.buffer.readline())
+    request = from_line(orders.readline())
     assert isinstance(request, Request)
+
+    # This thread lives until the input ends. It reads the descriptor, as a file's lock would hold up Python's exit.
+    input_watcher = threading.Thread(target=os.read, args=(os.dup(orders.fileno()), 1), daemon=True)
+    input_watcher.start()
     try:
-        _run_until_cancelled(Path(folder), request, person, send)
+        from meibodesk.workflows.jobs.dispatch import run_job  # here, so that a broken library is reported too
+
+        for event in run_job(Path(folder), request, person):
+            send(event)
+            if not input_watcher.is_alive():
+                break
     except BrokenPipeError:
         pass  # the window is gone, so there is nobody to tell
     except Exception as error:
         send_failure(error)
-
-
-def _run_until_cancelled(folder: Path, request: Request, person: Person | None, send: Callable[[Event], None]) -> None:
-    """Sends a job's events, and leaves the job at the first event after the input has ended."""
-    from meibodesk.workflows.jobs.dispatch import run_job  # here, so that a broken library is reported too
-
-    # This thread lives until the input ends.
-    input_watcher = threading.Thread(target=os.read, args=(sys.stdin.fileno(), 1), daemon=True)
-    for event_number, event in enumerate(run_job(folder, request, person)):
-        send(event)
-        if event_number == 0:
-            # It starts this late because, on Windows, reading the input blocks libraries from loading.
-            input_watcher.start()
-        elif not input_watcher.is_alive():
-            break
 
 
 if __name__ == "__main__":
