@@ -10,9 +10,11 @@ from typing import Any, TypeVar
 import sqlalchemy as sql
 from sqlalchemy import URL, Connection, Engine, Table
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, DisconnectionError
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from meibodesk.errors import MeiboDeskError
+from meibodesk.paths import as_shown
 from meibodesk.study import schema
 
 Key = TypeVar("Key")
@@ -21,6 +23,7 @@ MAX_KEYS_PER_QUERY = 5000
 LOCK_TIMEOUT_SECONDS = 20  # how long to wait while someone else writes
 SERVER_TIMEOUT_SECONDS = 3  # how long to wait for a server that does not answer
 KEEPALIVE_IDLE_SECONDS = 5  # after this much silence, the connection to a server is probed
+KEEPALIVE_INTERVAL_SECONDS = 1
 FOLDER_GONE = "the study is no longer there; if its folder was renamed or moved, open it at its new place"
 
 # PostgreSQL's codes for errors. The two classes are values that cannot be stored, and broken constraints.
@@ -66,13 +69,30 @@ def connect(location: Path | URL) -> Engine:
 
 
 def _postgresql_engine(url: URL) -> Engine:
+    from meibodesk.study.server_connection import ServerConnection  # only a team's study pays for importing psycopg
+
     options = {
         "client_encoding": "utf8",  # whatever the database's own, or some would answer in bytes
         "connect_timeout": SERVER_TIMEOUT_SECONDS,
+        # With these, the system ends a connection that breaks during a statement although the server is still there.
         "tcp_user_timeout": 1000 * SERVER_TIMEOUT_SECONDS,  # in milliseconds
         "keepalives_idle": KEEPALIVE_IDLE_SECONDS,
+        "keepalives_interval": KEEPALIVE_INTERVAL_SECONDS,
     }
-    return sql.create_engine(url.set(drivername="postgresql+psycopg"), connect_args=options, pool_pre_ping=True)
+    engine = sql.create_engine(url.set(drivername="postgresql+psycopg"), connect_args=options)
+
+    @sql.event.listens_for(engine, "do_connect")
+    def open_connection(_dialect: object, _entry: object, arguments: Any, keywords: Any) -> ServerConnection:
+        return ServerConnection.connect(*arguments, **keywords)
+
+    # SQLAlchemy's own `pool_pre_ping` would wait for a lost server twice: for the ping, and for a new connection.
+    @sql.event.listens_for(engine, "checkout")
+    def replace_if_dead(connection: ServerConnection, entry: ConnectionPoolEntry, _proxy: object) -> None:
+        if entry.info.get("was_used") and not connection.is_alive():
+            raise DisconnectionError
+        entry.info["was_used"] = True
+
+    return engine
 
 
 def _sqlite_engine(path: Path) -> Engine:
@@ -84,7 +104,7 @@ def _sqlite_engine(path: Path) -> Engine:
     @sql.event.listens_for(engine, "do_connect")
     def require_file(*_: object) -> None:
         if not path.is_file():  # SQLite would put an empty database in its place
-            raise StorageError(f"{path.parent}: {FOLDER_GONE}")
+            raise StorageError(f"{as_shown(path.parent)}: {FOLDER_GONE}")
 
     @sql.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
