@@ -2,7 +2,7 @@
 
 The application is a Python that runs from any folder, with MeiboDesk's wheel installed in it. Unlike in a frozen
 program, the worker, the migrations and pip then work as they do anywhere, so plugins and CUDA can be added later.
-The steps for Windows and macOS are untested.
+docs/installing.md says which steps have run on which system.
 """
 
 import argparse
@@ -14,13 +14,16 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 VERSION = runpy.run_path(str(ROOT / "meibodesk" / "__init__.py"))["__version__"]
+start = SimpleNamespace(**runpy.run_path(str(HERE / "start.py")))  # by path, as this file is run and imported
 
 MICROMAMBA_OPTIONS = ["--yes", "--quiet", "--always-copy", "--override-channels", "--channel", "conda-forge"]
 # Qt and Open3D need these, and many Linux desktops lack them.
@@ -35,6 +38,8 @@ BUNDLED_LINUX_LIBRARIES = [
 ]
 # torch's headers and own tests, and Windows' scripts, which name the folder of the build.
 UNUSED_FOLDERS = ["**/site-packages/torch/include", "**/site-packages/torch/test", "Scripts"]
+# The Windows installer's folder takes 43 characters and the user's name, of 259. This leaves 49 for that name.
+MAX_PATH_IN_WINDOWS_APPLICATION = 167
 
 
 class System(NamedTuple):
@@ -100,7 +105,9 @@ def install_meibodesk(python: Path, torch_index: str | None) -> None:
     else:
         pip_install("torch")
     with tempfile.TemporaryDirectory() as scratch:
-        pip_install(build_wheel(python, Path(scratch)))
+        pip_install(f"{build_wheel(python, Path(scratch))}[macos]")
+    if sys.platform == "darwin":
+        run(python, "-I", HERE / "relink_for_macos.py")
 
 
 def remove_unused_files(prefix: Path) -> None:
@@ -140,8 +147,21 @@ def pack_for_linux(application: Path, stem: Path) -> Path:
     return package
 
 
+def shorten_paths(application: Path) -> None:
+    """Packs torch's licences, whose paths are too long for most users' folders, and checks that no other is."""
+    for licences in application.glob("python/Lib/site-packages/torch-*.dist-info/licenses"):
+        with zipfile.ZipFile(licences.with_suffix(".zip"), "w", zipfile.ZIP_DEFLATED) as packed:
+            for path in licences.rglob("*"):
+                packed.write(path, path.relative_to(licences))
+        shutil.rmtree(licences)
+    longest = max((str(path.relative_to(application)) for path in application.rglob("*")), key=len)
+    if len(longest) > MAX_PATH_IN_WINDOWS_APPLICATION:
+        sys.exit(f"This path would be too long once it is installed: {longest}")
+
+
 def pack_for_windows(application: Path, stem: Path) -> Path:
     """Has Inno Setup make an installer."""
+    shorten_paths(application)
     run(python_of(application), "-I", HERE / "draw_icons.py", application / "meibodesk.ico")
     definitions = [f"/DApplication={application}", f"/DVersion={VERSION}"]
     output = [f"/O{stem.parent}", f"/F{stem.name}"]
@@ -166,7 +186,7 @@ def pack_for_macos(application: Path, stem: Path) -> Path:
         "CFBundlePackageType": "APPL",
         "CFBundleShortVersionString": VERSION,
         "LSArchitecturePriority": [platform.machine()],  # or macOS would start the script under Rosetta
-        "LSMinimumSystemVersion": "14.0",
+        "LSMinimumSystemVersion": start.OLDEST_MACOS,
         "NSHighResolutionCapable": True,
     }
     (contents / "Info.plist").write_bytes(plistlib.dumps(properties))
@@ -218,8 +238,10 @@ def main() -> None:
         sys.exit(f"Install these first, and put them on the PATH: {', '.join(missing)}")
 
     out = ROOT / "build" / "installer"
-    shutil.rmtree(out, ignore_errors=True)
     application = out / "MeiboDesk"
+    if start.has_limit_on_paths() and not start.fits_windows(application / "python"):
+        sys.exit("This folder's path is too long for Windows. Build in a short one, such as C:\\MeiboDesk.")
+    shutil.rmtree(out, ignore_errors=True)
     application.mkdir(parents=True)
     try:
         assemble(application, options.torch_index)

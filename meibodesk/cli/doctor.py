@@ -6,7 +6,7 @@ import platform
 import subprocess
 import sys
 from collections.abc import Iterator
-from importlib import metadata
+from importlib import import_module, metadata
 
 import torch
 from packaging.requirements import Requirement
@@ -23,7 +23,7 @@ from meibodesk.workflows.lids.drawing import Drawer
 from meibodesk.workflows.plugins.report import plugin_report
 from meibodesk.workflows.scans.labelling import load_teeth_model
 
-MAX_QT_ERROR_LENGTH = 300  # characters
+MAX_ERROR_LENGTH = 300  # characters
 
 # Qt aborts when it cannot start, so it is tried in a process of its own.
 _QT_PROBE = """
@@ -34,6 +34,8 @@ context = QOpenGLContext()
 opengl = context.format().version() if context.create() else None
 print(json.dumps({"platform": application.platformName(), "opengl": opengl}))
 """
+# The packages that may load a library of the system's, and Homebrew's name for that library.
+_HOMEBREW_FORMULA_BY_PACKAGE = {"open3d": "libusb", "xgboost": "libomp"}
 _HOW_TO_INSTALL = "see Installing in the manual or, in a checkout, run `python3 installer/start.py`"
 
 
@@ -42,6 +44,7 @@ def examine() -> Iterator[Event]:
     print(f"MeiboDesk {__version__}. {RESEARCH_ONLY}")
     _print_line("Python", f"{platform.python_version()} on {platform.platform()}")
     yield from _examine_libraries()
+    yield from _examine_system_libraries()
     _examine_devices()
     yield from _examine_models()
     for line in plugin_report() or ["none"]:
@@ -59,6 +62,22 @@ def _examine_libraries() -> Iterator[Failure]:
             _print_line(requirement.name, metadata.version(requirement.name))
         except metadata.PackageNotFoundError:
             yield Failure(f"{requirement.name} is missing: {_HOW_TO_INSTALL}")
+
+
+def _examine_system_libraries() -> Iterator[Failure]:
+    """Imports the packages that can be installed, and yet fail for want of a library of the system's."""
+    for package, formula in _HOMEBREW_FORMULA_BY_PACKAGE.items():
+        try:
+            import_module(package)
+        except (ImportError, OSError, ValueError) as error:  # XGBoost's own error is a ValueError
+            advice = _HOW_TO_INSTALL
+            if platform.system() == "Darwin":
+                advice = f"run `brew install {formula}`, or {advice}"
+            yield Failure(f"{package} cannot be loaded ({_shortened(str(error))}): {advice}")
+
+
+def _shortened(error_text: str) -> str:
+    return " ".join(error_text.split())[:MAX_ERROR_LENGTH]
 
 
 def _examine_devices() -> None:
@@ -88,8 +107,7 @@ def _examine_display() -> Iterator[Failure]:
 
     probe = subprocess.run([sys.executable, "-P", "-c", _QT_PROBE], capture_output=True, text=True, errors="replace")
     if probe.returncode != 0:
-        cause = " ".join(probe.stderr.split())[:MAX_QT_ERROR_LENGTH]
-        yield Failure(f"Qt cannot open a window ({cause}): {_HOW_TO_INSTALL}")
+        yield Failure(f"Qt cannot open a window ({_shortened(probe.stderr)}): {_HOW_TO_INSTALL}")
         return
 
     # A graphics driver may print lines of its own.
