@@ -3,30 +3,59 @@
 import hashlib
 import os
 import re
+import sys
+import time
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
+from meibodesk.errors import FileError
+from meibodesk.paths import is_windows_device, with_room
+
 MAX_STEM_BYTES = 200  # most file systems allow 255 with the suffix
 # What Windows forbids in a name, and the leading dot that hides a file elsewhere.
 _FORBIDDEN = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.')
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+# Windows moves no file that is open. Virus scanners and sync programs open each new one, but only for a moment.
+MOVE_ATTEMPTS = 20 if sys.platform == "win32" else 1
+SECONDS_BETWEEN_MOVES = 0.05
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Gives a temporary path to write to. That file takes the place of `path` if the block ends without an error."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid4().hex}{path.suffix}")
+    temporary = with_room(path.parent) / f".{uuid4().hex}{path.suffix}"
     try:
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written)  # Without this, a power cut could leave an empty file under the final name.
-        temporary.replace(path)
+        move_into_place(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def move_into_place(temporary: Path, path: Path) -> None:
+    """Gives a file or folder its final name, in place of any file of that name. An error names `path`."""
+    for attempt in range(1, MOVE_ATTEMPTS + 1):
+        try:
+            temporary.replace(path)
+            return
+        except OSError as error:
+            if not isinstance(error, PermissionError) or attempt == MOVE_ATTEMPTS:
+                error.filename = str(path)
+                raise
+        time.sleep(SECONDS_BETWEEN_MOVES)
+
+
+def require_closed(path: Path) -> None:
+    """Raises `OSError` if Windows keeps a file from being changed, as it does one that is open in Excel.
+
+    A job calls this before it begins, so that it does not fail at its end.
+    """
+    if sys.platform == "win32" and path.is_file():
+        path.open("rb+").close()
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -55,9 +84,27 @@ def safe_stem(wanted: str) -> str:
     """Returns the nearest stem to `wanted` that is a valid file name on Windows, macOS and Linux."""
     allowed = _FORBIDDEN.sub("_", wanted)
     stem = allowed.encode()[:MAX_STEM_BYTES].decode(errors="ignore")  # the cut may fall inside a character
-    if not stem or _WINDOWS_DEVICE.match(stem):
+    if not stem or is_windows_device(stem):
         return f"_{stem}"
     return stem
+
+
+def safe_folder_name(wanted: str) -> str:
+    """Returns a safe stem that needs no suffix after it. Windows would drop a dot or a space from its end."""
+    return re.sub(r"[. ]$", "_", safe_stem(wanted))
+
+
+def make_folder(folder: Path) -> None:
+    """Creates a folder that the user has named, with its parents, unless it exists.
+
+    On Windows it refuses a name that Windows would take for a device's or would change, and names one that works.
+    """
+    if sys.platform == "win32":
+        for name in folder.relative_to(folder.anchor).parts:
+            is_changed = name.endswith((".", " ")) and name != ".."
+            if is_changed or is_windows_device(name):
+                raise FileError(folder, f"Windows cannot name a folder '{name}'; '{safe_folder_name(name)}' would do")
+    with_room(folder).mkdir(parents=True, exist_ok=True)
 
 
 def free_stem(wanted: str, taken: Callable[[str], bool]) -> str:

@@ -22,11 +22,15 @@ IMAGEJ = Path("/usr/share/java/ij.jar")
 
 os.environ["MEIBODESK_PLUGINS"] = "none"  # so that no installed plugin changes a result
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if os.name == "nt":  # where the offscreen platform finds no fonts by itself
+    os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["WINDIR"], "Fonts")))
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
 # The offscreen platform has no OpenGL. Another test runs that folder under Xvfb.
 collect_ignore = ["opengl"] if os.environ["QT_QPA_PLATFORM"] == "offscreen" else []
+if os.name != "nt":
+    collect_ignore.append("windows")  # `.ci/windows` runs that folder under Wine
 
 
 def pytest_addoption(parser):
@@ -65,7 +69,8 @@ def own_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     for kind in ("config", "data", "log", "documents"):
         monkeypatch.setattr(platformdirs, f"user_{kind}_path", lambda *_, kind=kind, **__: home / kind)
-    monkeypatch.setenv("XDG_DATA_HOME", str(home))
+    for variable in ("XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):  # for the processes that a test starts
+        monkeypatch.setenv(variable, str(home))
     return home
 
 
@@ -109,6 +114,9 @@ def imagej_measures():
 @pytest.fixture(scope="session")
 def server():
     """A running PostgreSQL server."""
+    if port := os.environ.get("MEIBODESK_TEST_PORT"):  # of the one that `.ci/windows` starts outside Wine
+        yield postgresql.RunningServer(int(port))
+        return
     programs = postgresql.find_programs()
     if programs is None:
         pytest.skip("PostgreSQL is not installed")

@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import io
+import os
 import sys
 from pathlib import Path
 
@@ -19,6 +21,7 @@ def main(arguments: list[str] | None = None) -> None:
     """
     if arguments is None:
         arguments = sys.argv[1:]
+        _print_any_name()
         error_log.watch(_report)
         atexit.register(gc.freeze)  # a last collection among torch's objects would take half a second
     collect_rarely()
@@ -34,6 +37,13 @@ def main(arguments: list[str] | None = None) -> None:
     except EXPECTED_ERRORS as error:
         say(describe(error))
         sys.exit(1)
+
+
+def _print_any_name() -> None:
+    """Has Windows write UTF-8 to a pipe or a file, as it does to a console. Its own choice lacks most letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if sys.platform == "win32" and isinstance(stream, io.TextIOWrapper) and "PYTHONIOENCODING" not in os.environ:
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def _report(error: BaseException) -> None:

@@ -12,8 +12,9 @@ from typing import Self
 from uuid import uuid4
 
 from meibodesk.errors import FileError
-from meibodesk.files import digest, folded
+from meibodesk.files import digest, folded, make_folder, move_into_place
 from meibodesk.formats.ledger import LedgerEntry, encode_ledger, read_ledger
+from meibodesk.paths import with_room
 
 UNFINISHED_LEDGER = ".meibodesk-unfinished"
 _STAGING_PREFIX = ".meibodesk-staging-"
@@ -26,9 +27,10 @@ class NewFolder:
 
     def __init__(self, folder: Path) -> None:
         """Creates the folder if need be. Raises `FileError` if it holds more than what an unfinished export left."""
+        make_folder(folder)
+        folder = with_room(folder)
         self._folder = folder
         self._ledger = folder / UNFINISHED_LEDGER
-        folder.mkdir(parents=True, exist_ok=True)
         self._clear_unfinished()
         self.staging = folder / f"{_STAGING_PREFIX}{uuid4().hex[:8]}"
         self._staged_ledger = self.staging / UNFINISHED_LEDGER
@@ -63,7 +65,7 @@ class NewFolder:
         entries = [LedgerEntry(path.relative_to(self.staging).as_posix(), digest(path)) for path in files]
         self._staged_ledger.write_bytes(encode_ledger(entries))
         for path in [self._staged_ledger, *staged]:
-            path.replace(self._folder / path.name)
+            move_into_place(path, self._folder / path.name)
         self.staging.rmdir()
         last_step()
         self._ledger.unlink()

@@ -21,9 +21,10 @@ from typing import IO, Self
 from uuid import uuid4
 
 from meibodesk.errors import FileError
-from meibodesk.files import digest, folded, free_stem
+from meibodesk.files import digest, folded, free_stem, make_folder, move_into_place, require_closed, safe_folder_name
 from meibodesk.formats.ledger import LedgerEntry, append_to_ledger, encode_ledger, read_ledger
 from meibodesk.formats.tables.spreadsheets import ENCODING, Value, csv_cell
+from meibodesk.paths import with_room
 
 LEDGER = ".meibodesk-written"
 _PARTIAL_PREFIX = ".meibodesk-partial-"
@@ -41,9 +42,11 @@ class ResultFolder:
         `places` are the files that a source can have, with {} for its stem. `wholes` are any further files, which are
         about every source. Raises `FileError` if a table, or one of `wholes`, is there and may not be replaced.
         """
+        make_folder(folder)
+        folder = with_room(folder)
         self.folder = folder
         self._columns = columns
-        folder.mkdir(parents=True, exist_ok=True)
+        self._stems_name_folders = any("{}/" in place for place in places)
 
         entries = read_ledger(folder / LEDGER)
         self._hashes_by_name: dict[str, set[str]] = defaultdict(set)
@@ -95,6 +98,8 @@ class ResultFolder:
 
         `source` is any text that tells one source file from another. The stem's files from an earlier run are deleted.
         """
+        if self._stems_name_folders:
+            wanted_stem = safe_folder_name(wanted_stem)
         stem = free_stem(wanted_stem, lambda candidate: self._is_taken(candidate, source))
         self._claimed_stems.add(folded(stem))
         for path in self._files_by_stem.get(folded(stem), []):
@@ -167,6 +172,7 @@ class ResultFolder:
 
     def _check_replaceable(self, name: str, kind: str) -> None:
         path = self.folder / name
+        require_closed(path)
         if not self._is_replaceable(path):
             raise FileError(path, f"this {kind} was edited or is not MeiboDesk's; choose another folder")
 
@@ -204,13 +210,13 @@ class ResultFolder:
         """
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f"{_PARTIAL_PREFIX}{uuid4().hex[:8]}")
+        partial = with_room(path.parent) / f"{_PARTIAL_PREFIX}{uuid4().hex[:8]}"
         try:
             yield partial
             if to_disk:
                 with partial.open("rb+") as written:
                     os.fsync(written)
-            partial.replace(path)
+            move_into_place(partial, path)
             self._written_names.add(folded(name))
         finally:
             partial.unlink(missing_ok=True)

@@ -15,7 +15,8 @@ from sqlalchemy import URL, Connection
 
 from meibodesk import __version__
 from meibodesk.errors import FileError
-from meibodesk.files import digest, replacing, write_whole
+from meibodesk.files import digest, make_folder, replacing, write_whole
+from meibodesk.paths import with_room
 from meibodesk.study import database, logins
 from meibodesk.study.schema import SCHEMA_VERSION
 from meibodesk.study.terms import MARKER, is_study
@@ -51,16 +52,20 @@ class Marker:
 
 
 class Study:
-    """An open study. Get one from `open` or `open_or_create`, and close it or use it as a context manager."""
+    """An open study. Get one from `open` or `open_or_create`, and close it or use it as a context manager.
+
+    `folder` is its path as people know it. Reach the files within it from `root`, which also works if it lies deep.
+    """
 
     def __init__(self, folder: Path, marker: Marker) -> None:
         self.folder = folder.absolute()
+        self.root = with_room(self.folder)
         self.marker = marker
         self.engine = database.connect(self._database_location())
 
     def _database_location(self) -> Path | URL:
         if not self.marker.database:
-            return self.folder / LOCAL_DATABASE
+            return self.root / LOCAL_DATABASE
         url = database.server_url(self.marker.database)
         return url.set(username=os.environ.get(LOGIN_VARIABLE) or url.username)
 
@@ -68,7 +73,7 @@ class Study:
     def open(cls, folder: Path) -> Self:
         """Opens a study, and migrates one from an older release. One from a newer release is refused, untouched."""
         study = cls(folder, read_marker(folder))
-        if not study.marker.database and not (folder / LOCAL_DATABASE).is_file():
+        if not study.marker.database and not (study.root / LOCAL_DATABASE).is_file():
             raise FileError(folder / LOCAL_DATABASE, "the study's database is missing")
         try:
             study._bring_up_to_date()
@@ -98,7 +103,7 @@ class Study:
                 logins.require_owner(db, "open the study for the first time with this release")
                 database.migrate(db)
                 logins.grant_rights(db)
-            write_whole(self.folder / MARKER, replace(self.marker, release=__version__).encode())
+            write_whole(self.root / MARKER, replace(self.marker, release=__version__).encode())
 
     def __enter__(self) -> Self:
         return self
@@ -134,10 +139,10 @@ class Study:
             return False  # a team can save while the shared drive is away
 
     def existing_folder(self) -> Path:
-        """Returns the folder, to put files in. Raises if it has gone, as writing a file would make it again."""
+        """Returns `root`, to put files in. Raises if it has gone, as writing a file would make it again."""
         if not is_study(self.folder):
             raise FileError(self.folder, database.FOLDER_GONE)
-        return self.folder
+        return self.root
 
     @property
     def name(self) -> str:
@@ -145,11 +150,11 @@ class Study:
 
     @property
     def runs_folder(self) -> Path:
-        return self.folder / RUNS_FOLDER
+        return self.root / RUNS_FOLDER
 
     def original_path(self, original: str) -> Path:
         """Returns the path of a stored original. Its first two characters name its folder, to keep folders small."""
-        return self.folder / ORIGINALS_FOLDER / original[:2] / original
+        return self.root / ORIGINALS_FOLDER / original[:2] / original
 
     def read_original(self, original: str, name: str, read: Callable[[Path], Content]) -> Content:
         """Reads a stored original with `read`. A fault is reported with `name`, which the user knows the file by."""
@@ -201,27 +206,28 @@ def _create(folder: Path) -> None:
     """Makes a folder a study. The marker is written last, so a creation that was cut short is finished by the next."""
     if folder.is_file():
         raise FileError(folder, "a study is a folder, and this is a file")
-    folder.mkdir(parents=True, exist_ok=True)
-    if (folder / RESTORE_MARK).exists():
+    make_folder(folder)
+    root = with_room(folder)
+    if (root / RESTORE_MARK).exists():
         raise FileError(folder, "a restore into this folder was cut short; run it again")
-    (folder / LOCAL_DATABASE).touch()
-    engine = database.connect(folder / LOCAL_DATABASE)
+    (root / LOCAL_DATABASE).touch()
+    engine = database.connect(root / LOCAL_DATABASE)
     with database.transaction(engine, str(folder), writes=True) as db:
         _refuse_newer(folder, database.schema_version(db))
         database.migrate(db)
         study_id = database.setting(db, ID_SETTING) or uuid4().hex
         database.put_setting(db, ID_SETTING, study_id)
-    write_whole(folder / MARKER, Marker(study_id).encode())
+    write_whole(root / MARKER, Marker(study_id).encode())
 
 
 def read_marker(folder: Path) -> Marker:
     """Reads a study's marker. Raises `FileError` if it is missing, damaged or from a newer release."""
-    if not folder.exists():
+    if not with_room(folder).exists():
         raise FileError(folder, "there is no such study")
     if not is_study(folder):
         raise FileError(folder, f"not a study: it has no {MARKER}")
     try:
-        fields = json.loads((folder / MARKER).read_bytes())
+        fields = json.loads((with_room(folder) / MARKER).read_bytes())
         if fields["format"] > MARKER_FORMAT:
             raise FileError(folder, f"the study is from MeiboDesk {fields['release']}, a newer release; please upgrade")
         return Marker(**fields)

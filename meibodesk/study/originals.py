@@ -1,6 +1,6 @@
 """Whether a stored original is still the file that was imported."""
 
-from meibodesk.errors import FileError
+from meibodesk.errors import FileError, cause_of
 from meibodesk.files import digest
 from meibodesk.study.folder import Study
 
@@ -16,5 +16,5 @@ def verify_original(study: Study, original: str, name: str) -> None:
         else:
             return
     except OSError as error:
-        raise FileError(path, f"the stored copy of {name} cannot be read: {error.strerror}") from None
+        raise FileError(path, f"the stored copy of {name} cannot be read: {cause_of(error)}") from None
     raise FileError(path, f"the stored copy of {name} {fault}; import that file again to mend it")

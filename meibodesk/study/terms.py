@@ -11,12 +11,13 @@ from typing import Any
 from meibodesk.errors import MeiboDeskError
 from meibodesk.layers import Layer
 from meibodesk.lids.terms import Eye, Lid
+from meibodesk.paths import with_room
 
 MARKER = "study.json"  # the file that makes a folder a study
 
 
 def is_study(folder: Path) -> bool:
-    return (folder / MARKER).is_file()
+    return (with_room(folder) / MARKER).is_file()
 
 
 class Kind(StrEnum):

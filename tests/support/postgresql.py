@@ -24,13 +24,28 @@ def free_port():
         return probe.getsockname()[1]
 
 
-class Server:
+class RunningServer:
+    """A server on loopback that lets the user `lab` in."""
+
+    def __init__(self, port):
+        self.port = port
+
+    def new_database(self, encoding="UTF8"):
+        """Creates an empty database, and returns its address."""
+        server = f"postgresql://lab@127.0.0.1:{self.port}"
+        name = f"study_{uuid4().hex}"
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as db:
+            db.execute(f"CREATE DATABASE {name} ENCODING {encoding} TEMPLATE template0")
+        return f"{server}/{name}"
+
+
+class Server(RunningServer):
     """A server on loopback, which keeps its data in `folder`. A test may stop it and start it again."""
 
     def __init__(self, programs, folder):
+        super().__init__(free_port())
         self.programs = programs
         self.folder = folder
-        self.port = free_port()
         self.user = None
         if os.name == "posix" and os.geteuid() == 0:  # PostgreSQL refuses to run as root
             self.user = "postgres"
@@ -48,11 +63,3 @@ class Server:
     def stop(self):
         """Stops the server at once, as a crash would."""
         self.run("pg_ctl", "-w", "-m", "immediate", "stop")
-
-    def new_database(self, encoding="UTF8"):
-        """Creates an empty database, and returns its address."""
-        server = f"postgresql://lab@127.0.0.1:{self.port}"
-        name = f"study_{uuid4().hex}"
-        with psycopg.connect(f"{server}/postgres", autocommit=True) as db:
-            db.execute(f"CREATE DATABASE {name} ENCODING {encoding} TEMPLATE template0")
-        return f"{server}/{name}"

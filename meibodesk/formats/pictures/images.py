@@ -25,7 +25,7 @@ import numpy as np
 from PIL import BmpImagePlugin, ExifTags, Image, JpegImagePlugin, PngImagePlugin, UnidentifiedImageError
 
 from meibodesk.arrays import Array
-from meibodesk.errors import FileError, describe
+from meibodesk.errors import FileError, cause_of, describe
 from meibodesk.formats.pictures import depth, tiff
 from meibodesk.formats.pictures.orientation import ALREADY_UPRIGHT, upright_matrix, upright_pixels, upright_size
 from meibodesk.formats.pictures.stored_pixels import StoredPixels, check_size, notes_on_unused, without_alpha
@@ -234,7 +234,7 @@ def _reading(path: Path) -> Iterator[_Reader]:
     except Exception as error:  # each codec fails on bad bytes in its own way
         # Pillow raises OSError for bad bytes too. Only the system's own errors name a file.
         if isinstance(error, OSError) and error.filename:
-            raise FileError(path, error.strerror) from None
+            raise FileError(path, cause_of(error)) from None
         raise FileError(path, f"the image is damaged ({describe(error)})") from None
 
 

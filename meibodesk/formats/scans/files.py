@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from meibodesk.arrays import Array
-from meibodesk.errors import FileError, describe
+from meibodesk.errors import FileError, cause_of
 from meibodesk.formats.scans import obj, pcd, ply, stl, xyz
 from meibodesk.formats.scans.contents import Contents
 from meibodesk.jaws.labelling import REMOVED, Labelling
@@ -73,7 +73,7 @@ def read_scan(path: Path) -> Contents:
     except ValueError as error:
         raise FileError(path, error) from None
     except OSError as error:
-        raise FileError(path, error.strerror or describe(error)) from None
+        raise FileError(path, cause_of(error)) from None
 
 
 def likely_units(scan: Scan) -> Units:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from meibodesk.files import free_stem
+from meibodesk.files import free_stem, safe_folder_name
 from meibodesk.gui.core.study_window import StudyWindow
 from meibodesk.study.folder import BACKUPS_FOLDER
 from meibodesk.study.terms import is_study
@@ -37,5 +37,5 @@ def restore_backup(window: StudyWindow, then_open: Callable[[Path], object]) -> 
     if not parent_name:
         return
     parent = Path(parent_name)
-    folder = parent / free_stem(archive.stem, lambda stem: not may_restore_into(parent / stem))
+    folder = parent / free_stem(safe_folder_name(archive.stem), lambda stem: not may_restore_into(parent / stem))
     window.jobs.start(folder, Restore(archive), lambda _finished: then_open(folder))

@@ -27,7 +27,7 @@ _NAME_FORMAT = "records-%Y-%m-%d-%H%M%S-UTC.zip"
 def automatic_backups(study: Study) -> dict[datetime, Path]:
     """Returns the study's automatic backups by their times, the newest first."""
     by_time = {}
-    for path in (study.folder / BACKUPS_FOLDER).glob("*.zip"):
+    for path in (study.root / BACKUPS_FOLDER).glob("*.zip"):
         with suppress(ValueError):  # someone's own file
             by_time[datetime.strptime(path.name, _NAME_FORMAT)] = path
     return dict(sorted(by_time.items(), reverse=True))
@@ -45,7 +45,7 @@ def is_backup_due(study: Study) -> bool:
         return False
     if study.marker.database:
         return True
-    last_written = datetime.fromtimestamp((study.folder / LOCAL_DATABASE).stat().st_mtime, UTC)
+    last_written = datetime.fromtimestamp((study.root / LOCAL_DATABASE).stat().st_mtime, UTC)
     return last_written.replace(tzinfo=None) >= newest_time
 
 
@@ -70,7 +70,7 @@ def back_up_if_due(study: Study) -> None:
 def back_up_records(study: Study) -> None:
     """Makes an automatic backup, and deletes those that it outdates. The caller holds `backups_lock`."""
     compact(study)
-    folder = study.folder / BACKUPS_FOLDER
+    folder = study.root / BACKUPS_FOLDER
     archive = folder / schema.now().strftime(_NAME_FORMAT)
     with records_copy(study, fallback=folder) as copy:
         with writing_to(copy, name=str(study.folder)) as db:

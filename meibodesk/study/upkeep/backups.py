@@ -13,7 +13,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from meibodesk.errors import FileError
-from meibodesk.files import replacing, write_whole
+from meibodesk.files import make_folder, move_into_place, replacing, write_whole
+from meibodesk.paths import with_room
 from meibodesk.progress import Event, Finished, Produced, Progress
 from meibodesk.study.folder import (
     BACKUPS_FOLDER,
@@ -45,7 +46,7 @@ def back_up(study: Study, archive: Path) -> Iterator[Event]:
     compact(study)
     with records_copy(study, fallback=archive.parent) as copy:
         is_whole = yield from check_records(study, writing_to(copy, name=str(study.folder)))
-        yield from write_backup(study, copy, archive, stored_files(study.folder))
+        yield from write_backup(study, copy, archive, stored_files(study.root))
     if is_whole:
         yield Finished(f"Backed {study.name} up to {archive}.")
     else:
@@ -64,10 +65,10 @@ def write_backup(study: Study, records: Path, archive: Path, files: list[Path] |
                 for done, path in enumerate(files or []):
                     yield Progress("Backing up", done, len(files or []))
                     if path.exists():  # a run that has just ended deletes its checkpoints
-                        backup.write(path, path.relative_to(study.folder))
+                        backup.write(path, path.relative_to(study.root))
             output.flush()
             os.fsync(output)
-        unfinished.replace(archive)
+        move_into_place(unfinished, archive)
 
 
 def stored_files(folder: Path) -> list[Path]:
@@ -80,6 +81,7 @@ def stored_files(folder: Path) -> list[Path]:
 
 def may_restore_into(folder: Path) -> bool:
     """Says whether a folder is new or empty, or holds only a restore that was cut short."""
+    folder = with_room(folder)
     if not folder.exists():
         return True
     if (folder / RESTORE_MARK).exists():
@@ -92,7 +94,7 @@ def restore(archive: Path, folder: Path) -> Iterator[Event]:
     if not may_restore_into(folder):
         raise FileError(folder, "the folder is not empty; restore into a new one")
     try:
-        with zipfile.ZipFile(archive) as backup:
+        with zipfile.ZipFile(with_room(archive.parent) / archive.name) as backup:
             yield from _unpack(backup, archive, folder)
     except (zipfile.BadZipFile, zlib.error) as error:
         raise FileError(archive, f"the backup is damaged ({error})") from None
@@ -105,22 +107,24 @@ def _unpack(backup: zipfile.ZipFile, archive: Path, folder: Path) -> Iterator[Pr
     if MARKER not in names or LOCAL_DATABASE not in names or len(names) > MAX_FILES_IN_BACKUP:
         raise FileError(archive, "not a MeiboDesk backup")
     members = [member for member in backup.infolist() if member.filename != MARKER]
-    home = archive.absolute().parent.parent
+    home = with_room(archive.absolute().parent.parent)
     is_automatic = backup.comment == _RECORDS_ONLY
     if is_automatic and not (home / ORIGINALS_FOLDER).is_dir():
         advice = f"put it back in its study's folder `{BACKUPS_FOLDER}`, so that they can be taken from there"
         raise FileError(archive, f"an automatic backup has no pictures; {advice}")
 
-    _begin_restore(folder)
-    if sum(member.file_size for member in members) > shutil.disk_usage(folder).free:
+    make_folder(folder)
+    root = with_room(folder)
+    _begin_restore(root)
+    if sum(member.file_size for member in members) > shutil.disk_usage(root).free:
         raise FileError(archive, f"there is too little free space in {folder}")
     for done, member in enumerate(members):
         yield Progress("Restoring", done, len(members))
-        backup.extract(member, folder)
+        backup.extract(member, root)
     if is_automatic:
-        yield from _copy_stored_files(home, folder)
-    write_whole(folder / MARKER, backup.read(MARKER))
-    (folder / RESTORE_MARK).unlink()
+        yield from _copy_stored_files(home, root)
+    write_whole(root / MARKER, backup.read(MARKER))
+    (root / RESTORE_MARK).unlink()
 
 
 def _copy_stored_files(home: Path, folder: Path) -> Iterator[Progress]:
@@ -137,7 +141,6 @@ def _copy_stored_files(home: Path, folder: Path) -> Iterator[Progress]:
 
 def _begin_restore(folder: Path) -> None:
     """Marks a folder as being restored, and deletes what an earlier attempt unpacked there."""
-    folder.mkdir(parents=True, exist_ok=True)
     (folder / RESTORE_MARK).touch()
     (folder / LOCAL_DATABASE).unlink(missing_ok=True)
     for name in STORED_FOLDERS:

@@ -78,7 +78,7 @@ def _file_checks(study: Study, db: Connection) -> list[Callable[[], object]]:
         for folder in runs.run_folders(study, task):
             if folder.name != current and (folder / INFO_FILE).exists():  # a run that has not finished has no model
                 checks.append(partial(_verify_model, folder))
-    for snapshot in (study.folder / SNAPSHOTS_FOLDER).glob("[!.]*.json"):
+    for snapshot in (study.root / SNAPSHOTS_FOLDER).glob("[!.]*.json"):
         checks.append(partial(read_json, snapshot, dict[str, object]))
     return checks
 

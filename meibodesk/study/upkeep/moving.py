@@ -11,7 +11,7 @@ import sqlalchemy as sql
 from sqlalchemy import URL, Connection
 
 from meibodesk.errors import FileError, MeiboDeskError
-from meibodesk.files import write_whole
+from meibodesk.files import move_into_place, write_whole
 from meibodesk.progress import Event, Finished, Progress
 from meibodesk.study import database, logins, schema
 from meibodesk.study.folder import ARRIVING_SETTING, ID_SETTING, LOCAL_DATABASE, MOVED_SETTING, Study
@@ -37,13 +37,13 @@ def move_study(study: Study, address: str | None) -> Iterator[Event]:
                 _copy_to_server(source, url, study.marker.id)
             else:
                 _copy_into_folder(source, study)
-            write_whole(study.folder / MARKER, marker.encode())
+            write_whole(study.root / MARKER, marker.encode())
             database.put_setting(source, MOVED_SETTING, value=True)  # a window that is still open must not write here
     else:
         with study.reading() as db:
             if not database.setting(db, ARRIVING_SETTING):
                 raise FileError(study.folder, "the study already uses that database")
-    with writing_to(url or study.folder / LOCAL_DATABASE) as target:
+    with writing_to(url or study.root / LOCAL_DATABASE) as target:
         database.delete_setting(target, ARRIVING_SETTING)
     yield Finished(f"{study.name} now keeps its records in {marker.database or 'its own folder'}.")
 
@@ -76,15 +76,15 @@ def _is_unfinished_copy(db: Connection, study_id: str) -> bool:
 
 def _copy_into_folder(source: Connection, study: Study) -> None:
     """Copies a database into the study's SQLite file. The file that an earlier move left there is kept, renamed."""
-    local = study.folder / LOCAL_DATABASE
+    local = study.root / LOCAL_DATABASE
     with scratch_folder(study.cache_path("copies", "")) as scratch:
         copy = scratch / LOCAL_DATABASE
         copy_to_file(source, copy, str(study.folder))
         with writing_to(copy) as target:
             database.put_setting(target, ARRIVING_SETTING, value=True)
         if local.exists():
-            local.rename(_name_for_left_database(study.folder))
-        copy.replace(local)
+            move_into_place(local, _name_for_left_database(study.root))
+        move_into_place(copy, local)
 
 
 def _name_for_left_database(folder: Path) -> Path:

@@ -8,12 +8,15 @@ from uuid import uuid4
 
 from filelock import FileLock
 
+from meibodesk.paths import with_room
+
 _PREFIX = ".meibodesk-unfinished-"
 
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
     """Gives a new, hidden folder in `parent`, which is deleted at the end. A lock beside it shows that it is in use."""
+    parent = with_room(parent)
     parent.mkdir(parents=True, exist_ok=True)
     delete_abandoned(parent)
     folder = parent / f"{_PREFIX}{uuid4().hex[:8]}"

@@ -237,7 +237,7 @@ def measure_record(study: Study, record: Record, grade_model: GradeModel | None 
 
 
 def snapshot_names(study: Study) -> list[str]:
-    visible_files = (study.folder / SNAPSHOTS_FOLDER).glob("[!.]*.json")
+    visible_files = (study.root / SNAPSHOTS_FOLDER).glob("[!.]*.json")
     return sorted(path.stem for path in visible_files)
 
 
@@ -248,7 +248,7 @@ def _snapshot_path(study: Study, name: str) -> Path:
         if folded(existing) == folded(stem):
             stem = existing
             break
-    return study.folder / SNAPSHOTS_FOLDER / f"{stem}.json"
+    return study.root / SNAPSHOTS_FOLDER / f"{stem}.json"
 
 
 def read_snapshot(study: Study, name: str) -> Snapshot:

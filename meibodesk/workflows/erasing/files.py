@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from meibodesk.files import require_closed
 from meibodesk.formats.json_files import read_json, write_json
 from meibodesk.formats.tables.spreadsheets import ENCODING, csv_cell, write_csv
 from meibodesk.study.cases import Case
@@ -35,7 +36,7 @@ _UNFINISHED_FILES = "." + "[0-9a-f]" * 32 + "*"
 
 def clean_snapshots(study: Study, erasure: Erasure) -> Iterator[str]:
     """Takes the cases out of each snapshot, and says so in its methods. Yields the names of those that it changes."""
-    for path in sorted((study.folder / SNAPSHOTS_FOLDER).glob("[!.]*.json")):
+    for path in sorted((study.root / SNAPSHOTS_FOLDER).glob("[!.]*.json")):
         snapshot = read_json(path, Snapshot)
         kept = [
             record
@@ -54,9 +55,19 @@ def clean_snapshots(study: Study, erasure: Erasure) -> Iterator[str]:
         yield snapshot.name
 
 
+def require_keys_closed(study: Study) -> None:
+    """Raises `OSError` if a key is open in Excel. A second try could not report on the keys that were cleaned."""
+    for path in _keys(study):
+        require_closed(path)
+
+
+def _keys(study: Study) -> list[Path]:
+    return sorted((study.root / KEYS_FOLDER).glob("[!.]*.csv"))
+
+
 def clean_keys(study: Study, erasure: Erasure) -> Iterator[str]:
     """Takes the cases out of the keys of de-identified exports. Yields, for each, how to find them in that export."""
-    for path in sorted((study.folder / KEYS_FOLDER).glob("[!.]*.csv")):
+    for path in _keys(study):
         with path.open(encoding=ENCODING, newline="") as file:
             reader = csv.DictReader(file)
             rows = list(reader)
@@ -81,7 +92,7 @@ def _is_erased(row: dict[str, str], erasure: Erasure) -> bool:
 def clean_cache(study: Study, remaining: Collection[Case]) -> None:
     """Empties the cache, except for the remaining lids' evidence, which only drawing them again would bring back."""
     kept = {evidence_path(study, case.id) for case in remaining}
-    for path in sorted((study.folder / CACHE_FOLDER).rglob("*"), reverse=True):
+    for path in sorted((study.root / CACHE_FOLDER).rglob("*"), reverse=True):
         if not path.is_dir() and path not in kept:
             path.unlink(missing_ok=True)
 
@@ -90,25 +101,25 @@ def delete_originals(study: Study, erased: Collection[str], in_use: Collection[s
     """Deletes the erased originals, and whatever interrupted jobs have left anywhere, as that may be a copy of one."""
     for original in erased:
         study.original_path(original).unlink(missing_ok=True)
-    unused = [path for path in (study.folder / ORIGINALS_FOLDER).glob("*/*") if path.name not in in_use]
-    for path in [*unused, *study.folder.rglob(_UNFINISHED_FILES)]:
+    unused = [path for path in (study.root / ORIGINALS_FOLDER).glob("*/*") if path.name not in in_use]
+    for path in [*unused, *study.root.rglob(_UNFINISHED_FILES)]:
         if path.exists() and time.time() - path.stat().st_mtime > ABANDONED_AFTER_SECONDS:
             _delete(path)
 
 
 def delete_older_databases(study: Study) -> None:
     """Deletes the automatic backups, and the SQLite files that moves have left. The caller holds `backups_lock`."""
-    older = [*automatic_backups(study).values(), *study.folder.glob(LEFT_DATABASES)]
+    older = [*automatic_backups(study).values(), *study.root.glob(LEFT_DATABASES)]
     if study.marker.database:
-        older += study.folder.glob(f"{LOCAL_DATABASE}*")
+        older += study.root.glob(f"{LOCAL_DATABASE}*")
     for path in older:
         path.unlink()
-    delete_abandoned(study.folder / BACKUPS_FOLDER)
+    delete_abandoned(study.root / BACKUPS_FOLDER)
 
 
 def peoples_archives(study: Study) -> list[Path]:
     """Returns the zip files that people have put in the study's folder. They may be backups, and are left alone."""
-    archives = [*study.folder.glob("*.zip"), *(study.folder / BACKUPS_FOLDER).glob("*.zip")]
+    archives = [*study.root.glob("*.zip"), *(study.root / BACKUPS_FOLDER).glob("*.zip")]
     return sorted(set(archives) - set(automatic_backups(study).values()))
 
 

@@ -30,6 +30,7 @@ def erase(study: Study, request: Erase, person: Person) -> Iterator[Event]:
     """Destroys a subject or some cases, and ends with a report of what is left for people to do."""
     yield Progress("Erasing")  # the only moment at which the job can be cancelled
     runs.refuse_while_training(study)
+    files.require_keys_closed(study)
     with study.reading() as db:
         logins.require_owner(db, "erase")
     try:

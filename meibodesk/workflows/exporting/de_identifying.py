@@ -42,7 +42,7 @@ class DeIdentifier:
         self._device_codes: dict[str, str] = {}
         self.records = [self._cleaned(record) for record in SystemRandom().sample(shared, len(shared))]
         self._first_visits = _first_visits(records)  # of all, or a second visit could become the first
-        self._key_path = study.folder / KEYS_FOLDER / f"{schema.now():%Y%m%d-%H%M%S-%f}.csv"
+        self._key_path = study.root / KEYS_FOLDER / f"{schema.now():%Y%m%d-%H%M%S-%f}.csv"
         self._key_rows: list[list[Value]] = [["stem", "subject", "real_image", "real_subject"]]
 
         self._stems: dict[int, str] = {}

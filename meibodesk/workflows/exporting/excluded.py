@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from meibodesk.paths import as_shown
 from meibodesk.progress import Notice
 from meibodesk.study.cases import Case
 from meibodesk.study.exclusions import ADVICE_ON_COPIES, Exclusions
@@ -32,4 +33,5 @@ def notices_on_excluded(exported: Sequence[Case], exclusions: Exclusions, left_o
 
 
 def notice_on_leftover(path: Path) -> Notice:
-    return Notice(f"{path}: it may show an excluded case, but was left, as it was edited or is not MeiboDesk's")
+    cause = "it may show an excluded case, but was left, as it was edited or is not MeiboDesk's"
+    return Notice(f"{as_shown(path)}: {cause}")

@@ -15,6 +15,7 @@ from meibodesk.formats.outlines.interface import RoiSet
 from meibodesk.formats.pictures.images import StoredFrame, is_dicom
 from meibodesk.formats.pictures.orientation import ALREADY_UPRIGHT
 from meibodesk.formats.result_folder import ResultFolder
+from meibodesk.paths import as_shown
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
 from meibodesk.study.cases import Case
 from meibodesk.study.exclusions import Exclusions
@@ -124,7 +125,8 @@ class _LidExport:
         same_picture = {self._picture_folder / (stem + suffix) for suffix in (picture.original.suffix, ".png")}
         self._folder.take_back(source_of(case), lambda earlier: earlier in same_picture and earlier != name)
         if not self._folder.put_unless_taken(str(name), picture.content(), source_of(case)):
-            yield Failure(f"{self._folder.folder / name}: another picture has this name, and was left as it is")
+            path = as_shown(self._folder.folder / name)
+            yield Failure(f"{path}: another picture has this name, and was left as it is")
         self._blanked_count += bool(picture.hidden)
 
     def closing_notices(self) -> Iterator[Notice]:

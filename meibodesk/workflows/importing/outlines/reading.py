@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from meibodesk.errors import FileError, MeiboDeskError, describe
+from meibodesk.errors import FileError, MeiboDeskError, cause_of, describe
 from meibodesk.formats.json_files import first_fault
 from meibodesk.formats.outlines import gland_masks
 from meibodesk.formats.outlines.areas import check_count
@@ -83,7 +83,7 @@ def _as_file_error(path: Path) -> Iterator[None]:
         raise FileError(path, f"the file is damaged ({first_fault(error)})") from None
     except Exception as error:  # each parser fails on bad bytes in its own way
         if isinstance(error, OSError) and error.filename and error.strerror:
-            raise FileError(path, error.strerror) from None
+            raise FileError(path, cause_of(error)) from None
         raise FileError(path, f"the file is damaged ({describe(error)})") from None
 
 
