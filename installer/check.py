@@ -31,6 +31,7 @@ from meibodesk.study.terms import Status
 ROOT = Path(__file__).resolve().parent.parent
 LID_COUNT = 12  # enough subjects to train on and to judge by
 FIRST_LID_SEED = 9200
+STUDY_NAME = "étude 眼"
 TIMEOUT_SECONDS = 600
 SCREENSHOT_DELAY_SECONDS = 4  # for the window to show the lid that its worker has drawn
 
@@ -86,7 +87,7 @@ class Lab:
     def start(self, *arguments: str) -> psutil.Popen:
         """Starts `meibodesk` with these arguments, in the lab's folder."""
         command = [self.program, *arguments]
-        return psutil.Popen(command, cwd=self.folder, env=self.environment, stdout=subprocess.PIPE, text=True)
+        return psutil.Popen(command, cwd=self.folder, env=self.environment, stdout=subprocess.PIPE, encoding="utf-8")
 
     def run(self, *arguments: str) -> str:
         """Runs `meibodesk` with these arguments, requires it to succeed, and returns what it printed."""
@@ -97,7 +98,7 @@ class Lab:
 
     def require_no_logged_error(self) -> None:
         for path in self.folder.glob("home/**/errors.log"):
-            log = path.read_text()
+            log = path.read_text("utf-8")
             require("Error" not in log and "error" not in log, log)
 
 
@@ -131,12 +132,17 @@ def check_doctor(lab: Lab) -> None:
 def check_analyze(lab: Lab) -> None:
     """Checks that the lid model finds about the right number of glands."""
     lab.run("analyze", "lids/lid 0.png", "--out", "one")
-    with (lab.folder / "one" / "images.csv").open(encoding="utf-8-sig") as file:
-        (row,) = csv.DictReader(file)
-    count = int(row["gland_count"])
+    count = gland_count_in(lab.folder / "one")
     true_count = len(generate_lid(FIRST_LID_SEED).annotation.glands)
     is_close = abs(count - true_count) <= MAX_GLAND_COUNT_ERROR_SHARE * true_count
     require(is_close, f"{count} glands were found of {true_count}")
+
+
+def gland_count_in(results: Path) -> int:
+    """Returns the number of glands of the one lid in a folder of results."""
+    with (results / "images.csv").open(encoding="utf-8-sig") as file:
+        (row,) = csv.DictReader(file)
+    return int(row["gland_count"])
 
 
 def check_teeth(lab: Lab) -> None:
@@ -154,7 +160,7 @@ def check_teeth(lab: Lab) -> None:
 
 def check_window(lab: Lab) -> None:
     """Checks that the window has its workers import a lid and draw it, in a study whose name is not ASCII."""
-    with Study.open_or_create(lab.folder / "étude 眼") as study:
+    with Study.open_or_create(lab.folder / STUDY_NAME) as study:
         window = lab.start(study.folder.name, "lids/lid 1.png")
         try:
             wait_until_drawn(lab, study, window)
@@ -192,6 +198,25 @@ def terminate_with_children(process: psutil.Popen) -> None:
     process.communicate()
 
 
+def check_export(lab: Lab) -> None:
+    """Checks that the window exports the lid that `check_window` had it draw."""
+    python = Path(sys.executable)
+    if sys.platform == "win32":
+        python = python.with_name("pythonw.exe")  # as the Start menu does
+    command = [python, "-I", ROOT / "installer" / "export_from_window.py", STUDY_NAME]
+    window = psutil.Popen(command, cwd=lab.folder, env=lab.environment)
+    try:
+        require(window.wait(TIMEOUT_SECONDS) == 0, "the window's export failed")
+    except psutil.TimeoutExpired:
+        require(False, "the window's export hangs")
+    finally:
+        terminate_with_children(window)
+
+    out = lab.folder / f"{STUDY_NAME} export"
+    require((out / "glands" / "lid 1.png").exists(), "the window exported no mask")
+    require(gland_count_in(out) > 0, "the window's table has no glands")
+
+
 def check_training(lab: Lab) -> None:
     """Checks that training runs and makes a model. It learns from the model's own outlines, so it shows no more."""
     lab.run("analyze", "lids", "--out", "masks")
@@ -202,7 +227,7 @@ def check_training(lab: Lab) -> None:
     lab.run("check", "study")
 
 
-QUICK_CHECKS = [check_files, check_manual, check_analyze, check_teeth, check_window]
+QUICK_CHECKS = [check_files, check_manual, check_analyze, check_teeth, check_window, check_export]
 ALL_CHECKS = [check_doctor, *QUICK_CHECKS, check_training]
 
 
