@@ -99,7 +99,8 @@ main_window.MainWindow = failing_window
 main()
 """
 
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="the log is redirected as on Linux")
+LOG = "MeiboDesk/Logs/errors.log" if sys.platform == "win32" else "MeiboDesk/log/errors.log"
+redirected = pytest.mark.skipif(sys.platform == "darwin", reason="the log is not redirected for macOS")
 
 
 @pytest.fixture
@@ -112,36 +113,37 @@ def faulty(tmp_path):
     Study.open_or_create(tmp_path / PATIENT).close()
 
     def run(*arguments, **variables):
-        places = dict.fromkeys(("PYTHONPATH", "XDG_STATE_HOME", "XDG_CONFIG_HOME"), str(tmp_path))
+        names = ("PYTHONPATH", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA")
+        places = dict.fromkeys(names, str(tmp_path))
         command = [sys.executable, *arguments, tmp_path / PATIENT]
-        ran = subprocess.run(command, env=os.environ | places | variables, capture_output=True, text=True, timeout=120)
-        (log,) = (path.read_text("utf-8") for path in (tmp_path / "MeiboDesk" / "log").iterdir())
+        ran = subprocess.run(command, env=os.environ | places | variables, capture_output=True, encoding="utf-8", timeout=120)
+        (log,) = (path.read_text("utf-8") for path in (tmp_path / LOG).parent.iterdir())
         assert not [word for word in ("Zq_", "_1957", "rosacea", "nowhere") if word in log]
         return ran, log
 
     return run
 
 
-@on_linux
+@redirected
 def test_a_command_says_one_line_and_logs_where_but_not_whom(faulty, tmp_path):
     ran, log = faulty("-m", "meibodesk", "check")
     (line,) = ran.stderr.splitlines()
     assert ran.returncode == 1
     assert line.startswith("Something went wrong")
-    assert line.endswith(str(tmp_path / "MeiboDesk/log/errors.log"))
+    assert line.endswith(str(tmp_path / LOG))
     assert all(kind in log for kind in ("LookupError", "KeyError", "SyntaxError", "FileNotFoundError", "Warning from"))
     assert "meibodesk.workflows.jobs.dispatch, line" in log
 
 
-@on_linux
+@redirected
 def test_a_crash_below_python_is_logged_too(faulty):
     ran, log = faulty("-m", "meibodesk", "check", CRASH="1")
-    assert ran.returncode < 0
+    assert ran.returncode not in (0, 1)
     assert "Aborted" in log
     assert "in run_job" in log
 
 
-@on_linux
+@redirected
 def test_the_window_shows_a_dialog_for_a_fault_in_a_slot_a_thread_or_the_worker(faulty):
     ran, log = faulty("-c", AT_THE_WINDOW)
     details = list(map(json.loads, ran.stdout.splitlines()))
@@ -151,7 +153,7 @@ def test_the_window_shows_a_dialog_for_a_fault_in_a_slot_a_thread_or_the_worker(
     assert all(f"in {place}\n" in log for place in ("in_slot", "in_thread", "in_pool", "in_background", "run_job"))
 
 
-@on_linux
+@redirected
 def test_a_window_that_cannot_start_says_so_in_a_dialog(faulty):
     ran, log = faulty("-c", FAILED_START)
     assert (ran.returncode, ran.stdout) == (1, "True\n")

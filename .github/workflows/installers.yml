@@ -65,6 +65,7 @@ jobs:
           hdiutil attach build/installer/*.dmg -mountpoint "$RUNNER_TEMP/disk"
           ditto "$RUNNER_TEMP/disk/MeiboDesk.app" "$RUNNER_TEMP/MeiboDesk.app"
           folder=$RUNNER_TEMP/MeiboDesk.app/Contents/Resources
+          brew uninstall --force --ignore-dependencies libusb libomp  # as on a Mac without Homebrew
           "$folder/meibodesk-python" installer/check.py "$folder/meibodesk" --screenshot build/installer/window.png
 
       - uses: actions/upload-artifact@v4

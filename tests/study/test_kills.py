@@ -3,12 +3,12 @@
 import subprocess
 import sys
 
-from tests.support.cut_short import needs_fork
+import pytest
 
 KILLS = 30
 
 
-@needs_fork
+@pytest.mark.skipif(sys.platform == "win32", reason="the editors are forked, which Windows cannot do")
 def test_every_finished_edit_survives_a_kill(any_study, pytestconfig):
     command = [sys.executable, "-m", "tests.support.killed_editor", any_study.folder, str(KILLS), "0"]
     printed = subprocess.run(command, check=True, cwd=pytestconfig.rootpath, stdout=subprocess.PIPE).stdout

@@ -1,27 +1,28 @@
 """Running a job in a process that dies at a chosen moment, with no chance to tidy up."""
 
+import multiprocessing
 import os
+import sys
 from importlib import import_module
-
-import pytest
 
 from meibodesk.workflows.jobs.dispatch import run_job
 
 KILLED = 9
-needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="the job that dies is forked")
+# Forking is quicker, but Windows cannot, and on macOS it is not safe once Qt has started.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
 
 def die_in_job(folder, request, at, call_number=1):
     """Runs a job until it calls the function `at`, such as "shutil.rmtree", for the `call_number`th time."""
-    child = os.fork()
-    if child == 0:
-        try:
-            _die_at(at, call_number)
-            list(run_job(folder, request))
-        finally:
-            os._exit(0)
-    _, wait_status = os.waitpid(child, 0)
-    assert os.waitstatus_to_exitcode(wait_status) == KILLED
+    child = multiprocessing.get_context(START_METHOD).Process(target=_run, args=(folder, request, at, call_number))
+    child.start()
+    child.join()
+    assert child.exitcode == KILLED
+
+
+def _run(folder, request, at, call_number):
+    _die_at(at, call_number)
+    list(run_job(folder, request))
 
 
 def _die_at(dotted_name, call_number):

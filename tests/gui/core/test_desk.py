@@ -1,11 +1,14 @@
 """The open case, while other people work on it too, or while its study is gone."""
 
+import pytest
+
 from meibodesk.gui.core import watcher
 from meibodesk.study.removal import remove_cases
 from meibodesk.study.terms import Status
 from meibodesk.study.upkeep.automatic_backups import automatic_backups
 from tests.study.records import delete_a_gland
 from tests.support.lab import FIRST, LEAD, add_case, editor_of, every_case
+from tests.support.postgresql import Server
 
 NOTICING_TIMEOUT_MS = 20 * watcher.LOOK_INTERVAL_MS
 
@@ -45,6 +48,8 @@ def test_an_open_case_closes_when_someone_removes_it(user, study):
 
 
 def test_edits_wait_out_a_lost_connection(start, team_study, server):
+    if not isinstance(server, Server):
+        pytest.skip("under Wine, the server is Linux's and cannot be stopped")
     add_case(team_study)
     user = start().opens(team_study, FIRST)
     server.stop()

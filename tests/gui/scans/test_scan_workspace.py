@@ -15,6 +15,8 @@ from tests.support.synthetic_jaws import add_scan
 
 def test_the_view_of_scans_under_xvfb():
     """Qt's offscreen platform has no OpenGL, so those tests get a display and a process of their own."""
+    if sys.platform != "linux":
+        pytest.skip("Xvfb is Linux's; elsewhere, run tests/opengl on the desktop by setting QT_QPA_PLATFORM")
     if not shutil.which("xvfb-run"):
         pytest.skip("Xvfb is not installed")
     command = ["xvfb-run", "-a", "-s", "-screen 0 1440x900x24", sys.executable, "-m", "pytest", "-q", "tests/opengl"]

@@ -18,7 +18,7 @@ from meibodesk.workflows.jobs.dispatch import run_job
 from meibodesk.workflows.jobs.requests import BackUp, Check, Restore
 from meibodesk.workflows.lids.editing import LidEditor
 from tests.study.records import delete_a_gland, rows_by_table
-from tests.support.cut_short import die_in_job, needs_fork
+from tests.support.cut_short import die_in_job
 from tests.support.lab import FIRST, LEAD, add_case, every_case, failures, finish, without_gland
 
 
@@ -111,7 +111,6 @@ def test_a_study_that_cannot_be_written_is_still_checked_and_backed_up(study, tm
     finish(study, BackUp(tmp_path / "backup.zip"))
 
 
-@needs_fork
 @pytest.mark.parametrize("moment", ["meibodesk.study.upkeep.backups.check_records", "os.fsync"])
 def test_a_killed_backup_leaves_nothing_in_the_temporary_folder_and_the_next_tidies_up(
     study, tmp_path, monkeypatch, moment
@@ -130,7 +129,6 @@ def test_a_killed_backup_leaves_nothing_in_the_temporary_folder_and_the_next_tid
     assert list(study.folder.rglob("*.sqlite")) == [study.folder / LOCAL_DATABASE]
 
 
-@needs_fork
 @pytest.mark.parametrize(
     ("moment", "call_number"), [("shutil.copyfileobj", 1), ("shutil.copyfileobj", 3), ("os.fsync", 1)]
 )

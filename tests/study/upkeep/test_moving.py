@@ -9,7 +9,7 @@ from meibodesk.study.folder import Study, read_marker
 from meibodesk.workflows.jobs.dispatch import run_job
 from meibodesk.workflows.jobs.requests import Move
 from tests.study.records import delete_a_gland, rows_by_table
-from tests.support.cut_short import die_in_job, needs_fork
+from tests.support.cut_short import die_in_job
 from tests.support.lab import FIRST, SECOND, add_case, editor_of, finish
 
 
@@ -44,7 +44,6 @@ def test_a_database_that_is_not_utf8_is_refused(study, server, encoding):
     assert read_marker(study.folder).database is None
 
 
-@needs_fork
 @pytest.mark.parametrize(
     ("moment", "call_number"),
     [

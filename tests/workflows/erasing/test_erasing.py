@@ -20,7 +20,7 @@ from meibodesk.workflows.jobs.requests import Check, Erase, Move
 from meibodesk.workflows.lids.measuring import figures_of
 from meibodesk.workflows.lids.stored import evidence_path
 from tests.study.records import rows_by_table
-from tests.support.cut_short import die_in_job, needs_fork
+from tests.support.cut_short import die_in_job
 from tests.support.lab import (
     FIRST,
     LEAD,
@@ -156,7 +156,6 @@ def test_the_databases_that_moves_left_in_the_folder_go_too(study, cli, server):
     assert not any(trace in all_bytes(study.folder) for trace in traces)
 
 
-@needs_fork
 @pytest.mark.parametrize("step", ["files.clean_snapshots", "files.clean_cache", "job.delete_records", "job.compact"])
 def test_a_killed_erasure_is_finished_by_running_it_again(study, cli, step):
     fill(study, cli)

@@ -62,7 +62,7 @@ def as_kills_would_leave(folder):
 @contextmanager
 def room_for(size):
     """Has the system refuse whatever would make a file larger than `size` bytes, as it does on a full disk."""
-    resource = pytest.importorskip("resource")
+    resource = pytest.importorskip("resource", reason="Windows cannot limit the size of a process's files")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
     try:
