@@ -116,7 +116,9 @@ def faulty(tmp_path):
         names = ("PYTHONPATH", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA")
         places = dict.fromkeys(names, str(tmp_path))
         command = [sys.executable, *arguments, tmp_path / PATIENT]
-        ran = subprocess.run(command, env=os.environ | places | variables, capture_output=True, encoding="utf-8", timeout=120)
+        ran = subprocess.run(
+            command, env=os.environ | places | variables, capture_output=True, encoding="utf-8", timeout=120
+        )
         (log,) = (path.read_text("utf-8") for path in (tmp_path / LOG).parent.iterdir())
         assert not [word for word in ("Zq_", "_1957", "rosacea", "nowhere") if word in log]
         return ran, log

@@ -110,6 +110,8 @@ def _sqlite_engine(path: Path) -> Engine:
     def configure(connection: sqlite3.Connection, _: object) -> None:
         connection.isolation_level = None  # the driver is to begin no transaction: `begin` below does
         connection.execute("PRAGMA foreign_keys = ON")
+        # Most builds of SQLite otherwise leave old copies of changed rows in the file, where erasing cannot find them.
+        connection.execute("PRAGMA secure_delete = ON")
 
     @sql.event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:

@@ -21,8 +21,6 @@ _COMPACTING_SETTING = "needs compacting"  # true from an erasure until the datab
 
 def delete_records(db: Connection, erased: Sequence[Case], subject: str | None) -> None:
     """Deletes every row about these cases and, if one is named, about a subject. Call `compact` afterwards."""
-    if db.dialect.name == "sqlite":
-        db.exec_driver_sql("PRAGMA secure_delete = ON")
     case_ids = {case.id for case in erased}
     revision_ids, own_shape_keys = _revisions_and_own_shapes(db, case_ids)
 

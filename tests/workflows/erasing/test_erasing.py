@@ -110,30 +110,27 @@ def all_bytes(folder):
     return b"".join(parts)
 
 
-def everything_in(study, server=None):
+def everything_in(study):
     """Returns the study's folder, and for a team also the files in which the server keeps its tables."""
     content = all_bytes(study.folder)
     if study.marker.database:
         with study.reading() as db:
             db.exec_driver_sql("CHECKPOINT")
-            files = [
-                db.exec_driver_sql(f"SELECT pg_relation_filepath('{name}')").scalar() for name in schema.metadata.tables
-            ]
-        content += b"".join((server.folder / "data" / file).read_bytes() for file in files)
+            for table in schema.metadata.tables:
+                content += db.exec_driver_sql(f"SELECT pg_read_binary_file(pg_relation_filepath('{table}'))").scalar()
     return content
 
 
-def test_no_byte_of_an_erased_subject_remains_and_the_others_are_whole(any_study, cli, request):
-    server = request.getfixturevalue("server") if any_study.marker.database else None
+def test_no_byte_of_an_erased_subject_remains_and_the_others_are_whole(any_study, cli):
     fill(any_study, cli)
     traces = traces_of_subject(any_study)
-    before = everything_in(any_study, server)
+    before = everything_in(any_study)
     assert all(trace in before for trace in traces)
     others_work = editor_of(any_study, LEAD, 1).annotation
 
     status, report, _ = cli("remove", any_study.folder, "--subject", CODE.upper(), "--erase", "--yes")
     assert status == 0
-    after = everything_in(any_study, server)
+    after = everything_in(any_study)
     assert [trace[:40] for trace in traces if trace in after] == []
     assert "de-identified export whose key is" in report
     assert "kept outside the study's folder" in report

@@ -1,7 +1,7 @@
 """Exports that a kill or a full disk cuts short, and exports of originals that are not whole."""
 
 import shutil
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -37,6 +37,12 @@ def contents(folder):
     }
 
 
+def copy_lasting(source, target):
+    """Copies a file, unless it is an open temporary one. Windows lets nobody read that, and deletes it at a kill."""
+    with suppress(PermissionError):
+        shutil.copy2(source, target)
+
+
 @contextmanager
 def as_kills_would_leave(folder):
     """Gives a list that gains a copy of the folder before each move or deletion, and halfway through each write."""
@@ -45,7 +51,8 @@ def as_kills_would_leave(folder):
 
     def copy(path):
         if path.is_relative_to(folder) and path.exists():
-            copies.append(shutil.copytree(folder, folder.with_name(f"killed-{len(copies)}")))
+            target = folder.with_name(f"killed-{len(copies)}")
+            copies.append(shutil.copytree(folder, target, copy_function=copy_lasting))
 
     def write_by_halves(path, content):
         write_bytes(path, content[: len(content) // 2])
