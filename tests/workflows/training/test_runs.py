@@ -158,6 +158,7 @@ def test_ghosts_are_learned_from_an_exported_folder_cross_validated_and_then_dra
     assert rows_of(tmp_path / "out" / "images.csv")[0]["ghost_origin"] == "model"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="torchrun needs libuv, which torch for Windows is built without")
 def test_two_gloo_processes_train_one_model(trained_study):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
