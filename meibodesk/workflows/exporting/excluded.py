@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from meibodesk.formats.result_folder import ResultFolder
+from meibodesk.paths import as_shown
 from meibodesk.progress import Notice
 from meibodesk.study.cases import Case
 from meibodesk.study.exclusions import ADVICE_ON_COPIES, Exclusions
@@ -35,9 +36,8 @@ def notices_on_excluded(exported: Sequence[Case], exclusions: Exclusions, left_o
 
 
 def notice_on_leftover(path: Path) -> Notice:
-    return Notice(
-        f"{path}: it may show an excluded or removed case, but was left, as it was edited or is not MeiboDesk's"
-    )
+    cause = "it may show an excluded or removed case, but was left, as it was edited or is not MeiboDesk's"
+    return Notice(f"{as_shown(path)}: {cause}")
 
 
 def withdraw_removed(study: Study, folder: ResultFolder) -> Iterator[Notice]:
@@ -52,6 +52,6 @@ def notices_on_earlier(folder: ResultFolder) -> Iterator[Notice]:
     """Names the cases that a folder has from earlier exports alone. They may have been erased since."""
     if stems := sorted(folder.earlier_stems):
         yield Notice(
-            f"{folder.folder}: it also has {count_of(len(stems), 'case')} from earlier ({some_of(stems)}). "
+            f"{as_shown(folder.folder)}: it also has {count_of(len(stems), 'case')} from earlier ({some_of(stems)}). "
             "For only the cases of this export, choose a new folder."
         )
