@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -192,9 +193,10 @@ def save_screenshot(path: Path) -> None:
 def terminate_with_children(process: psutil.Popen) -> None:
     if process.poll() is not None:
         return
-    for child in process.children(recursive=True):
-        child.terminate()
-    process.terminate()
+    family = [*process.children(recursive=True), process]
+    for member in family:
+        with suppress(psutil.NoSuchProcess):  # one may end because another has
+            member.terminate()
     process.communicate()
 
 

@@ -12,6 +12,7 @@ from meibodesk.gui.shell.application import make_window
 from meibodesk.progress import Failure
 
 DIALOG_POLL_MS = 100
+ACTIVATION_TIMEOUT_MS = 60_000
 
 
 def confirm_any_dialog() -> None:
@@ -27,7 +28,8 @@ def main(study: Path) -> None:
     window.show()
     window.studies.open_study(study)
     window.activateWindow()
-    QTest.qWaitForWindowActive(window)
+    if not QTest.qWaitForWindowActive(window, ACTIVATION_TIMEOUT_MS):
+        sys.exit("the window did not get the keyboard")
 
     # A dialog runs its own event loop, from which only a timer can call back.
     timer = QTimer(interval=DIALOG_POLL_MS)
@@ -35,6 +37,8 @@ def main(study: Path) -> None:
     timer.start()
     QTest.keyClick(window.windowHandle(), Qt.Key.Key_E, Qt.KeyboardModifier.ControlModifier)
     timer.stop()
+    if not window.jobs.busy:
+        sys.exit("Ctrl+E started no export")
 
     while window.jobs.busy:
         QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
