@@ -208,6 +208,11 @@ def result_revisions(case: Case, approvals: Approvals, approved_only: bool = Fal
     return revision_ids
 
 
+def result_status(case: Case, *, unsettled: bool) -> Status:
+    """Returns the status of those results. Until blind readings are settled, what was submitted is not among them."""
+    return Status.IN_PROGRESS if unsettled and case.status is Status.SUBMITTED else case.status
+
+
 def result_doubt(case: Case, approvals: Approvals) -> str:
     """Returns the doubt about those results. Approved outlines have none, whatever has been drawn since."""
     return "" if approvals.keys() >= {Layer.EYELID, Layer.GLANDS} else case.doubt

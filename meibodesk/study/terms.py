@@ -27,10 +27,6 @@ class Kind(StrEnum):
     SCAN = "scan"
 
 
-# What tables give as the status of a case with open blind readings. Its results are from before those readings.
-UNSETTLED = "unsettled"
-
-
 class Status(StrEnum):
     """How far a case has come. The values are stored, and are also the words that users see."""
 

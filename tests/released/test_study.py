@@ -24,6 +24,8 @@ ANNOTATOR = replace(FIRST, name="annotator")
 PEOPLE = {person.name: person for person in (ANNOTATOR, CLINICIAN, FIRST, LEAD, SECOND)}
 EDITED, BLIND_FROM_EMPTY, UNTOUCHED = 1, 3, 6
 SCANS = WIDE_JAW, NARROW_JAW, RECONSTRUCTION = 7, 8, 9
+# The fourth lid has two blind readings that nobody has settled. The release called its pre-drawing "submitted".
+CORRECTED_STATUS = "/3/status is 'in progress', and was 'submitted'"
 
 
 @pytest.fixture
@@ -120,7 +122,8 @@ def test_its_pictures_are_whole_and_upright_and_can_be_cut_turned_and_doubted(op
 @pytest.mark.parametrize("export", ["masks", "imagej", "labelme", "coco", "scans", "tables", "snapshot"])
 def test_an_export_holds_what_the_releases_did(release, any_old_study, run, tmp_path, export):
     run("export", any_old_study, "--out", tmp_path / "out", *release.result("exports.json")[export])
-    assert differences_in_files(release.results / "exports" / export, tmp_path / "out") == []
+    found = differences_in_files(release.results / "exports" / export, tmp_path / "out")
+    assert [difference for difference in found if not difference.endswith(CORRECTED_STATUS)] == []
 
 
 def test_the_api_reads_a_lid_as_the_release_exported_it(release, any_old_study):

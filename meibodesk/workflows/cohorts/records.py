@@ -24,7 +24,7 @@ from meibodesk.study.exclusions import ADVICE_ON_COPIES, Exclusions
 from meibodesk.study.folder import SNAPSHOTS_FOLDER, Study
 from meibodesk.study.lid_settings import grade_model_of
 from meibodesk.study.originals import verify_original
-from meibodesk.study.terms import UNSETTLED, Approval, Details, Kind, Person, Status
+from meibodesk.study.terms import Approval, Details, Kind, Person, Status
 from meibodesk.wording import count_of
 from meibodesk.workflows.clinic.visits import takes_of_each_lid
 from meibodesk.workflows.cohorts.methods import Provenance, methods_paragraph, predrawing_models
@@ -194,7 +194,7 @@ def _current_records(study: Study) -> list[Record]:
         record = Record(
             case_id=case.id,
             details=details,
-            status=case.status,
+            status=review.result_status(case, unsettled=case.id in unsettled),
             certainty=case.certainty,
             revisions=review.result_revisions(case, approvals),
             approvals=approvals,
@@ -229,7 +229,8 @@ def measure_record(study: Study, record: Record, grade_model: GradeModel | None 
         details=record.details,
         annotation=annotation,
         measures=measure(annotation, pixels, box=record.page_box),
-        status=UNSETTLED if record.unsettled else record.status,
+        status=record.status,
+        unsettled=record.unsettled,
         approved=record.approvals,
         certainty=record.certainty,
         doubt=record.doubt,

@@ -113,7 +113,8 @@ def _measure(
             de_identifier.write_pictures(folder, result, pixels)
         lid = lid_row(result)
         lid["counted"] = record.is_counted
-        lid["excluded"] = lid.pop("excluded")  # it comes after `counted`, where scripts have always found it
+        for name in ("excluded", "unsettled"):  # they come after `counted`, which keeps its place for scripts
+            lid[name] = lid.pop(name)
         if de_identifier:
             lid = de_identifier.clean_row(record, lid)
         for column in fact_columns:

@@ -14,7 +14,8 @@ from meibodesk.study.cast_pictures import reconstructed_from
 from meibodesk.study.exclusions import Exclusions
 from meibodesk.study.folder import Study
 from meibodesk.study.originals import verify_original
-from meibodesk.study.terms import UNSETTLED, Approvals, Kind, Status
+from meibodesk.study.review import result_status
+from meibodesk.study.terms import Approvals, Kind, Status
 from meibodesk.wording import count_of
 from meibodesk.workflows.exporting.choosing import cases_to_export
 from meibodesk.workflows.exporting.excluded import (
@@ -73,7 +74,7 @@ def _export_case(
     with study.reading() as db:
         labelling = result_labelling(db, case, approvals)
         source_picture = reconstructed_from(db, case.id)
-        status: str = UNSETTLED if blind_assignments(db, case.id) else case.status
+        status = result_status(case, unsettled=bool(blind_assignments(db, case.id)))
     try:
         verify_original(study, case.original, case.name)
         if labelling.origin is None:

@@ -123,6 +123,7 @@ def _all_lid_columns(plugins: Registry) -> Iterator[Column[LidResult]]:
     yield from added_columns.LID_FACTS
     yield from added_columns.TYPE_COUNTS
     yield results.LID_EXCLUSION
+    yield results.LID_UNSETTLED
 
 
 # The measures are what the window shows of a lid or a gland, and the columns are all that an exported table has. The

@@ -16,7 +16,7 @@ from meibodesk.lids.measuring.quality import Fault, picture_faults
 from meibodesk.lids.measuring.suggested_grade import GradeModel, Suggestion
 from meibodesk.lids.pages import Box
 from meibodesk.lids.terms import Eye, GlandType, Lid
-from meibodesk.study.terms import UNSETTLED, Approvals, Details
+from meibodesk.study.terms import Approvals, Details
 from meibodesk.wording import display_text
 
 Result = TypeVar("Result")
@@ -42,6 +42,7 @@ class LidResult:
     page_box: Box | None = None  # its part of the picture, if that is a page
     grade_model: GradeModel | None = None  # without one, no grade is suggested
     excluded: str = ""  # why its case is excluded, or empty
+    unsettled: bool = False  # it is read blind, and these outlines are from before the readings
 
     @property
     def withholds_grade(self) -> bool:
@@ -160,6 +161,8 @@ class LidResult:
     def cautions(self) -> list[str]:
         """The sentences that a reader of the figures should see, on screen and in a report."""
         cautions = []
+        if self.unsettled:
+            cautions.append("read blind and not settled: these outlines are from before the readings")
         if self.estimates:
             cautions.append(f"{' and '.join(self.estimates)}: unconfirmed estimates by a rule")
         cautions += self._notes_on_figures()
@@ -191,8 +194,6 @@ class LidResult:
     def _notes_on_figures(self) -> list[str]:
         """Returns the notes that bear on the measurements, and not only on the mask files."""
         notes = []
-        if self.status == UNSETTLED:
-            notes.append("read blind and not settled: these outlines are from before the readings")
         if self.annotation.no_eyelid:
             notes.append("no eyelid found")
         if self.annotation.ungradable:
@@ -327,6 +328,9 @@ GLAND_FACTS: list[Column[GlandResult]] = [
 # The last columns of images.csv and of glands.csv.
 LID_EXCLUSION: Column[LidResult] = Column("excluded", "Excluded", "", "Why the lid is excluded",
                                           lambda lid: lid.excluded)
+LID_UNSETTLED: Column[LidResult] = Column("unsettled", "Unsettled", "",
+                                          "1 when it is read blind, and the outlines are from before the readings",
+                                          lambda lid: lid.unsettled)
 GLAND_EXCLUSION: Column[GlandResult] = Column("excluded", "Excluded", "", "Why its lid is excluded",
                                               lambda row: row.lid.excluded)
 # fmt: on

@@ -14,7 +14,6 @@ from meibodesk.study.cases import Case
 from meibodesk.study.depths import white_of
 from meibodesk.study.folder import Study
 from meibodesk.study.lid_settings import grade_model_of
-from meibodesk.study.terms import UNSETTLED
 from meibodesk.workflows.lids.results import LidResult
 
 
@@ -51,7 +50,8 @@ def case_result(study: Study, case: Case, pixels: Array, *, approved_only: bool 
         details=case.details,
         annotation=annotation,
         measures=measure(annotation, pixels, box=case.box),
-        status=UNSETTLED if is_unsettled else case.status,
+        status=review.result_status(case, unsettled=is_unsettled),
+        unsettled=is_unsettled,
         approved=approvals,
         certainty=case.certainty,
         doubt="" if approved_only else review.result_doubt(case, approvals),

@@ -29,14 +29,14 @@ def read_twice(study):
 def test_the_models_drawing_is_not_exported_as_submitted(cli, read_twice, tmp_path, layout, table):
     cli("export", read_twice.folder, "--format", layout, "--out", tmp_path / "before")
     unsettled, other = rows_of(tmp_path / "before" / table)
-    assert (unsettled["status"], other["status"]) == ("unsettled", "pre-drawn")
-    assert "from before the readings" in unsettled["note"]
+    assert (unsettled["status"], other["status"]) == ("in progress", "pre-drawn")
+    assert (unsettled["unsettled"], other["unsettled"]) == ("1", "0")
 
     lead = editor_of(read_twice, LEAD)
     lead.choose(editor_of(read_twice, SECOND).head.revision_id)
     cli("export", read_twice.folder, "--format", layout, "--out", tmp_path / "after")
     settled, _ = rows_of(tmp_path / "after" / table)
-    assert (settled["status"], settled["gland_count"], settled["note"]) == ("submitted", "3", "")
+    assert (settled["status"], settled["gland_count"], settled["unsettled"]) == ("submitted", "3", "0")
 
 
 @pytest.mark.parametrize("settled", [False, True])
