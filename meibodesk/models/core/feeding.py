@@ -15,6 +15,7 @@ from typing import Generic, TypeVar
 import cv2
 import numpy as np
 from numpy.random import Generator
+from threadpoolctl import threadpool_limits
 from torch import nn
 from torch.utils.data import DataLoader, Dataset
 
@@ -26,6 +27,9 @@ Batch = TypeVar("Batch")
 Prepare = Callable[[Generator, int], Batch]
 
 MAX_PROCESSES = 6  # each loads torch, which takes about 0.3 GB
+# The processes give way to the one that drives the GPU, which would otherwise queue for a core at every step.
+NICENESS = 10
+BATCHES_AHEAD_PER_PROCESS = 4  # evens out batches that take longer than others
 
 
 class Feed(nn.Module, Generic[Batch]):
@@ -54,6 +58,7 @@ class Feed(nn.Module, Generic[Batch]):
             batches,
             batch_size=None,
             sampler=count(),
+            prefetch_factor=BATCHES_AHEAD_PER_PROCESS,
             num_workers=self.process_count,
             collate_fn=_unchanged,  # as tensors they would need shared memory, which containers have little of
             worker_init_fn=_use_one_core,
@@ -95,6 +100,9 @@ def _unchanged(batch: Batch) -> Batch:
 
 def _use_one_core(_process_number: int) -> None:
     cv2.setNumThreads(1)
+    threadpool_limits(1)  # the idle threads of NumPy's matrix library spin, on the other processes' cores
+    if hasattr(os, "nice"):  # Windows has none, and favours a thread that has waited in any case
+        os.nice(NICENESS)
 
 
 @contextmanager
