@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from meibodesk.arrays import Array
 from meibodesk.concerns import Concern
@@ -15,7 +15,7 @@ from meibodesk.gui.scans.edit_commands import ScanCommands
 from meibodesk.gui.scans.open_scan import OpenScan
 from meibodesk.gui.scans.rendering.opengl import opengl_fault
 from meibodesk.gui.scans.teeth_panel import TeethPanel
-from meibodesk.gui.widgets.builders import column, label, panel, row
+from meibodesk.gui.widgets.builders import column, label, make_native, panel, row
 from meibodesk.gui.workspaces.open_case import HeldKeys, NamedVersion
 from meibodesk.gui.workspaces.workspace import Workspace
 
@@ -124,8 +124,6 @@ def _in_native_window(canvas: QWidget) -> QWidget:
 
     In there, OpenGL neither makes Qt rebuild the main window nor slows its other parts.
     """
-    QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
     frame = panel(column(canvas))
-    frame.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
-    frame.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
+    make_native(frame)
     return frame

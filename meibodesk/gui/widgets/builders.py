@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QCheckBox,
     QComboBox,
@@ -186,6 +187,13 @@ def panel(layout: QLayout, name: str = "") -> QFrame:
     frame.setObjectName(name)
     frame.setLayout(layout)
     return frame
+
+
+def make_native(widget: QWidget) -> None:
+    """Gives a widget a native window of its own, and leaves its parents and its siblings without one."""
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
+    widget.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
+    widget.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
 
 
 def spacer() -> QWidget:

@@ -1,9 +1,9 @@
 """Messages that float over a page, so that nothing moves under the pointer when one comes or goes."""
 
-from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtWidgets import QWidget
 
-from meibodesk.gui.widgets.builders import column
+from meibodesk.gui.widgets.builders import column, make_native
 
 # It is narrow enough to leave the panels on both sides of a canvas free.
 SHARE_OF_PAGE_WIDTH = 0.39
@@ -41,12 +41,6 @@ class Floating(QWidget):
         self.setGeometry(
             (self._page.width() - width) // 2, self._page.height() - height - BOTTOM_MARGIN_PX, width, height
         )
-        self._rise_over_native_windows()
-        self.show()
-
-    def _rise_over_native_windows(self) -> None:
-        """A scan's canvas is a native window, which only another native window can cover."""
-        QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
-        self.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
-        self.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
+        make_native(self)  # a scan's canvas is a native window, which only another one can cover
         self.raise_()
+        self.show()

@@ -29,8 +29,9 @@ def without_new_scraps(before: Annotation, after: Annotation, gland_width: float
     A shape that was nothing but scraps before is left alone, as the person is working on that very thing.
     """
     old_outlines = {shape.id: shape.outline for _, shape in before.every_shape()}
+    drawn = [shape for _, shape in after.every_shape() if shape.outline != old_outlines.get(shape.id)]
     cleaned = after
-    for _, shape in after.every_shape():
+    for shape in drawn:
         if shape.origin.source is Source.RULE:  # cleaning it would make it a person's, which the rule then leaves alone
             continue
         old_parts = polygons(old_outlines.get(shape.id, Polygon()))
@@ -40,7 +41,7 @@ def without_new_scraps(before: Annotation, after: Annotation, gland_width: float
         kept = [part for part in parts if part in old_parts or not is_scrap(part, gland_width)]
         if len(kept) < len(parts):
             cleaned = set_outline(cleaned, shape.id, shapely.MultiPolygon(kept))
-    drawn_ids = {shape.id for _, shape in after.every_shape() if shape.outline != old_outlines.get(shape.id)}
+    drawn_ids = {shape.id for shape in drawn}
     only_adds = bool(drawn_ids) and drawn_ids.isdisjoint(old_outlines)
     if only_adds and not cleaned.find(drawn_ids):
         return before
