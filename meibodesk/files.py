@@ -23,9 +23,12 @@ SECONDS_BETWEEN_MOVES = 0.05
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Gives a temporary path to write to. That file takes the place of `path` if the block ends without an error."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+def replacing(path: Path, within: Path | None = None) -> Iterator[Path]:
+    """Gives a temporary path to write to. That file takes the place of `path` if the block ends without an error.
+
+    Missing folders are made, but never `within` or one above it: someone has renamed or moved that one.
+    """
+    _make_parents(path, within)
     temporary = with_room(path.parent) / f".{uuid4().hex}{path.suffix}"
     try:
         yield temporary
@@ -34,6 +37,16 @@ def replacing(path: Path) -> Iterator[Path]:
         move_into_place(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _make_parents(path: Path, within: Path | None) -> None:
+    if within is None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return
+    folder = within
+    for name in path.parent.relative_to(within).parts:
+        folder = folder / name
+        folder.mkdir(exist_ok=True)
 
 
 def move_into_place(temporary: Path, path: Path) -> None:
@@ -58,9 +71,9 @@ def require_closed(path: Path) -> None:
         path.open("rb+").close()
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Writes a file, and its folders if need be, so that no reader ever sees a part of it."""
-    with replacing(path) as temporary:
+def write_whole(path: Path, content: bytes, within: Path | None = None) -> None:
+    """Writes a file so that no reader ever sees a part of it. Its folders are made as `replacing` makes them."""
+    with replacing(path, within) as temporary:
         temporary.write_bytes(content)
 
 

@@ -177,7 +177,7 @@ class Study:
         original = content_hash + source.suffix.lower()
         target = self.original_path(original)
         if not target.exists() or digest(target) != content_hash:
-            with replacing(target) as temporary:
+            with replacing(target, within=self.root) as temporary:
                 shutil.copyfile(source, temporary)
         return original
 

@@ -10,9 +10,11 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from meibodesk.errors import MeiboDeskError
+from meibodesk.formats.pictures.images import encode
 from meibodesk.study import folder, schema
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import MARKER, Status
+from meibodesk.workflows.cases import thumbnails
 from meibodesk.workflows.jobs.requests import Check
 from tests.support.lab import LEAD, add_case, editor_of, every_case, failures
 
@@ -81,3 +83,16 @@ def test_check_finds_a_damaged_outline(any_study):
     with any_study.writing() as db:
         db.execute(schema.shapes.update().values(body="{}"))
     assert "outlines of lid1.png are missing or damaged" in failures(any_study, Check())[0]
+
+
+def test_a_thumbnail_that_is_made_while_the_folder_is_renamed_does_not_bring_the_old_folder_back(study, monkeypatch):
+    add_case(study)
+    (case,) = every_case(study)
+
+    def encode_while_renamed(pixels, suffix):
+        study.folder.rename(study.folder.with_name("renamed"))
+        return encode(pixels, suffix)
+
+    monkeypatch.setattr(thumbnails, "encode", encode_while_renamed)
+    assert thumbnails.thumbnail(study, case)
+    assert not study.folder.exists()

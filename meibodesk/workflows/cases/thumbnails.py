@@ -36,7 +36,7 @@ def thumbnail(study: Study, case: Case) -> bytes:
     pixels = _scan_pixels(study, case) if case.scan else _image_pixels(study, case)
     content = encode(pixels, ".jpg")
     with suppress(OSError):  # a read-only study still shows its thumbnails
-        write_whole(path, content)
+        write_whole(path, content, within=study.root)
     return content
 
 

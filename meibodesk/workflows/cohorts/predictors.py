@@ -214,7 +214,7 @@ def _embed_pictures(study: Study, records: Sequence[Record], device: str) -> Gen
             with study.reading() as db:
                 case = get_case(db, record.case_id)
                 annotation = review.compose(db, record.revisions)
-            with replacing(path) as unfinished:
+            with replacing(path, within=study.root) as unfinished:
                 np.save(unfinished, model.embed(case_pixels(study, case), annotation.eyelid))
         embeddings.append(np.load(path))
     return np.array(embeddings)

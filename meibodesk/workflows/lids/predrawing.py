@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from meibodesk.arrays import Array
-from meibodesk.files import write_whole
-from meibodesk.formats.pictures.evidence_png import encode_evidence
 from meibodesk.layers import Layer, Source
 from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.measuring.measurements import LidMeasures, measure
@@ -32,7 +30,7 @@ from meibodesk.workflows.lids.framed_drawing import (
     doubt_about,
 )
 from meibodesk.workflows.lids.measuring import keep_measures
-from meibodesk.workflows.lids.stored import case_pixels, evidence_path
+from meibodesk.workflows.lids.stored import case_pixels, keep_evidence
 
 CUT_BY_HAND = "choose Case › Cut the page into lids"
 UNCUT_PAGE = f"it seems to be a page, and was not cut as it has someone's work; {CUT_BY_HAND}"
@@ -90,7 +88,7 @@ class _Picture:
 
         for case_id, lid in zip(case_ids, lids, strict=True):
             if lid.drawing.evidence:
-                write_whole(evidence_path(self.study, case_id), encode_evidence(lid.drawing.evidence))
+                keep_evidence(self.study, case_id, lid.drawing.evidence)
         for case in stored:
             yield CaseChanged(case.id)
             if case.status is Status.NO_EYELID:

@@ -6,7 +6,10 @@ from pathlib import Path
 import cv2
 
 from meibodesk.arrays import Array
+from meibodesk.files import write_whole
+from meibodesk.formats.pictures.evidence_png import encode_evidence
 from meibodesk.formats.pictures.images import may_lack_depth, read_picture
+from meibodesk.lids.evidence import Evidence
 from meibodesk.lids.measuring.measurements import measure
 from meibodesk.study import review
 from meibodesk.study.assignments import blind_assignments
@@ -63,3 +66,7 @@ def case_result(study: Study, case: Case, pixels: Array, *, approved_only: bool 
 def evidence_path(study: Study, case_id: int) -> Path:
     """Returns the file that caches a lid's `Evidence`: the model's maps of where its glands are."""
     return study.cache_path("evidence", f"{case_id}.png")
+
+
+def keep_evidence(study: Study, case_id: int, evidence: Evidence) -> None:
+    write_whole(evidence_path(study, case_id), encode_evidence(evidence), within=study.root)

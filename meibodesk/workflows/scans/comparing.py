@@ -62,7 +62,7 @@ def compare_scans(study: Study, request: CompareScans) -> Iterator[Event]:
     distances = np.full(len(moving_kept), np.nan, np.float32)
     distances[moving_kept] = _distances(moving, fixed, np.array(fitted.matrix))
     path = study.cache_path("fits", f"{request.moving}-{request.fixed}.json")
-    with replacing(distances_path(path)) as temporary:
+    with replacing(distances_path(path), within=study.root) as temporary:
         np.save(temporary, distances)
     write_json(path, fitted, FitRecord)
     yield Produced(fitted.summary(" mm"), path)

@@ -6,10 +6,8 @@ from pathlib import Path
 
 import shapely
 
-from meibodesk.files import write_whole
 from meibodesk.formats.annotation_json import pack
 from meibodesk.formats.model_files import Task
-from meibodesk.formats.pictures.evidence_png import encode_evidence
 from meibodesk.layers import BY_HAND, Layer
 from meibodesk.lids.annotation import Annotation, Tracing
 from meibodesk.lids.atrophy.plate import Plate
@@ -23,7 +21,7 @@ from meibodesk.study.lid_settings import plate_of
 from meibodesk.workflows.lids.drawing import LID_TASKS, Drawer, choose_models
 from meibodesk.workflows.lids.framed_drawing import begin_in_box, doubt_about
 from meibodesk.workflows.lids.redrawing.messages import Redraw, Redrawn
-from meibodesk.workflows.lids.stored import case_pixels, evidence_path
+from meibodesk.workflows.lids.stored import case_pixels, keep_evidence
 
 
 def serve_redraws(folder: Path, requests: Iterable[Redraw]) -> Iterator[Finished | Redrawn]:
@@ -47,7 +45,7 @@ def _redraw(study: Study, request: Redraw) -> Redrawn:
     finish = begin_in_box(_current_drawer(study), case_pixels(study, case), case.page_box, request.lid, given, hints)
     drawing = finish()
     if drawing.evidence:
-        write_whole(evidence_path(study, case.id), encode_evidence(drawing.evidence))
+        keep_evidence(study, case.id, drawing.evidence)
     document, shapes = pack(drawing.annotation)
     return Redrawn(document, shapes, drawing.lid, doubt_about(drawing))
 
