@@ -115,6 +115,8 @@ def _pack_shape(shape: Shape) -> PackedShape:
     }
     if shape.given_types is not None:
         fields["types"] = sorted(shape.given_types)
+    if shape.marks:
+        fields["marks"] = sorted(shape.marks)
     text = json.dumps(fields, separators=(",", ":"))
     return PackedShape(shape_key(text), text)
 
@@ -133,6 +135,7 @@ def _unpack_shape(text: str) -> Shape:
         completed=fields["completed"],
         note=fields["note"],
         given_types=frozenset(map(GlandType, fields["types"])) if "types" in fields else None,
+        marks=frozenset(fields.get("marks", ())),
     )
 
 

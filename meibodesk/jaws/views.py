@@ -1,5 +1,7 @@
 """The colours of teeth, and a picture of a jaw that needs no OpenGL. Arrays of colours are 8-bit RGB."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -23,7 +25,8 @@ UNKNOWN_DISTANCE_COLOUR = "#55585e"
 FRONT = np.array([[0.0, 0, -1], [0, 1, 0], [1, 0, 0]])
 OCCLUSAL = np.array([[0.0, 0, 1], [1, 0, 0], [0, 1, 0]])
 
-# These are of `occlusal_picture`.
+# These are of an `OcclusalView`.
+NO_VERTEX = -1
 FRAME_OVERSIZE = 1.06  # the picture is this much larger than the jaw in it
 SAMPLE_SPACING_PX = 0.8
 TOWARD_LIGHT = (-0.25, 0.35, 1)  # along the view's axes
@@ -80,11 +83,27 @@ def flat_pose(scan: Scan) -> Array:
     return matrix_of(rotation, -rotation @ centre)
 
 
-def occlusal_picture(scan: Scan, pose: Array | None, colours: Array, width: int) -> Array:
-    """Returns an RGB picture of the crowns, 4 wide by 3 high, with the front teeth at the top.
+@dataclass(frozen=True, eq=False)
+class OcclusalView:
+    """The crowns as a picture 4 wide by 3 high, with the front teeth at the top, which can be coloured in quickly."""
 
-    `colours` are the vertices'. With no `pose`, the scan lies on its broadest side.
-    """
+    vertex: Array  # for each pixel, the vertex that it shows, or NO_VERTEX
+    light: Array  # for each pixel, from 0 to 1
+
+    def coloured(self, colours: Array) -> Array:
+        """Returns the RGB picture, given a colour for each vertex."""
+        picture = (colours[self.vertex] * self.light[..., None]).astype(np.uint8)
+        picture[self.vertex == NO_VERTEX] = rgb(BACKGROUND_COLOUR)
+        return cv2.medianBlur(picture, 3)
+
+
+def occlusal_picture(scan: Scan, pose: Array | None, colours: Array, width: int) -> Array:
+    """Returns an RGB picture of the crowns. `colours` are the vertices'."""
+    return occlusal_view(scan, pose, width).coloured(colours)
+
+
+def occlusal_view(scan: Scan, pose: Array | None, width: int) -> OcclusalView:
+    """Looks at a scan's crowns. With no `pose`, the scan lies on its broadest side."""
     if pose is None:
         pose = flat_pose(scan)
     scan = scan.moved(matrix_of(OCCLUSAL) @ pose)
@@ -94,23 +113,28 @@ def occlusal_picture(scan: Scan, pose: Array | None, colours: Array, width: int)
 
     samples = samples_of(scan, SAMPLE_SPACING_PX * mm_per_pixel)
     samples = samples[samples.points[:, 2].argsort()]  # the nearest are painted last
-    lighting = np.abs(samples.normals @ unit(np.array(TOWARD_LIGHT)))[:, None]
-    shaded = (colours[samples.vertex] * (AMBIENT_LIGHT + DIRECT_LIGHT * lighting)).astype(np.uint8)
+    lighting = np.abs(samples.normals @ unit(np.array(TOWARD_LIGHT)))
     positions = (samples.points - (low + high) / 2)[:, :2] * [1, -1] / mm_per_pixel + size / 2
 
     dot_side = MIN_DOT_PX
     if scan.is_cloud:  # its gaps cannot be filled with samples, so a sparser one gets larger dots
         gap_filling_side = DOT_OVERLAP * width / max(len(samples), 1) ** 0.5
         dot_side = int(np.clip(gap_filling_side, MIN_DOT_PX, MAX_DOT_PX))
-    return cv2.medianBlur(_paint_dots(positions, shaded, dot_side, size), 3)
+    shown = _topmost_dots(positions, dot_side, size)
+    # The index -1, of a pixel with no dot, picks what is appended.
+    vertex = np.append(samples.vertex, NO_VERTEX)[shown]
+    return OcclusalView(vertex, np.append(AMBIENT_LIGHT + DIRECT_LIGHT * lighting, 0)[shown])
 
 
-def _paint_dots(positions: Array, colours: Array, side: int, size: Array) -> Array:
-    """Paints a square at each position (x, y), in order, on a background of `size` (width, height)."""
+def _topmost_dots(positions: Array, side: int, size: Array) -> Array:
+    """Lays a square at each position (x, y), in order, on a picture of `size` (width, height).
+
+    Returns for each pixel the index of the last square on it, or -1.
+    """
     offsets = np.indices((side, side)).reshape(2, -1).T
     pixels = (positions.astype(int)[:, None] + offsets).reshape(-1, 2)
     inside = ((pixels >= 0) & (pixels < size)).all(axis=1)
     x, y = pixels[inside].T
-    picture = np.full((*size[::-1], 3), rgb(BACKGROUND_COLOUR))
-    picture[y, x] = colours.repeat(side**2, axis=0)[inside]
-    return picture
+    topmost = np.full(size[::-1], -1)
+    topmost[y, x] = np.arange(len(positions)).repeat(side**2)[inside]
+    return topmost

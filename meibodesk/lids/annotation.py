@@ -54,6 +54,8 @@ class Shape:
     note: str = ""
     # The types that a person gave a gland, which overrule those of its outline. None means that nobody has.
     given_types: frozenset[GlandType] | None = None
+    # The names of the lab's own marks that a person has given a gland.
+    marks: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ A decision rests on such a view, and is refused if the work in it has changed si
 see is left out here, and so reaches no page.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
@@ -14,10 +15,12 @@ from meibodesk.errors import MeiboDeskError
 from meibodesk.study import cases, heads, review, revisions, schema
 from meibodesk.study.assignments import Assignment, BlindStart, blind_assignments, blind_assignments_of
 from meibodesk.study.cases import Case
-from meibodesk.study.doubts import open_doubts
+from meibodesk.study.comments import Comment, comments_on
+from meibodesk.study.database import in_batches
+from meibodesk.study.doubts import open_doubts, open_doubts_about
 from meibodesk.study.grades import grades_of
 from meibodesk.study.heads import Head
-from meibodesk.study.review import Comment, Review
+from meibodesk.study.review import Review
 from meibodesk.study.revisions import Revision
 from meibodesk.study.terms import Approvals, Person, Status
 from meibodesk.wording import some_of
@@ -36,6 +39,7 @@ class CaseView:
     head: Head  # where the person stands
     rivals: list[Head]
     blind_heads: list[Head]  # other people's blind work, which only a lead is shown
+    unsubmitted_readers: list[str]  # those of them who have yet to submit
     history: dict[str, Revision]  # by id, the oldest first
     approvals: Approvals
     last_review: Review | None
@@ -66,7 +70,7 @@ class CaseView:
     def _notes(self) -> tuple[object, ...]:
         case = self.case
         doubt = self.doubts.get(self.head.revision_id or "", "")
-        return case.details, case.excluded, case.framing, case.assignees, self.comments, self.grades, doubt
+        return case.details, case.excluded, case.framing, case.assignees, case.tags, self.comments, self.grades, doubt
 
     def news_since(self, earlier: "CaseView") -> str:
         """Says in a sentence or two what other people have done to the work. It is empty if they have done nothing."""
@@ -118,19 +122,41 @@ def read_view(db: Connection, case_id: int, person: Person) -> CaseView:
     if readers and not sees_blind_work:
         history = _branches(history, [head, *rivals])
     reviews = [entry for entry in review.reviews_of(db, case_id) if is_visible(entry.author)]
+    other_readers = list(readers.values()) if sees_blind_work else []
     return CaseView(
-        case=_as_read_blind(db, case, blind) if blind else case,
+        case=_as_read_blind(db, [case], {case_id: blind})[0] if blind else case,
         blind=blind,
         head=head,
         rivals=rivals,
-        blind_heads=[other for other in live if other.author in readers] if sees_blind_work else [],
+        blind_heads=_blind_heads(live, other_readers),
+        unsubmitted_readers=[reader.person for reader in other_readers if reader.submitted_id is None],
         history=history,
         approvals={} if blind else review.approvals_of(db, case_id),
         last_review=reviews[-1] if reviews else None,
-        comments=[comment for comment in review.comments_on(db, case_id) if is_visible(comment.author)],
+        comments=_visible_comments(comments_on(db, case_id), is_visible, set(readers)),
         grades={author: grade for author, grade in grades_of(db, case_id).items() if is_visible(author)},
         doubts=open_doubts(db, case_id),
     )
+
+
+def _blind_heads(live: list[Head], readers: list[Assignment]) -> list[Head]:
+    """Returns these readers' work. One who has submitted the pre-drawing as it was has no head of their own."""
+    names = {reader.person for reader in readers}
+    found = [head for head in live if head.author in names]
+    for reader in readers:
+        if reader.submitted_id and not any(head.is_open_for(reader.person) for head in found):
+            found.append(Head(reader.person, reader.submitted_id, reader.submitted_id))
+    return sorted(found, key=lambda head: head.author)
+
+
+def _visible_comments(comments: list[Comment], is_visible: Callable[[str], bool], readers: set[str]) -> list[Comment]:
+    """Leaves out hidden people's comments. Under one that is shown, only other blind readers' replies are hidden."""
+    shown = []
+    for comment in comments:
+        if is_visible(comment.author) or comment.for_readers:
+            replies = [reply for reply in comment.replies if is_visible(reply.author) or reply.author not in readers]
+            shown.append(replace(comment, replies=tuple(replies)))
+    return shown
 
 
 def _branches(history: dict[str, Revision], tips: Sequence[Head]) -> dict[str, Revision]:
@@ -143,28 +169,60 @@ def _branches(history: dict[str, Revision], tips: Sequence[Head]) -> dict[str, R
 
 def cases_as_shown_to(db: Connection, listed: Sequence[Case], person: Person) -> list[Case]:
     """Returns cases as a list shows them. One that the person reads blind tells only of their own work."""
-    blind_by_case = blind_assignments_of(db, person.name)
-    return [_as_read_blind(db, case, blind_by_case[case.id]) if case.id in blind_by_case else case for case in listed]
+    return _as_read_blind(db, listed, blind_assignments_of(db, person.name))
 
 
-def _as_read_blind(db: Connection, case: Case, blind: Assignment) -> Case:
-    """Returns a case with the reader's own grade, status and doubt in place of those that come of others' work."""
-    own_head = sql.select(schema.heads.c.revision_id).filter_by(case_id=case.id, author=blind.person, live=True)
-    revision_id = db.scalar(own_head) or blind.start_of(case)
-    own_grade = grades_of(db, case.id).get(blind.person)
-    return replace(
-        case,
-        details=replace(case.details, clinician_grade=own_grade),
-        status=_own_status(case, blind, revision_id),
-        certainty=case.certainty if blind.blind_start is BlindStart.PREDRAWING else None,
-        doubt=open_doubts(db, case.id).get(revision_id or "", ""),
-    )
+def _as_read_blind(db: Connection, listed: Sequence[Case], blind_by_case: Mapping[int, Assignment]) -> list[Case]:
+    """Gives the cases that one person reads blind that reader's own revision, grade, status and doubt."""
+    read = [case for case in listed if case.id in blind_by_case]
+    masked = {}
+    for batch in in_batches(read):
+        ids = [case.id for case in batch]
+        reader = blind_by_case[ids[0]].person
+        own_heads = _by_case(db, schema.heads.c.revision_id, ids, author=reader, live=True)
+        own_grades = _by_case(db, schema.grades.c.grade, ids, person=reader)
+        returned_ids = _returned_since_submitting(db, ids, reader)
+        revision_ids = {case.id: own_heads.get(case.id) or blind_by_case[case.id].start_of(case) for case in batch}
+        doubts = open_doubts_about(db, revision_ids.values())
+        for case in batch:
+            blind = blind_by_case[case.id]
+            revision_id = revision_ids[case.id]
+            masked[case.id] = replace(
+                case,
+                current_id=revision_id,
+                details=replace(case.details, clinician_grade=own_grades.get(case.id)),
+                status=Status.RETURNED if case.id in returned_ids else _own_status(case, blind, revision_id),
+                certainty=case.certainty if blind.blind_start is BlindStart.PREDRAWING else None,
+                doubt=doubts.get(revision_id or "", ""),
+                tags=(),
+            )
+    return [masked.get(case.id, case) for case in listed]
+
+
+def _by_case(db: Connection, column: sql.Column[Any], case_ids: list[int], **equal: object) -> dict[int, Any]:
+    """Returns a column's values by case id, from the rows whose other columns are `equal` to the keywords."""
+    case_id = column.table.c.case_id
+    query = sql.select(case_id, column).filter_by(**equal).where(case_id.in_(case_ids))
+    return {row.case_id: row[1] for row in db.execute(query)}
+
+
+def _returned_since_submitting(db: Connection, case_ids: list[int], reader: str) -> set[int]:
+    """Returns the ids of the cases that have been sent back since this person last submitted them."""
+    reviews = schema.reviews.c
+    query = sql.select(reviews.case_id, reviews.author, reviews.status).where(reviews.case_id.in_(case_ids))
+    submitted_ids = set()
+    returned_ids = set()
+    for case_id, author, status in db.execute(query.order_by(reviews.id)):
+        if status == Status.SUBMITTED and author == reader:
+            submitted_ids.add(case_id)
+            returned_ids.discard(case_id)
+        elif status == Status.RETURNED and case_id in submitted_ids:
+            returned_ids.add(case_id)
+    return returned_ids
 
 
 def _own_status(case: Case, blind: Assignment, revision_id: str | None) -> Status:
     """Returns how far a blind reader has come, who is at this revision."""
-    if case.status is Status.RETURNED:
-        return Status.RETURNED
     if revision_id is None:
         return Status.NEW
     if revision_id == blind.submitted_id:

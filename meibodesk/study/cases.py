@@ -11,13 +11,13 @@ import sqlalchemy as sql
 from sqlalchemy import ColumnElement, Connection, Row
 
 from meibodesk.errors import MeiboDeskError
-from meibodesk.files import folded, free_stem, safe_stem
+from meibodesk.files import folded, free_stem, natural_order, safe_stem
 from meibodesk.layers import Source
 from meibodesk.lids.framing import Framing
 from meibodesk.lids.geometry.raster import Size
 from meibodesk.lids.pages import Box
 from meibodesk.lids.terms import Eye, Lid
-from meibodesk.study.database import setting, upsert
+from meibodesk.study.database import in_batches, setting, upsert
 from meibodesk.study.schema import assignments, cases, devices, doubts, progress, subjects
 from meibodesk.study.subjects import subject_id
 from meibodesk.study.terms import Details, Kind, Status
@@ -65,6 +65,8 @@ class Case:
     turned_by: Source | None = None
     doubt: str = ""  # why its current revision is not to be trusted, or empty
     removed_by: str | None = None  # who has set it aside; it is then in no list until it is restored
+    tags: tuple[str, ...] = ()
+    is_unsettled: bool = False  # its assignees read it blind, and the lead has not settled their readings yet
 
     @property
     def is_listed(self) -> bool:
@@ -164,6 +166,14 @@ def update_case(db: Connection, case_id: int, source: Source, **changes: Any) ->
         db.execute(cases.update().where(cases.c.id == case_id).values(changes))
 
 
+def set_tags(db: Connection, case_id: int, tags: Collection[str]) -> None:
+    db.execute(cases.update().filter_by(id=case_id).values(tags=sorted(tags, key=natural_order) or None))
+
+
+def tags_in_use(db: Connection) -> set[str]:
+    return {tag for tags in db.scalars(sql.select(cases.c.tags).where(cases.c.tags.is_not(None))) for tag in tags}
+
+
 def details_set_by_people(db: Connection, case_id: int) -> set[str]:
     """Returns the keywords of `update_case` that people have given for a case, as opposed to imports and models."""
     return set(db.scalar(sql.select(cases.c.set_by_people).filter_by(id=case_id)) or ())
@@ -195,7 +205,7 @@ def all_cases(db: Connection, kind: Kind | None = None) -> list[Case]:
 
 
 def some_cases(db: Connection, ids: Collection[int]) -> list[Case]:
-    return cases_where(db, cases.c.id.in_(ids))
+    return [case for batch in in_batches(sorted(ids)) for case in cases_where(db, cases.c.id.in_(batch))]
 
 
 def cases_of_subject(db: Connection, code: str) -> list[Case]:
@@ -206,6 +216,16 @@ def cases_of_subject(db: Connection, code: str) -> list[Case]:
 def cases_with_picture(db: Connection, fingerprint: str) -> list[Case]:
     """Returns the cases whose pixels, or vertices, have this fingerprint."""
     return cases_where(db, cases.c.fingerprint == fingerprint)
+
+
+def list_marks(db: Connection) -> dict[int, tuple[object, ...]]:
+    """Returns for each case's id a value that changes when its row in a list does. It is quicker to read than cases."""
+    details = (cases.c.subject_id, cases.c.visit_day, cases.c.eye, cases.c.lid, cases.c.device, cases.c.excluded)
+    standing = (progress.c.status, progress.c.current_id, cases.c.removed_by, cases.c.dropped, cases.c.tags)
+    marks = {row.id: tuple(row) for row in db.execute(sql.select(cases.c.id, *details, *standing).join(progress))}
+    for row in db.execute(assignments.select().where(assignments.c.open).order_by("person")):
+        marks[row.case_id] += (row.person, row.blind_start, row.submitted_id)
+    return marks
 
 
 def device_scales(db: Connection) -> dict[str, float | None]:
@@ -238,17 +258,17 @@ def cases_where(
         condition &= ~cases.c.dropped
     if not with_removed:
         condition &= cases.c.removed_by.is_(None)
-    assignees = defaultdict(list)
+    assignments_by_case = defaultdict(list)
     open_assignments = sql.select(assignments).join(cases).where(condition, assignments.c.open).order_by("person")
     for row in db.execute(open_assignments):
-        assignees[row.case_id].append(row.person)
+        assignments_by_case[row.case_id].append(row)
 
     query = _CASE_ROWS.where(condition)
-    return [_as_case(row, assignees) for row in db.execute(query)]
+    return [_as_case(row, assignments_by_case[row.id]) for row in db.execute(query)]
 
 
-def _as_case(row: Row[Any], assignees: dict[int, list[str]]) -> Case:
-    """Makes a case of its row. `assignees` has the names of the people who are assigned, by case id."""
+def _as_case(row: Row[Any], open_assignments: list[Row[Any]]) -> Case:
+    """Makes a case of its row, and those of its open assignments."""
     details = Details(
         subject=row.code,
         visit_day=row.visit_day,
@@ -273,7 +293,7 @@ def _as_case(row: Row[Any], assignees: dict[int, list[str]]) -> Case:
         predrawn_id=row.predrawn_id,
         undrawn=row.undrawn,
         certainty=row.certainty,
-        assignees=tuple(assignees.get(row.id, ())),
+        assignees=tuple(assignment.person for assignment in open_assignments),
         chosen_at=row.chosen_at,
         excluded=row.excluded,
         scan=ScanSize(row.vertices, row.faces, row.mm_per_unit) if row.vertices else None,
@@ -284,4 +304,6 @@ def _as_case(row: Row[Any], assignees: dict[int, list[str]]) -> Case:
         turned_by=Source(row.turned_by) if row.turned_by else None,
         doubt=row.reason or "",
         removed_by=row.removed_by,
+        tags=tuple(row.tags or ()),
+        is_unsettled=any(assignment.blind_start for assignment in open_assignments),
     )

@@ -3,6 +3,8 @@
 A doubt belongs to one revision. So an edit leaves it behind, and undoing every edit brings it back.
 """
 
+from collections.abc import Iterable
+
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
@@ -24,4 +26,10 @@ def clear_doubt(db: Connection, revision_id: str | None, person_name: str) -> No
 def open_doubts(db: Connection, case_id: int) -> dict[str, str]:
     """Returns the reasons that nobody has cleared, by the ids of a case's revisions."""
     query = sql.select(doubts).join(revisions).where(revisions.c.case_id == case_id, doubts.c.cleared_by.is_(None))
+    return {row.revision_id: row.reason for row in db.execute(query)}
+
+
+def open_doubts_about(db: Connection, revision_ids: Iterable[str | None]) -> dict[str, str]:
+    """Returns the reasons that nobody has cleared, for those of these revisions that have one."""
+    query = doubts.select().where(doubts.c.revision_id.in_(revision_ids), doubts.c.cleared_by.is_(None))
     return {row.revision_id: row.reason for row in db.execute(query)}

@@ -10,6 +10,7 @@ from meibodesk.layers import Source
 from meibodesk.study import cases, schema
 from meibodesk.study.assignments import blind_assignment
 from meibodesk.study.database import upsert
+from meibodesk.study.readings import regrade_reading
 
 
 def give_grade(db: Connection, case_id: int, person: str, grade: int | None) -> None:
@@ -18,7 +19,9 @@ def give_grade(db: Connection, case_id: int, person: str, grade: int | None) -> 
         db.execute(schema.grades.delete().filter_by(case_id=case_id, person=person))
     else:
         upsert(db, schema.grades, [{"case_id": case_id, "person": person, "grade": grade}])
-    if not blind_assignment(db, case_id, person):
+    if blind := blind_assignment(db, case_id, person):
+        regrade_reading(db, blind, grade)
+    else:
         cases.update_case(db, case_id, Source.PERSON, clinician_grade=grade)
 
 

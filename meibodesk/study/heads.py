@@ -165,3 +165,14 @@ def _status_at(revision_id: str | None, predrawn_id: str | None) -> Status:
     if revision_id != predrawn_id:
         return Status.IN_PROGRESS
     return Status.NEW if revision_id is None else Status.PREDRAWN
+
+
+def ids_with_other_versions(db: Connection) -> set[int]:
+    """Returns the ids of the cases that have a live head anywhere but at their current revision."""
+    found: set[int] = set()
+    progress = schema.progress
+    for table, is_live in ((schema.heads, schema.heads.c.live), (schema.kept_heads, sql.true())):
+        is_elsewhere = table.c.revision_id.is_distinct_from(progress.c.current_id)
+        query = sql.select(table.c.case_id).join(progress, progress.c.case_id == table.c.case_id)
+        found.update(db.scalars(query.where(is_live, is_elsewhere)))
+    return found

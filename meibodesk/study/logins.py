@@ -17,6 +17,7 @@ _RIGHTS = {
     schema.people: "SELECT",
     schema.approvals: "SELECT",
     schema.promotions: "SELECT",
+    schema.guide_topics: "SELECT",
     schema.revisions: "SELECT, INSERT",
     schema.shapes: "SELECT, INSERT",
     schema.reviews: "SELECT, INSERT",
@@ -25,7 +26,16 @@ _RIGHTS = {
     schema.settings: _ALL_RIGHTS,
     schema.treatments: _ALL_RIGHTS,
 }
-_LEADS_RIGHTS = {**_RIGHTS, schema.approvals: _ALL_RIGHTS, schema.promotions: "SELECT, INSERT"}
+_LEADS_RIGHTS = {
+    **_RIGHTS,
+    schema.approvals: _ALL_RIGHTS,
+    schema.promotions: "SELECT, INSERT",
+    schema.guide_topics: _ALL_RIGHTS,
+    # Undoing what was done to a selection deletes the rows that it added.
+    schema.assignments: _ALL_RIGHTS,
+    schema.comments: _ALL_RIGHTS,
+    schema.reviews: "SELECT, INSERT, DELETE",
+}
 
 
 def current_login(db: Connection) -> str | None:

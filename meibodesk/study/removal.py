@@ -15,19 +15,25 @@ from meibodesk.study.terms import Person
 
 
 def remove_cases(study: Study, person: Person, case_ids: Collection[int]) -> None:
+    with study.writing() as db:
+        set_aside(db, person, case_ids)
+
+
+def set_aside(db: Connection, person: Person, case_ids: Collection[int]) -> None:
+    """Removes cases, within a transaction that the caller holds."""
     person.must_lead("remove cases")
-    _mark(study, case_ids, removed_by=person.name)
+    _mark(db, case_ids, removed_by=person.name)
 
 
 def restore_cases(study: Study, person: Person, case_ids: Collection[int]) -> None:
     person.must_lead("restore removed cases")
-    _mark(study, case_ids, removed_by=None)
-
-
-def _mark(study: Study, case_ids: Collection[int], removed_by: str | None) -> None:
     with study.writing() as db:
-        for batch in in_batches(case_ids):
-            db.execute(schema.cases.update().where(schema.cases.c.id.in_(batch)).values(removed_by=removed_by))
+        _mark(db, case_ids, removed_by=None)
+
+
+def _mark(db: Connection, case_ids: Collection[int], removed_by: str | None) -> None:
+    for batch in in_batches(case_ids):
+        db.execute(schema.cases.update().where(schema.cases.c.id.in_(batch)).values(removed_by=removed_by))
 
 
 def removed_cases(db: Connection) -> list[Case]:

@@ -1,10 +1,11 @@
-"""Submitting, approving and returning a case, and the comments pinned to it."""
+"""Submitting, approving and returning a case."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from meibodesk.errors import MeiboDeskError
@@ -12,26 +13,16 @@ from meibodesk.layers import Layer, Source
 from meibodesk.lids.annotation import ANATOMY, Annotation
 from meibodesk.lids.atrophy.rule import with_matching_atrophy
 from meibodesk.study import schema
-from meibodesk.study.assignments import blind_assignment, blind_assignments, save_assignment
+from meibodesk.study.assignments import Assignment, assignments_of, blind_assignment, blind_assignments, save_assignment
 from meibodesk.study.cases import Case, update_progress
-from meibodesk.study.database import upsert
+from meibodesk.study.comments import add_comment
+from meibodesk.study.database import in_batches, upsert
 from meibodesk.study.doubts import clear_doubt
 from meibodesk.study.grades import adopt_grade
 from meibodesk.study.heads import heads_in_view, live_heads, retire
+from meibodesk.study.readings import record_reading
 from meibodesk.study.revisions import Work, annotation_at, work_at
 from meibodesk.study.terms import Approval, Approvals, Person, Status
-
-
-@dataclass(frozen=True)
-class Comment:
-    """A remark on a case. `spot` is the point of the picture or the scan that it is pinned to, if any."""
-
-    id: int
-    author: str
-    text: str
-    spot: tuple[float, ...] | None
-    resolved: bool
-    made_at: datetime
 
 
 @dataclass(frozen=True)
@@ -39,8 +30,10 @@ class Review:
     """The record that someone submitted, approved or returned a case."""
 
     id: int
+    case_id: int
     author: str
     status: Status
+    made_at: datetime
 
 
 @dataclass(frozen=True)
@@ -63,6 +56,7 @@ def submit(db: Connection, verdict: ReviewAction) -> None:
     if verdict.revision_id is None:
         raise MeiboDeskError("Nothing is drawn yet, so there is nothing to submit.")
     if blind := blind_assignment(db, case_id, verdict.person.name):
+        record_reading(db, blind, verdict.revision_id)
         save_assignment(db, replace(blind, submitted_id=verdict.revision_id))
     elif all(head.revision_id == verdict.revision_id for head in heads_in_view(db, case_id)):
         update_progress(db, case_id, current_id=verdict.revision_id)
@@ -72,11 +66,32 @@ def submit(db: Connection, verdict: ReviewAction) -> None:
         update_progress(db, case_id, status=Status.IN_PROGRESS)
 
 
-def send_back(db: Connection, verdict: ReviewAction) -> None:
-    """Returns a case for more work, and withdraws its approvals."""
+def send_back(db: Connection, verdict: ReviewAction, reason: str) -> None:
+    """Returns a case for more work, and withdraws its approvals. A reason that is not empty becomes a comment.
+
+    Blind readers must each submit again. A case that is nobody's becomes that of whoever submitted it last.
+    """
     verdict.person.must_lead("return a case")
-    db.execute(schema.approvals.delete().filter_by(case_id=verdict.case_id))
+    case_id = verdict.case_id
+    db.execute(schema.approvals.delete().filter_by(case_id=case_id))
+    readers = blind_assignments(db, case_id)
+    for assignment in readers:
+        save_assignment(db, replace(assignment, submitted_id=None))
+    is_assigned = any(assignment.open for assignment in assignments_of(db, case_id))
+    if not is_assigned and (submitter := _last_submitter(db, case_id)):
+        save_assignment(db, Assignment(case_id, submitter, blind_start=None))
+    if reason:
+        add_comment(db, case_id, verdict.person.name, reason, None, for_readers=bool(readers))
     _record(db, verdict, Status.RETURNED)
+
+
+def _last_submitter(db: Connection, case_id: int) -> str | None:
+    """Returns the name of the last of the study's people who submitted a case."""
+    reviews = schema.reviews.c
+    query = sql.select(reviews.author).join(schema.people, schema.people.c.name == reviews.author)
+    submissions = query.where(reviews.case_id == case_id, reviews.status == Status.SUBMITTED)
+    name: str | None = db.scalar(submissions.order_by(reviews.id.desc()).limit(1))
+    return name
 
 
 def approve(db: Connection, verdict: ReviewAction, layers: Collection[Layer] = (*ANATOMY, Layer.TEETH)) -> None:
@@ -87,24 +102,38 @@ def approve(db: Connection, verdict: ReviewAction, layers: Collection[Layer] = (
     if not drawn_layers and work.undrawn:
         raise MeiboDeskError("Nothing is drawn yet, so there is nothing to approve.")
 
-    # What is unreadable or ungradable qualifies every layer, so it is approved with any of them.
-    rows = [
-        {
-            "case_id": verdict.case_id,
-            "layer": layer,
-            "revision_id": verdict.revision_id,
-            "author": verdict.person.name,
-            "made_at": schema.now(),
-        }
-        for layer in [*drawn_layers, Layer.UNREADABLE]
-    ]
-    upsert(db, schema.approvals, rows)
+    upsert(db, schema.approvals, _approval_rows(verdict, drawn_layers))
     status = Status.APPROVED if _is_fully_approved(db, verdict, work) else Status.PARTLY_APPROVED
     if verdict.saw_all_versions:
         settle(db, verdict.case_id, verdict.revision_id, undrawn=bool(work.undrawn))
     _record(db, verdict, status)
     if status is Status.APPROVED:
         clear_doubt(db, verdict.revision_id, verdict.person.name)
+
+
+def approve_undisputed(db: Connection, layers_by_verdict: Mapping[ReviewAction, Collection[Layer]]) -> None:
+    """Does what `approve` does, to many cases in a few statements. Each verdict comes with the layers that are drawn.
+
+    It must be about the case's current revision, with no other version beside that and no blind reading.
+    """
+    if not layers_by_verdict:
+        return
+    approvals = []
+    for verdict, layers in layers_by_verdict.items():
+        verdict.person.must_lead("approve a case")
+        approvals += _approval_rows(verdict, layers)
+        clear_doubt(db, verdict.revision_id, verdict.person.name)
+    upsert(db, schema.approvals, approvals)
+    db.execute(schema.reviews.insert(), [_review_row(verdict, Status.APPROVED) for verdict in layers_by_verdict])
+    for batch in in_batches(verdict.case_id for verdict in layers_by_verdict):
+        db.execute(schema.progress.update().where(schema.progress.c.case_id.in_(batch)).values(status=Status.APPROVED))
+
+
+def _approval_rows(verdict: ReviewAction, drawn_layers: Collection[Layer]) -> list[dict[str, object]]:
+    # What is unreadable or ungradable qualifies every layer, so it is approved with any of them.
+    layers = dict.fromkeys([*drawn_layers, Layer.UNREADABLE])
+    about = {"case_id": verdict.case_id, "revision_id": verdict.revision_id, "author": verdict.person.name}
+    return [{**about, "layer": layer, "made_at": schema.now()} for layer in layers]
 
 
 def needs_leads_eye(db: Connection, case: Case) -> bool:
@@ -151,21 +180,26 @@ def settle(db: Connection, case_id: int, revision_id: str | None, undrawn: bool)
 
 def _record(db: Connection, verdict: ReviewAction, status: Status) -> None:
     """Adds a verdict to the case's record of reviews, and gives the case its status."""
-    review = schema.reviews.insert().values(
-        case_id=verdict.case_id,
-        revision_id=verdict.revision_id,
-        author=verdict.person.name,
-        status=status,
-        active_seconds=verdict.active_seconds,
-    )
-    db.execute(review)
+    db.execute(schema.reviews.insert().values(_review_row(verdict, status)))
     update_progress(db, verdict.case_id, status=status)
 
 
-def reviews_of(db: Connection, case_id: int) -> list[Review]:
-    """Returns a case's record of reviews, the oldest first."""
-    rows = db.execute(schema.reviews.select().filter_by(case_id=case_id).order_by("id"))
-    return [Review(row.id, row.author, Status(row.status)) for row in rows]
+def _review_row(verdict: ReviewAction, status: Status) -> dict[str, object]:
+    return {
+        "case_id": verdict.case_id,
+        "revision_id": verdict.revision_id,
+        "author": verdict.person.name,
+        "status": status,
+        "active_seconds": verdict.active_seconds,
+    }
+
+
+def reviews_of(db: Connection, case_id: int | None = None) -> list[Review]:
+    """Returns the record of reviews of one case or of the whole study, the oldest first."""
+    query = schema.reviews.select().order_by("id")
+    if case_id is not None:
+        query = query.filter_by(case_id=case_id)
+    return [Review(row.id, row.case_id, row.author, Status(row.status), row.made_at) for row in db.execute(query)]
 
 
 def all_approvals(db: Connection, case_id: int | None = None) -> dict[int, dict[Layer, Approval]]:
@@ -216,27 +250,3 @@ def result_status(case: Case, *, unsettled: bool) -> Status:
 def result_doubt(case: Case, approvals: Approvals) -> str:
     """Returns the doubt about those results. Approved outlines have none, whatever has been drawn since."""
     return "" if approvals.keys() >= {Layer.EYELID, Layer.GLANDS} else case.doubt
-
-
-def add_comment(db: Connection, case_id: int, author: str, text: str, spot: tuple[float, ...] | None) -> None:
-    db.execute(schema.comments.insert().values(case_id=case_id, author=author, text=text, spot=spot))
-
-
-def resolve_comment(db: Connection, comment_id: int, resolved: bool) -> None:
-    db.execute(schema.comments.update().filter_by(id=comment_id).values(resolved=resolved))
-
-
-def comments_on(db: Connection, case_id: int) -> list[Comment]:
-    """Returns a case's comments, the oldest first."""
-    rows = db.execute(schema.comments.select().filter_by(case_id=case_id).order_by("id"))
-    return [
-        Comment(
-            id=row.id,
-            author=row.author,
-            text=row.text,
-            spot=tuple(row.spot) if row.spot else None,
-            resolved=row.resolved,
-            made_at=row.made_at,
-        )
-        for row in rows
-    ]

@@ -7,7 +7,7 @@ A revision's work is stored *packed*: as a JSON document that names its shapes b
 shape's body is stored once, however many revisions hold it.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any
@@ -81,12 +81,19 @@ def work_at(db: Connection, revision_id: str | None) -> Work:
     """Reads the work of a revision. With no revision, it is an empty annotation."""
     if revision_id is None:
         return Annotation()
-    document = db.scalar(sql.select(revisions.c.document).where(revisions.c.id == revision_id))
-    if document is None:
+    return works_at(db, [revision_id])[revision_id]
+
+
+def works_at(db: Connection, revision_ids: Collection[str]) -> dict[str, Work]:
+    """Reads the work of some hundred revisions at most, in two or three queries."""
+    rows = db.execute(sql.select(revisions.c.id, revisions.c.document).where(revisions.c.id.in_(revision_ids)))
+    documents = {row.id: row.document for row in rows}
+    if documents.keys() != set(revision_ids):
         raise MeiboDeskError("The study no longer has this version: it was erased, or an older backup was restored.")
-    shape_query = shapes.select().where(shapes.c.key.in_(shape_keys(document)))
-    shape_rows = db.execute(shape_query)
-    return unpack(document, {row.key: row.body for row in shape_rows})
+    bodies = {}
+    for batch in in_batches({key for document in documents.values() for key in shape_keys(document)}):
+        bodies.update({row.key: row.body for row in db.execute(shapes.select().where(shapes.c.key.in_(batch)))})
+    return {revision_id: unpack(document, bodies) for revision_id, document in documents.items()}
 
 
 def annotation_at(db: Connection, revision_id: str | None) -> Annotation:

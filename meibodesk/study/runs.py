@@ -123,6 +123,11 @@ def untouched_cases(db: Connection, case_id: int | None = None, kind: Kind | Non
     return set(db.scalars(query))
 
 
+def touched_cases(db: Connection) -> set[int]:
+    """Returns the ids of all the cases that `is_touched` is true of."""
+    return set(db.scalars(_touched_ids()))
+
+
 def is_touched(db: Connection, case_id: int) -> bool:
     """Says whether anyone has edited a case, imported into it, reviewed it, commented on it or been given it blind."""
     return bool(db.scalar(sql.select(sql.literal(case_id).in_(_touched_ids()))))

@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 from sqlalchemy import UniqueConstraint as Unique
 
-SCHEMA_VERSION = "0005"
+SCHEMA_VERSION = "0006"
 
 metadata = MetaData(
     naming_convention={
@@ -125,6 +125,7 @@ cases = Table(
     Column("turned_by", Text),
     Column("removed_by", Text),
     Column("set_by_people", JSON(none_as_null=True)),  # the names of the details that no table may replace
+    Column("tags", JSON(none_as_null=True)),
     Unique("original", "name"),
 )
 
@@ -236,6 +237,18 @@ assignments = Table(
     Column("open", Boolean, nullable=False),
 )
 
+# What people submitted blind. It outlasts their assignment, and `round` counts a person's readings of a case from 1.
+readings = Table(
+    "readings",
+    metadata,
+    Column("case_id", ForeignKey("cases.id"), primary_key=True),
+    Column("person", Text, primary_key=True),
+    Column("round", Integer, primary_key=True),
+    Column("blind_start", Text, nullable=False),
+    Column("revision_id", ForeignKey("revisions.id"), nullable=False),
+    Column("grade", Integer),
+)
+
 # A log with a row for each time that a case was submitted, approved or returned.
 reviews = Table(
     "reviews",
@@ -249,6 +262,7 @@ reviews = Table(
     Column("active_seconds", Float, nullable=False),
 )
 
+# `reply_to` is the id of the comment that a reply is under. One `for_readers` is shown to blind readers too.
 comments = Table(
     "comments",
     metadata,
@@ -259,6 +273,21 @@ comments = Table(
     Column("spot", JSON(none_as_null=True)),
     Column("resolved", Boolean, nullable=False, default=False),
     Column("made_at", DateTime, nullable=False, default=now),
+    Column("reply_to", Integer),
+    Column("for_readers", Boolean, nullable=False, server_default=false()),
+)
+
+# The lab's own tracing guide. `region` is the left, top, right and bottom of what is shown of an example lid.
+guide_topics = Table(
+    "guide_topics",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("position", Integer, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("case_id", ForeignKey("cases.id")),
+    Column("revision_id", ForeignKey("revisions.id")),
+    Column("region", JSON(none_as_null=True)),
 )
 
 # `unit` is "subject" with a folded code, or "picture" with a fingerprint.

@@ -14,7 +14,6 @@ from meibodesk.study.assignments import BlindStart
 from meibodesk.study.case_view import OutdatedViewError, cases_as_shown_to
 from meibodesk.study.terms import Status
 from meibodesk.workflows.importing.request import Import
-from meibodesk.workflows.review.team import assign_cases
 from tests.study.records import delete_a_gland, rows_by_table
 from tests.support.lab import (
     CLINICIAN,
@@ -22,6 +21,7 @@ from tests.support.lab import (
     LEAD,
     SECOND,
     add_case,
+    assign_blind,
     editor_of,
     every_case,
     failures,
@@ -101,7 +101,7 @@ def test_a_stale_edit_hides_neither_an_import_nor_the_edit_under_it(study):
 
 def test_an_approving_import_sets_no_version_aside_and_ends_no_blind_reading(study):
     add_case(study)
-    assign_cases(study, LEAD, [1], [FIRST.name, SECOND.name], BlindStart.PREDRAWING)
+    assign_blind(study, [1], [FIRST.name, SECOND.name], BlindStart.PREDRAWING)
     reader = delete_a_gland(study, FIRST)
     assert "awaits review" in import_eyelid(study, approve=True)
     assert versions_of(editor_of(study, LEAD)) == [reader.annotation]
@@ -124,7 +124,7 @@ def test_an_import_approves_no_unreadable_area_that_the_lead_has_not_seen(study,
 
 def test_a_lead_who_reads_blind_cannot_set_the_other_reading_aside(study):
     add_case(study)
-    assign_cases(study, LEAD, [1], [LEAD.name, FIRST.name], BlindStart.PREDRAWING)
+    assign_blind(study, [1], [LEAD.name, FIRST.name], BlindStart.PREDRAWING)
     with pytest.raises(MeiboDeskError, match="blind"):
         editor_of(study, LEAD).approve()
 
@@ -156,7 +156,7 @@ def test_a_blind_reader_sees_the_same_whatever_the_other_has_done(any_study):
         return editor_of(any_study, SECOND).view, listed
 
     add_case(any_study)
-    assign_cases(any_study, LEAD, [1], [FIRST.name, SECOND.name], BlindStart.PREDRAWING)
+    assign_blind(any_study, [1], [FIRST.name, SECOND.name], BlindStart.PREDRAWING)
     before = shown_to_second()
     first = delete_a_gland(any_study, FIRST)
     first.apply("Ungradable", replace(first.annotation, ungradable="glare"))
@@ -170,7 +170,7 @@ def test_a_blind_reader_sees_the_same_whatever_the_other_has_done(any_study):
 
 def test_blind_readers_grade_each_for_themselves_and_the_chosen_version_brings_its_grade(any_study):
     add_case(any_study)
-    assign_cases(any_study, LEAD, [1], [FIRST.name, SECOND.name], BlindStart.PREDRAWING)
+    assign_blind(any_study, [1], [FIRST.name, SECOND.name], BlindStart.PREDRAWING)
     for person, grade in ((FIRST, 1), (SECOND, 3)):
         delete_a_gland(any_study, person).set_details(clinician_grade=grade)
     assert [editor_of(any_study, person).case.details.clinician_grade for person in (FIRST, SECOND)] == [1, 3]

@@ -23,10 +23,9 @@ from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.dispatch import run_job
 from meibodesk.workflows.jobs.requests import BackUp, Check, Erase, Restore
 from meibodesk.workflows.lids.editing import LidEditor
-from meibodesk.workflows.review.team import assign_cases
 from meibodesk.workflows.scans.editing import ScanEditor
 from tests.study.records import delete_a_gland
-from tests.support.lab import FIRST, LEAD, SECOND, add_case, editor_of, every_case, finish, without_gland
+from tests.support.lab import FIRST, LEAD, SECOND, add_case, assign_blind, editor_of, every_case, finish, without_gland
 from tests.support.synthetic_jaws import add_scan
 
 
@@ -257,7 +256,7 @@ def test_an_edit_from_before_a_blind_reading_is_kept_and_does_not_count_as_blind
     add_case(study)
     delete_a_gland(study, SECOND)
     stale = editor_of(study, FIRST)
-    assign_cases(study, LEAD, [1], [FIRST.name, SECOND.name], BlindStart.EMPTY)
+    assign_blind(study, [1], [FIRST.name, SECOND.name], BlindStart.EMPTY)
     delete_glands(stale, 2)
     assert editor_of(study, FIRST).annotation.layers == {}
     lead = editor_of(study, LEAD)

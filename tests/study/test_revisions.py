@@ -11,9 +11,18 @@ from meibodesk.study.folder import Study
 from meibodesk.study.terms import Status
 from meibodesk.workflows.cases.outbox import Outbox
 from meibodesk.workflows.lids.editing import LidEditor
-from meibodesk.workflows.review.team import assign_cases
 from tests.study.records import delete_a_gland, rows_by_table
-from tests.support.lab import CLINICIAN, FIRST, LEAD, SECOND, add_case, editor_of, every_case, without_gland
+from tests.support.lab import (
+    CLINICIAN,
+    FIRST,
+    LEAD,
+    SECOND,
+    add_case,
+    assign_blind,
+    editor_of,
+    every_case,
+    without_gland,
+)
 from tests.support.random_edits import random_edit
 
 
@@ -67,7 +76,7 @@ def test_taking_turns_is_no_conflict(any_study):
 def test_blind_from_empty_shows_neither_the_model_nor_the_other_person(any_study):
     case_id = add_case(any_study)
     annotation = editor_of(any_study, LEAD).annotation
-    assign_cases(any_study, LEAD, [case_id], [FIRST.name, SECOND.name], BlindStart.EMPTY)
+    assign_blind(any_study, [case_id], [FIRST.name, SECOND.name], BlindStart.EMPTY)
     editor_of(any_study, FIRST).apply("Draw", annotation)
 
     second = editor_of(any_study, SECOND)

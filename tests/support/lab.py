@@ -21,6 +21,7 @@ from meibodesk.workflows.cases.outbox import Outbox
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.dispatch import run_job
 from meibodesk.workflows.lids.editing import LidEditor
+from meibodesk.workflows.selection.dealing import Deal, assign_cases
 from tests.support.second_visit import second_visit
 
 LEAD = Person("lead", Role.LEAD)
@@ -102,6 +103,10 @@ def every_case(study):
 
 def editor_of(study, person, case_id=1):
     return LidEditor(study, case_id, person, Outbox(study))
+
+
+def assign_blind(study, case_ids, names, start):
+    return assign_cases(study, LEAD, case_ids, Deal(names, all_read_all=True, blind_start=start))
 
 
 def store_predrawing(db, case_id, drawing, summary, **progress):

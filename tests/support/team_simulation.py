@@ -28,7 +28,9 @@ from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.dispatch import run_job
 from meibodesk.workflows.jobs.requests import BackUp, Check, Move, Restore
 from meibodesk.workflows.lids.editing import LidEditor
-from meibodesk.workflows.review.team import assign_cases
+from meibodesk.workflows.selection import outcome
+from meibodesk.workflows.selection.dealing import Deal, assign_cases
+from meibodesk.workflows.selection.deciding import approve_cases, inspect_cases
 from tests.support.lab import FIRST, LEAD, MODEL, SECOND, SIZE, add_case, finish, lid_of, save
 
 DEPUTY = Person("deputy", Role.LEAD)
@@ -49,6 +51,9 @@ WEIGHTS = {
     "send_back": 5,
     "choose": 5,
     "assign": 3,
+    "settle": 3,
+    "approve_selection": 3,
+    "undo_on_selection": 3,
     "import_mask": 4,
     "begin_predrawing": 3,
     "end_predrawing": 3,
@@ -60,7 +65,16 @@ WEIGHTS = {
     "back_up": 1.5,
     "restore_backup": 1.5,
 }
-LEADS_STEPS = {"approve", "send_back", "choose", "assign", "remove_or_restore"}
+LEADS_STEPS = {
+    "approve",
+    "send_back",
+    "choose",
+    "assign",
+    "settle",
+    "approve_selection",
+    "undo_on_selection",
+    "remove_or_restore",
+}
 
 
 class Window:
@@ -78,6 +92,7 @@ class Window:
             self.outbox = Outbox(self.study)
         self.outbox.retry()
         self.editor = None
+        self.last_outcome = None
 
     def held_ids(self):
         return {held.save.revision.id for held in self.outbox.held if held.save.revision}
@@ -198,7 +213,25 @@ class Simulation:
     def assign(self, window):
         names = self._any([[], [FIRST.name], [FIRST.name, SECOND.name], [SECOND.name, DEPUTY.name]])
         start = self._any([None, *BlindStart]) if len(names) > 1 else None
-        assign_cases(window.study, window.person, [window.editor.case.id], names, start)
+        deal = Deal(names, all_read_all=True, blind_start=start) if start else Deal(names[:1])
+        window.last_outcome = assign_cases(window.study, window.person, [window.editor.case.id], deal)
+
+    def settle(self, window):
+        """Mixes two versions. All their edits are passed over, as the mixture follows on from the first alone."""
+        editor = window.editor
+        if len(editor.versions) > 1:
+            first, second = editor.versions[:2]
+            mixed = editor.at(second.revision_id).with_layer(Layer.ATROPHY, Tracing.of(self._new_outline(), MODEL))
+            self._decide(editor, first.revision_id, lambda: editor.settle(mixed, [first, second]))
+
+    def approve_selection(self, window):
+        """Approves from a list that is as stale as the open case. That may pass over nobody's edit."""
+        inspections = list(inspect_cases(window.study, [window.editor.case]))
+        window.last_outcome = approve_cases(window.study, window.person, inspections, overrule=True)
+
+    def undo_on_selection(self, window):
+        if window.last_outcome:
+            outcome.undo(window.study, window.last_outcome)
 
     def import_mask(self, window):
         case = self._any(self._cases_in_play())

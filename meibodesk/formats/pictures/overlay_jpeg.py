@@ -19,12 +19,13 @@ MARGIN_SHARE = 0.05
 SUBPIXEL_BITS = 3
 
 
-def encode_overlay(pixels: Array, annotation: Annotation, around: Annotation) -> bytes:
+def encode_overlay(pixels: Array, annotation: Annotation, around: Annotation, side_px: int = LONGER_SIDE_PX) -> bytes:
     """Returns a JPEG of a grey picture with the annotation's outlines.
 
-    It is cropped to the shapes of `around`, so that several drawings of one lid line up.
+    It is cropped to the shapes of `around`, so that several drawings of one lid line up. Its longer side has about
+    `side_px` pixels.
     """
-    crop = _crop_around(around, Size(*pixels.shape))
+    crop = _crop_around(around, Size(*pixels.shape), side_px)
     grey = crop.view(as_8_bit(well_exposed(pixels))).round().astype(np.uint8)
     picture = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
     marks = marks_of(annotation)
@@ -35,13 +36,13 @@ def encode_overlay(pixels: Array, annotation: Annotation, around: Annotation) ->
     return encode(picture, ".jpg")
 
 
-def _crop_around(annotation: Annotation, size: Size) -> Crop:
+def _crop_around(annotation: Annotation, size: Size, side_px: int) -> Crop:
     """Returns the crop that shows all of an annotation's shapes or, if it has none, the whole picture."""
     outlines = [shape.outline for _, shape in annotation.every_shape()]
     bounds = shapely.total_bounds(outlines) if outlines else np.array([0.0, 0.0, size.width, size.height])
     longer_side = (bounds[2:] - bounds[:2]).max()
     with_margin = bounds + MARGIN_SHARE * longer_side * np.array([-1, -1, 1, 1])
-    return Crop.around(with_margin, size, scale=LONGER_SIDE_PX / ((1 + 2 * MARGIN_SHARE) * longer_side))
+    return Crop.around(with_margin, size, scale=side_px / ((1 + 2 * MARGIN_SHARE) * longer_side))
 
 
 def _as_opencv_path(points: Array) -> Array:

@@ -9,7 +9,18 @@ from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
 from meibodesk.formats.tables import cells
 from meibodesk.gui.core.actions import Actions
 from meibodesk.gui.core.desk import Desk, Editor
-from meibodesk.gui.widgets.builders import STRETCH, choice, choose, chosen, column, form, label, show_text
+from meibodesk.gui.widgets.builders import (
+    STRETCH,
+    action_button,
+    choice,
+    choose,
+    chosen,
+    column,
+    form,
+    label,
+    row,
+    show_text,
+)
 from meibodesk.gui.widgets.scrolling import scrolling
 from meibodesk.layers import Layer, Source
 from meibodesk.lids.annotation import Extent
@@ -24,6 +35,7 @@ from meibodesk.workflows.lids.editing import LidEditor
 class TypedDetail(NamedTuple):
     """A detail that is typed in. `parse` raises a ValueError whose text completes a sentence about the input."""
 
+    title: str
     placeholder: str
     parse: Callable[[str], object]
 
@@ -34,11 +46,11 @@ def _parse_unambiguous_date(text: str) -> object:
 
 # Both tables are keyed by the name of the detail, as `CaseEditor.set_details` takes it.
 TYPED_DETAILS = {
-    "subject": TypedDetail("A code, not a name", str),
-    "visit_day": TypedDetail("Not set: type YYYY-MM-DD", _parse_unambiguous_date),
-    "device": TypedDetail("The camera or scanner", str),
-    "mm_per_pixel": TypedDetail("Unknown: sizes are in pixels", cells.parse_scale),
-    "excluded": TypedDetail("A reason leaves it out of results", str),
+    "subject": TypedDetail("Subject", "A code, not a name", str),
+    "visit_day": TypedDetail("Visit", "Not set: type YYYY-MM-DD", _parse_unambiguous_date),
+    "device": TypedDetail("Device", "The camera or scanner", str),
+    "mm_per_pixel": TypedDetail("mm per pixel", "Unknown: sizes are in pixels", cells.parse_scale),
+    "excluded": TypedDetail("Excluded", "A reason leaves it out of results", str),
 }
 DETAIL_OPTIONS: dict[str, Mapping[str, object]] = {
     "eye": {"Unknown": None, "OD (right)": Eye.RIGHT, "OS (left)": Eye.LEFT},
@@ -72,23 +84,25 @@ class DetailsPanel(QWidget):
         self._file_summary = label(look="faint", wrap=True)
         self._lid_source = label(look="faint", wrap=True)
         self._others_grades = label(look="faint", wrap=True)
+        self._tags = label(wrap=True)
         self._facts = label(look="faint", wrap=True)
         self._input_error = label(look="warning")
 
         self._rows = [
-            _Row("Subject", self.typed["subject"]),
-            _Row("Visit", self.typed["visit_day"]),
+            self._typed_row("subject"),
+            self._typed_row("visit_day"),
             _Row("Eye", self.chosen["eye"], lids_only=True),
             _Row("Lid", column(self.chosen["lid"], self._lid_source, spacing=2), lids_only=True),
             _Row(
                 "Grade by eye", column(self.chosen["clinician_grade"], self._others_grades, spacing=2), lids_only=True
             ),
-            _Row("Device", self.typed["device"]),
-            _Row("mm per pixel", self.typed["mm_per_pixel"], lids_only=True),
+            self._typed_row("device"),
+            self._typed_row("mm_per_pixel", lids_only=True),
             _Row("Glands traced in", self.extent, lids_only=True),
-            _Row("Excluded", self.typed["excluded"]),
+            self._typed_row("excluded"),
+            _Row("Tags", row(self._tags, action_button(actions["tag"], "Change…"), grow=self._tags)),
         ]
-        self._form = form({row.title: row.field for row in self._rows})
+        self._form = form({each.title: each.field for each in self._rows})
         parts = (self._file_summary, self._form, self._input_error, self._facts, STRETCH)
         self.setLayout(scrolling(column(*parts, margin=8, spacing=10)))
 
@@ -97,6 +111,9 @@ class DetailsPanel(QWidget):
         desk.edited.connect(self._show_case)
         desk.case_opened.connect(self._discard_typing)
         self._show_case()
+
+    def _typed_row(self, name: str, lids_only: bool = False) -> _Row:
+        return _Row(TYPED_DETAILS[name].title, self.typed[name], lids_only)
 
     def _discard_typing(self) -> None:
         for field in self.typed.values():
@@ -149,8 +166,9 @@ class DetailsPanel(QWidget):
             choose(box, getattr(case.details, name))
         glands = self._desk.annotation.layers.get(Layer.GLANDS)
         choose(self.extent, glands.extent if glands else None)
-        for position, row in enumerate(self._rows):
-            if row.lids_only:
+        self._tags.setText(", ".join(case.tags) or "None")
+        for position, each in enumerate(self._rows):
+            if each.lids_only:
                 self._form.setRowVisible(position, case.scan is None)
         self._file_summary.setText(_describe_file(editor))
         show_text(self._lid_source, "Recognised from the picture" if case.lid_source is Source.MODEL else "")

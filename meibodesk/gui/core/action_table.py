@@ -9,7 +9,9 @@ class Needs(Flag):
 
     NOTHING = 0
     STUDY = auto()  # a study is open
-    CANVAS = auto()  # the Annotate page is showing
+    CASES = auto()  # the Annotate page is showing
+    CANVAS = auto()  # it shows the open case, and not the contact sheet
+    ONE_CASE = auto()  # the open case is shown, and no other is selected
     EDITOR = auto()  # the user may change outlines
     LEAD = auto()  # the user leads the lab
     SELECTION = auto()  # some outlines are selected
@@ -42,7 +44,11 @@ class Entry:
 
 _STUDY = Needs.STUDY
 _LEAD_STUDY = Needs.STUDY | Needs.LEAD
-_LEAD_CASE = Needs.CANVAS | Needs.LEAD
+_CASES = Needs.CASES
+_EDIT_CASES = Needs.CASES | Needs.EDITOR
+_LEAD_CASES = Needs.CASES | Needs.LEAD
+_SUBMIT_ONE = Needs.ONE_CASE | Needs.EDITOR
+_DECIDE_ONE = Needs.ONE_CASE | Needs.LEAD
 _VIEW_CASE = Needs.CANVAS
 _VIEW_LID = _VIEW_CASE | Needs.LID
 _VIEW_SCAN = _VIEW_CASE | Needs.SCAN
@@ -66,6 +72,7 @@ MENUS: dict[str, list[list[Entry]]] = {
         [
             Entry("name_pattern", "Fill subjects and visits from file names…", "", "form-textbox", _STUDY),
             Entry("atrophy_rule", "How atrophy is derived…", "", "tune", _LEAD_STUDY),
+            Entry("gland_marks", "The lab's marks for glands…", "", "label-outline", _LEAD_STUDY),
             Entry("scales", "Devices and their scales…", "", "ruler", _STUDY),
         ],
         [
@@ -89,19 +96,20 @@ MENUS: dict[str, list[list[Entry]]] = {
     ],
     "Edit": [
         [
-            Entry("undo", "Undo", "Ctrl+Z", "undo", _EDIT_CASE),
+            Entry("undo", "Undo", "Ctrl+Z", "undo", _EDIT_CASES),
             Entry("redo", "Redo", "Ctrl+Shift+Z; Ctrl+Y", "redo", _EDIT_CASE),
         ],
         [
             Entry("next_gland", "Next gland, least certain first", "S", needs=_VIEW_LID),
             Entry("previous_gland", "Previous gland", "W", needs=_VIEW_LID),
             Entry("select_all", "Select all glands", "Ctrl+A", needs=_VIEW_LID),
-            Entry("cancel", "Cancel, or select nothing", "Esc", needs=_VIEW_CASE),
+            Entry("cancel", "Cancel, or select nothing", "Esc", needs=_CASES),
         ],
         [
             Entry("delete", "Delete", "Del; Backspace; Shift+X", "delete-outline", _EDIT_SELECTION),
             Entry("ghost", "Mark as ghost, or as normal", "G", "ghost-outline", _EDIT_LID, repeats=False),
             Entry("gland_type", "Set the gland's type…", "Shift+G", needs=_EDIT_LID, repeats=False),
+            Entry("mark_gland", "Give the gland the lab's marks…", "Shift+M", needs=_EDIT_LID, repeats=False),
             Entry("join", "Join the selected glands", "J; Shift+F", needs=_EDIT_SELECTION),
             Entry("smooth", "Smooth", "Shift+S", needs=_EDIT_SELECTION),
             Entry("simplify", "Simplify", "Shift+R", needs=_EDIT_SELECTION),
@@ -200,8 +208,8 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("page.train", "Train", "Ctrl+5", "school-outline", _STUDY, group="page"),
         ],
         [
-            Entry("zoom_in", "Zoom in", "+; =", "magnify-plus-outline", _VIEW_CASE),
-            Entry("zoom_out", "Zoom out", "-", "magnify-minus-outline", _VIEW_CASE),
+            Entry("zoom_in", "Zoom in", "+; =", "magnify-plus-outline", _CASES),
+            Entry("zoom_out", "Zoom out", "-", "magnify-minus-outline", _CASES),
             Entry("fit", "Fit the lid or the scan", "0", "fit-to-screen-outline", _VIEW_CASE),
             Entry("fit_image", "Fit the whole image", "9", needs=_VIEW_LID),
             Entry("pan", "Pan (hold)", "Space", needs=_VIEW_CASE, held=True),
@@ -237,26 +245,36 @@ MENUS: dict[str, list[list[Entry]]] = {
         [
             Entry("next_case", "Next case", "D; PgDown", "chevron-right", _VIEW_CASE),
             Entry("previous_case", "Previous case", "A; PgUp", "chevron-left", _VIEW_CASE),
-            Entry("search", "Search the cases", "Ctrl+F", "magnify", _VIEW_CASE),
+            Entry("search", "Search the cases", "Ctrl+F", "magnify", _CASES),
+            Entry("sheet", "Contact sheet", "Ctrl+G", "view-module-outline", _CASES, switch=True),
         ],
         [
             Entry(
-                "finish", "Submit, or approve, and go on", "Enter; Return; Shift+D", "check", _EDIT_CASE, repeats=False
+                "finish", "Submit, or approve, and go on", "Enter; Return; Shift+D", "check", _EDIT_CASES, repeats=False
             ),
             Entry(
                 "overrule",
                 "Go on, though something looks wrong",
                 "Ctrl+Enter; Ctrl+Return",
-                needs=_EDIT_CASE,
+                needs=_SUBMIT_ONE,
                 repeats=False,
             ),
-            Entry("submit", "Submit for review", needs=_EDIT_CASE),
-            Entry("approve_layers", "Approve some layers…", needs=_LEAD_CASE | Needs.LID),
-            Entry("send_back", "Send back with a comment…", "Shift+Enter; Shift+Return", "keyboard-return", _LEAD_CASE),
-            Entry("assign", "Assign the selected cases…", "", "account-arrow-left-outline", _LEAD_CASE),
+            Entry("submit", "Submit for review", needs=_SUBMIT_ONE),
+            Entry("approve_layers", "Approve some layers…", needs=_DECIDE_ONE | Needs.LID),
+            Entry(
+                "send_back", "Send back with a comment…", "Shift+Enter; Shift+Return", "keyboard-return", _LEAD_CASES
+            ),
+            Entry("settle", "Compare the versions, and settle…", "", "compare", _DECIDE_ONE),
         ],
         [
-            Entry("remove", "Remove the selected cases", "", "archive-arrow-down-outline", _LEAD_CASE, repeats=False),
+            Entry("assign", "Assign the selected cases…", "", "account-arrow-left-outline", _LEAD_CASES),
+            Entry("tag", "Tag the selected cases…", "Ctrl+T", "tag-outline", _CASES),
+            Entry("set_details", "Set their subject, visit or device…", "", "form-textbox", _CASES),
+            Entry("redraw_selected", "Draw them again", "", "robot-outline", _LEAD_CASES),
+            Entry("export_selected", "Export them…", "", "export", _CASES),
+        ],
+        [
+            Entry("remove", "Remove the selected cases", "", "archive-arrow-down-outline", _LEAD_CASES, repeats=False),
             Entry("removed_cases", "Removed cases…", "", "archive-outline", _LEAD_STUDY),
             Entry("erase_subject", "Erase a subject…", "", "delete-forever-outline", _LEAD_STUDY),
         ],
@@ -277,6 +295,7 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("manual", "Manual", "Shift+F1", "help-circle-outline"),
             Entry("tour", "Take the tour", "", "map-marker-path"),
             Entry("guide", "Tracing guide", "F1", "book-open-outline"),
+            Entry("add_to_guide", "Add this lid to the lab's guide…", needs=_VIEW_LID | Needs.LEAD),
             Entry("shortcuts", "Shortcuts…", "F2; ?", "keyboard-outline"),
             Entry("palette", "Find a command…", "Ctrl+K; Ctrl+Shift+P", "console-line"),
             Entry("about", "About MeiboDesk"),

@@ -10,6 +10,7 @@ from meibodesk.errors import FileError
 from meibodesk.gui.core import preferences
 from meibodesk.gui.core.background import Background
 from meibodesk.gui.core.jobs import Jobs
+from meibodesk.gui.core.list_watcher import ListWatcher
 from meibodesk.gui.core.resident import ResidentWorker
 from meibodesk.gui.core.saver import Saver
 from meibodesk.gui.core.watcher import Watcher
@@ -54,6 +55,7 @@ class Desk(QObject):
     warning = Signal(str)  # carries a message for the banner
     status_message = Signal(str)  # carries a message for the status line
     case_requested = Signal(int)  # another page asks for the Annotate page, with the case of this id open
+    selection_requested = Signal(object)  # the same, with the cases of these ids selected
 
     def __init__(self, study: Study, person: Person, jobs: Jobs) -> None:
         super().__init__()
@@ -68,6 +70,9 @@ class Desk(QObject):
         self.case_id: int | None = None
         self.editor: Editor | None = None
         self.open_error = ""
+        self.selected_ids: list[int] = []  # what the actions on a selection act on; the list of cases keeps it
+        # While this is set, other people's work does not change the list: what is decided must be what was seen.
+        self.holds_list = False
 
         self._stale_case_ids: set[int] = set()
         self._refresh_timer = single_shot_timer(self, self._refresh_stale_cases, REFRESH_DELAY_MS)
@@ -78,6 +83,8 @@ class Desk(QObject):
         self.saver.caught_up.connect(self.show_others_work)
         self._watcher = Watcher(self, lambda: None if self.outbox.waiting else self.editor)
         self._watcher.outdated.connect(self.show_others_work)
+        self._list_watcher = ListWatcher(self, study, is_paused=lambda: self.holds_list or bool(self.outbox.waiting))
+        self._list_watcher.changed.connect(self._mark_all_stale)
         self._backup_timer = QTimer(self, interval=BACKUP_LOOK_INTERVAL_MS)
         self._backup_timer.timeout.connect(self.back_up_if_due)
         self._backup_timer.start()
@@ -102,6 +109,7 @@ class Desk(QObject):
             timer.stop()
         self.saver.stop()
         self._watcher.stop()
+        self._list_watcher.stop()
         for background in self.findChildren(Background):
             background.stop()
         for worker in self.findChildren(ResidentWorker):
@@ -122,6 +130,10 @@ class Desk(QObject):
     def annotation(self) -> Annotation:
         """The outlines of the open lid. They are empty if no lid is open."""
         return self.lid.annotation if self.lid else Annotation()
+
+    @property
+    def selected_cases(self) -> list[Case]:
+        return [self.cases[case_id] for case_id in self.selected_ids if case_id in self.cases]
 
     def cases_of(self, kind: Kind) -> list[Case]:
         return [case for case in self.cases.values() if case.kind is kind]
@@ -149,7 +161,7 @@ class Desk(QObject):
         for case_id in missing_ids:
             self.cases.pop(case_id, None)
         self.cases.update(found_by_id)
-        self.cases_changed.emit(None if missing_ids else ids)
+        self.cases_changed.emit(None if ids is None else found_by_id.keys())
 
     def open_case(self, case_id: int) -> None:
         """Opens a case, unless edits to the one that is open are still waiting to be saved."""
@@ -263,7 +275,10 @@ class Desk(QObject):
                 self.reload_case()
 
     def _mark_stale(self, case_id: int) -> None:
-        self._stale_case_ids.add(case_id)
+        self._mark_all_stale([case_id])
+
+    def _mark_all_stale(self, case_ids: Collection[int]) -> None:
+        self._stale_case_ids.update(case_ids)
         if not self._refresh_timer.isActive():
             self._refresh_timer.start()
 

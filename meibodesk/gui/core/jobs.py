@@ -149,7 +149,7 @@ class JobBar(QWidget):
         self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedWidth(150)
         stop = button("Stop", jobs.cancel)
-        stop.setStyleSheet("padding: 1px 10px")
+        stop.setObjectName("small")
         self.setLayout(row(STRETCH, self._activity, self._bar, stop))
         self.hide()
         jobs.busy_changed.connect(self.setVisible)

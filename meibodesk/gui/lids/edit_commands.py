@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QInputDialog, QWidget
 from meibodesk.gui.core.actions import Actions
 from meibodesk.gui.lids.open_lid import NEEDS_EYELID, OpenLid
 from meibodesk.gui.lids.type_dialog import GlandTypeDialog
+from meibodesk.gui.widgets.dialogs import Dialog
+from meibodesk.gui.widgets.ticks import MixedTicks
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.atrophy.rule import derive_atrophy
@@ -17,11 +19,13 @@ from meibodesk.lids.edits.strokes import join
 from meibodesk.lids.framing import edited_in_box
 from meibodesk.lids.measuring.measurements import measure
 from meibodesk.lids.terms import GlandType
+from meibodesk.study.gland_marks import gland_marks
 from meibodesk.wording import count_of
 from meibodesk.workflows.cases.editing import Edit
 
 UNGRADABLE_REASONS = ["Out of focus", "Glare", "Lid not everted enough", "Lid cut off by the frame", "Not a lid"]
 NEEDS_GLAND = "Point at a gland, or select some."
+NO_MARKS = "The lab has no marks of its own yet. The lab lead defines them in the File menu."
 
 # A function that changes the shapes with these ids.
 ShapesEdit = Callable[[Annotation, Collection[str]], Annotation]
@@ -42,6 +46,7 @@ class EditCommands:
             simplify=lambda: self._edit_selection("Simplify", edits.simplify_shapes),
             ghost=self._toggle_ghosts,
             gland_type=self._ask_for_types,
+            mark_gland=self._ask_for_marks,
             complete=self._complete_glands,
             derive_atrophy=self._derive_atrophy,
             separate=self._separate_glands,
@@ -85,6 +90,23 @@ class EditCommands:
         dialog = GlandTypeDialog(self._owner, f"Type of {count_of(len(ids), 'gland')}", shared)
         if dialog.confirmed():
             self._lid.apply(Edit("Set the gland's type", edits.give_types(self._lid.annotation, ids, dialog.types())))
+
+    def _ask_for_marks(self) -> None:
+        """Lets the user give the lab's own marks to the glands pointed at, or take them off."""
+        ids = self._pointed_gland_ids()
+        held = [gland.marks for _, gland in self._lid.annotation.find(ids)]
+        with self._lid.desk.study.reading() as db:
+            meanings = dict(gland_marks(db))
+        names = list(dict.fromkeys([*meanings, *sorted(frozenset[str]().union(*held))]))
+        if not ids or not names:
+            self._lid.tell(NEEDS_GLAND if names else NO_MARKS)
+            return
+        ticks = MixedTicks(names, held)
+        for name, meaning in meanings.items():
+            ticks.items_by_name[name].setText(f"{name}: {meaning}" if meaning else name)
+        if Dialog(self._owner, f"Marks of {count_of(len(ids), 'gland')}", ticks, confirm="Save").confirmed():
+            marked = edits.mark_glands(self._lid.annotation, ids, ticks.added, ticks.taken_off)
+            self._lid.apply(Edit("Mark the gland", marked))
 
     def _complete_glands(self) -> None:
         """Extends the selected glands to the lid's margin, or all of them if none is selected."""

@@ -10,7 +10,7 @@ from PySide6.QtCore import (
     QSize,
     Qt,
 )
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemDelegate, QStyleOptionViewItem, QTableView
 
 from meibodesk.gui.core.pointing import ShapeSelection
@@ -25,8 +25,8 @@ from meibodesk.workflows.lids.results import Column, GlandResult
 ModelIndex = QModelIndex | QPersistentModelIndex
 
 CELL_INDENT_PX = 4
-COLUMN_PADDING_PX = 16
-MIN_HEIGHT_PX = 170  # the headings and about five rows
+COLUMN_PADDING_PX = 12
+MIN_HEIGHT_PX = 130  # the headings, three rows and a scroll bar
 _CENTRED_VERTICALLY = int(Qt.AlignmentFlag.AlignVCenter)
 
 
@@ -149,9 +149,18 @@ class GlandTable(QTableView):
     def show_glands(self, glands: list[GlandResult], scaled: bool) -> None:
         """Replaces the rows. Sizes are in millimetres if `scaled`, and otherwise in pixels."""
         self.rows.show(glands, scaled)
-        for position, column in enumerate(self.rows.columns):
-            widest = GlandType.SHORTENED if column.name == GLAND_TYPE.name else column.title
-            self.setColumnWidth(position, self.fontMetrics().horizontalAdvance(widest) + COLUMN_PADDING_PX)
+        self._fit_columns()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """Widens the columns so that whole ones fill the view, wherever it is scrolled to by a page."""
+        texts = [GlandType.SHORTENED if each.name == GLAND_TYPE.name else each.title for each in self.rows.columns]
+        needed = [self.fontMetrics().horizontalAdvance(text) + COLUMN_PADDING_PX for text in texts]
+        for position, width in enumerate(_in_whole_pages(needed, self.viewport().width())):
+            self.setColumnWidth(position, width)
 
     def leaveEvent(self, event: QEvent) -> None:
         self.pointing.hover(None)
@@ -179,3 +188,13 @@ class GlandTable(QTableView):
         if len(selected_rows) == 1:
             leftmost_visible_column = max(0, self.columnAt(0))
             self.scrollTo(self.rows.index(selected_rows[0], leftmost_visible_column))
+
+
+def _in_whole_pages(widths: list[int], page_width: int) -> list[int]:
+    """Puts as many widths on each page as fit, and shares out among them the room that is left."""
+    pages: list[list[int]] = []
+    for width in widths:
+        if not pages or sum(pages[-1]) + width > page_width:
+            pages.append([])
+        pages[-1].append(width)
+    return [width + max(0, page_width - sum(page)) // len(page) for page in pages for width in page]

@@ -53,8 +53,8 @@ def paint_lid(painter: QPainter, lid: OpenLid, leave_out: str | None, with_handl
     if lid.settings.shows_left_out:
         paint_marks(painter, list(extra_marks(Extra.LEFT_OUT, annotation)))
     paint_annotation(painter, annotation, lid.settings.visible_layers, leave_out, lid.settings.style)
-    if lid.settings.shows_numbers and Layer.GLANDS in lid.settings.visible_layers:
-        _paint_numbers(painter, annotation.glands)
+    if Layer.GLANDS in lid.settings.visible_layers:
+        _paint_captions(painter, annotation.glands, lid.settings.shows_numbers)
     paint_extent(painter, annotation, lid.settings.layer, editor.case.size)
     _paint_selection(painter, lid, leave_out, with_handles=with_handles and editor.person.may_edit)
     if lid.compared:
@@ -65,11 +65,15 @@ def paint_lid(painter: QPainter, lid: OpenLid, leave_out: str | None, with_handl
         paint_pin(painter, pin, painter.transform().map(QPointF(*pin.spot)))
 
 
-def _paint_numbers(painter: QPainter, glands: Iterable[Shape]) -> None:
+def _paint_captions(painter: QPainter, glands: Iterable[Shape], with_numbers: bool) -> None:
+    """Paints on each gland the lab's marks that it has and, if wanted, its number."""
     for gland in glands:
-        inside = gland.outline.representative_point()
-        on_screen = painter.transform().map(QPointF(inside.x, inside.y))
-        paint_tag(painter, str(gland.number), on_screen, centred=True, padding=NUMBER_PADDING_PX)
+        words = [str(gland.number)] if with_numbers else []
+        words += sorted(gland.marks)
+        if words:
+            inside = gland.outline.representative_point()
+            on_screen = painter.transform().map(QPointF(inside.x, inside.y))
+            paint_tag(painter, " ".join(words), on_screen, centred=True, padding=NUMBER_PADDING_PX)
 
 
 def _paint_predrawing(painter: QPainter, predrawing: Annotation | None, settings: LidToolSettings) -> None:

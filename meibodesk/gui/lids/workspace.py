@@ -19,10 +19,11 @@ from meibodesk.gui.lids.tool_bars import LidToolBars
 from meibodesk.gui.widgets.builders import column, row
 from meibodesk.gui.workspaces.open_case import HeldKeys, NamedVersion
 from meibodesk.gui.workspaces.workspace import Workspace
+from meibodesk.study.guide import Example
 
 # The actions of the canvas's right-click menu, in sections.
 CANVAS_MENU = (
-    ("ghost", "gland_type", "join", "smooth", "simplify", "complete", "delete"),
+    ("ghost", "gland_type", "mark_gland", "join", "smooth", "simplify", "complete", "delete"),
     ("undo", "redo"),
     ("numbers", "outlines_only", "renumber_glands", "fit"),
 )
@@ -66,6 +67,13 @@ class LidWorkspace(Workspace):
         if self.lid.pointing.selection:
             return Needs.LID | Needs.SELECTION
         return Needs.LID
+
+    def as_example(self) -> Example | None:
+        """Returns the open lid as it is drawn now, and the part of it that is in view."""
+        editor = self.lid.editor
+        if editor is None:
+            return None
+        return Example(editor.case.id, editor.head.revision_id, self.canvas.visible_bounds)
 
     def cancel_gesture(self) -> bool:
         return self.canvas.cancel_gesture()

@@ -1,22 +1,19 @@
-"""Submitting, approving, returning, assigning and removing cases."""
+"""Submitting, approving, settling and returning the open case."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Protocol
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from meibodesk.gui.core.actions import Actions
-from meibodesk.gui.core.desk import Desk
-from meibodesk.gui.review.assign_dialog import AssignDialog
+from meibodesk.gui.core.desk import Desk, Editor
 from meibodesk.gui.review.concerns_panel import ConcernsPanel
+from meibodesk.gui.review.settling.dialog import SettleDialog
 from meibodesk.gui.review.verdict_bar import finishing_approves
 from meibodesk.gui.widgets.builders import label
 from meibodesk.gui.widgets.dialogs import Dialog, ask_text
 from meibodesk.lids.annotation import ANATOMY
-from meibodesk.study import people
-from meibodesk.study.removal import remove_cases
-from meibodesk.wording import count_of, some_of
-from meibodesk.workflows.review.team import assign_cases
+from meibodesk.wording import some_of
 
 
 class CaseNavigator(Protocol):
@@ -24,11 +21,6 @@ class CaseNavigator(Protocol):
 
     def open_next_unfinished(self) -> bool:
         """Opens the next listed case that waits for this person, and returns whether there was one."""
-
-    def selected_ids(self) -> list[int]: ...
-
-    def nearest_outside(self, case_ids: Collection[int]) -> int | None:
-        """Returns the listed case that follows the open one, or else the one before, leaving these out."""
 
 
 class ReviewCommands:
@@ -53,16 +45,13 @@ class ReviewCommands:
         self._finish_gesture = finish_gesture
         actions.bind(
             owner,
-            finish=self._finish_and_go_on,
             submit=lambda: concerns.decide_if_clean("Submit", self._submit),
             approve_layers=lambda: concerns.decide_if_clean("Approve", self._approve_some_layers),
             overrule=self._overrule,
-            send_back=self._send_back,
-            assign=self._assign,
-            remove=self._remove,
+            settle=self._settle,
         )
 
-    def _finish_and_go_on(self) -> None:
+    def finish_and_go_on(self) -> None:
         """Submits or approves the open case, and opens the next. During a gesture, Enter only ends that gesture."""
         if self._finish_gesture() or self._desk.editor is None:
             return
@@ -99,12 +88,25 @@ class ReviewCommands:
         self._desk.status_message.emit(message)
 
     def _has_versions_to_choose(self) -> bool:
-        """Says whether the lead must choose a version before approving, and if so tells them."""
+        """Says whether the lead must settle between versions before approving, and if so has them do that."""
         editor = self._desk.editor
         if editor is None or not editor.versions:
             return False
-        self._desk.warning.emit("This case has several versions. Choose one under Review, then approve it.")
+        self._settle()
         return True
+
+    def _settle(self) -> None:
+        editor = self._desk.editor
+        if editor is None:
+            return
+        if len(editor.versions) < 2:
+            self._desk.warning.emit(_why_nothing_to_compare(editor))
+            return
+        dialog = SettleDialog(self._owner, self._desk, editor)
+        if dialog.confirmed():
+            with self._desk.changing(editor):
+                editor.settle(dialog.settlement.result, dialog.settlement.heads, dialog.grade)
+            self._desk.status_message.emit(f"Settled {editor.case.name}. Correct it if need be, and then approve it.")
 
     def _submit(self) -> None:
         if editor := self._desk.editor:
@@ -127,7 +129,7 @@ class ReviewCommands:
             with self._desk.changing(editor):
                 editor.approve(layers)
 
-    def _send_back(self) -> None:
+    def send_back(self) -> None:
         reason = ask_text(self._owner, "What should be changed? Pinned comments go back with the case too.")
         if reason is None:
             return
@@ -136,27 +138,9 @@ class ReviewCommands:
                 editor.send_back(reason)
         self._go_on("Sent back")
 
-    def _assign(self) -> None:
-        desk = self._desk
-        case_ids = self._cases.selected_ids()
-        with desk.study.reading() as db:
-            known_names = [person.name for person in people.everyone(db) if person.may_edit]
-        dialog = AssignDialog(self._owner, len(case_ids), known_names)
-        if dialog.confirmed():
-            assign_cases(desk.study, desk.person, case_ids, dialog.names(), blind=dialog.blind_start)
-            desk.reload_all()
-            people_named = some_of(dialog.names()) or "nobody"
-            desk.status_message.emit(f"Assigned {count_of(len(case_ids), 'case')} to {people_named}.")
 
-    def _remove(self) -> None:
-        """Sets the selected cases aside, and opens the nearest that stays."""
-        desk = self._desk
-        case_ids = self._cases.selected_ids()
-        if not case_ids:
-            return
-        next_id = self._cases.nearest_outside(case_ids)
-        remove_cases(desk.study, desk.person, case_ids)
-        desk.reload_all()
-        if desk.editor is None and next_id is not None:
-            desk.open_case(next_id)
-        desk.status_message.emit(f"Removed {count_of(len(case_ids), 'case')}. Case › Removed cases restores that.")
+def _why_nothing_to_compare(editor: Editor) -> str:
+    if editor.versions:
+        waited_for = some_of(editor.view.unsubmitted_readers) or "the other reader"
+        return f"There is no reading by {waited_for} yet. To go on without it, choose a version under Review."
+    return "This case has only one version."

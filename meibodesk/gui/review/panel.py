@@ -1,19 +1,23 @@
 """The Review tab: the open case's comments, other people's versions of it, and its history."""
 
-from PySide6.QtCore import Qt, Signal
+from functools import lru_cache, partial
+
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QWidget
 
 from meibodesk.gui.core.desk import Desk, Editor
+from meibodesk.gui.review.comments_view import CommentsView
 from meibodesk.gui.widgets.builders import button, column, fill_table, label, row, show_text, table
 from meibodesk.gui.widgets.scrolling import scrolling
 from meibodesk.gui.workspaces.open_case import NamedVersion
 from meibodesk.layers import Source
 from meibodesk.study.revisions import Revision
-from meibodesk.wording import count_of, display_text
-from meibodesk.workflows.review import team
+from meibodesk.wording import count_of, some_of
+from meibodesk.workflows.review import agreement
 
 MODELS_VERSION = "the model's version"
+MAX_CACHED_COMPARISONS = 20
 # In the history, these mark the revision that is on the canvas, and one that has been approved.
 CURRENT_MARK = "● "
 APPROVED_MARK = "✓ "
@@ -28,15 +32,12 @@ class ReviewPanel(QWidget):
         super().__init__()
         self._desk = desk
         self._listed: list[Revision] = []  # the revision in each row of the history
-        self._competing_ids: set[str | None] = set()  # the versions that the lead has to choose between
+        # The authors of the versions that the lead has to choose between, by the ids of those revisions.
+        self._competing: dict[str | None, list[str]] = {}
+        self._compare_blind = lru_cache(MAX_CACHED_COMPARISONS)(partial(agreement.compare_blind, desk.study))
 
         self.state = label(look="warning")
-        self._comments_title = label("Comments (tick when dealt with)", look="heading")
-        self.comments = QListWidget()
-        self.comments.setWordWrap(True)
-        self.comments.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.comments.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.comments.setMaximumHeight(130)
+        self.comments_view = CommentsView(desk)
         self.history = table(["Version", "By", "When"])
         self.changes = label(look="faint", wrap=True)
         self._choose_button = button("Choose this version", self._choose_picked, primary=True)
@@ -44,8 +45,7 @@ class ReviewPanel(QWidget):
         self._stop_button = button("Stop comparing", self.history.clearSelection)
         layout = column(
             self.state,
-            self._comments_title,
-            self.comments,
+            self.comments_view,
             label("History (click to compare)", look="heading"),
             self.history,
             self.changes,
@@ -56,8 +56,6 @@ class ReviewPanel(QWidget):
         self.setLayout(scrolling(layout))
 
         self.history.itemSelectionChanged.connect(self._compare_with_picked)
-        # This is queued, as saving a tick rebuilds the list and so deletes the item that is sending the signal.
-        self.comments.itemChanged.connect(self._save_ticks, Qt.ConnectionType.QueuedConnection)
         desk.edited.connect(self._show_case)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -77,26 +75,19 @@ class ReviewPanel(QWidget):
         self.setEnabled(editor is not None)
         if editor is None or not self.isVisible():
             return
-        self._show_comments(editor)
+        self.comments_view.show_comments(editor)
         self._show_history(editor)
         show_text(self.state, self._describe_state(editor))
         if picked in self._listed:
             self.history.selectRow(self._listed.index(picked))
         self._compare_with_picked()
 
-    def _show_comments(self, editor: Editor) -> None:
-        self.comments.clear()
-        for number, comment in enumerate(editor.comments, start=1):
-            item = QListWidgetItem(f"{number}. {comment.text}\n{comment.author}, {display_text(comment.made_at)}")
-            item.setCheckState(Qt.CheckState.Checked if comment.resolved else Qt.CheckState.Unchecked)
-            self.comments.addItem(item)
-        self.comments.setVisible(bool(editor.comments))
-        self._comments_title.setVisible(bool(editor.comments))
-
     def _show_history(self, editor: Editor) -> None:
         """Lists the revisions, with the competing versions first."""
-        self._competing_ids = {head.revision_id for head in editor.versions}
-        self._listed = sorted(editor.visible_history, key=lambda revision: revision.id not in self._competing_ids)
+        self._competing = {}
+        for head in editor.versions:
+            self._competing.setdefault(head.revision_id, []).append(head.author)
+        self._listed = sorted(editor.visible_history, key=lambda revision: revision.id not in self._competing)
         rows = [(self._title_of(revision, editor), revision.author, revision.made_at) for revision in self._listed]
         fill_table(self.history, rows)
 
@@ -106,8 +97,8 @@ class ReviewPanel(QWidget):
             marks += CURRENT_MARK
         if any(approval.revision_id == revision.id for approval in editor.approvals.values()):
             marks += APPROVED_MARK
-        if revision.id in self._competing_ids:
-            return f"{marks}{revision.author}'s version"
+        if revision.id in self._competing:
+            return f"{marks}{some_of(self._competing[revision.id])}'s version"
         return marks + revision.summary
 
     def _describe_state(self, editor: Editor) -> str:
@@ -117,24 +108,16 @@ class ReviewPanel(QWidget):
         paragraphs = []
         if editor.person.leads:
             with editor.study.reading() as db:
-                pairs = team.blind_pairs(db, editor.case.id)
-            paragraphs = [team.compare_blind(editor.study, *pair).summary() for pair in pairs]
+                pairs = agreement.blind_pairs(db, editor.case.id)
+            paragraphs = [self._compare_blind(*pair).summary() for pair in pairs]
         if editor.versions:
-            next_step = "Click one below to compare, then choose." if editor.person.leads else "The lab lead chooses."
+            next_step = (
+                "Settle between them, or click one below and choose it."
+                if editor.person.leads
+                else "The lab lead chooses."
+            )
             paragraphs.append(f"This case has {count_of(len(editor.versions), 'separate version')}. {next_step}")
         return "\n\n".join(paragraphs)
-
-    def _save_ticks(self) -> None:
-        """Resolves or reopens each comment whose tick differs from what is stored."""
-        editor = self._desk.editor
-        if editor is None:
-            return
-        items = [self.comments.item(position) for position in range(self.comments.count())]
-        ticks = [item.checkState() is Qt.CheckState.Checked for item in items]
-        for comment, is_ticked in zip(editor.comments, ticks, strict=False):
-            if is_ticked != comment.resolved:
-                with self._desk.changing(editor):
-                    editor.resolve(comment.id, resolved=is_ticked)
 
     def _compare_with_picked(self) -> None:
         """Has the canvas compare with the picked revision. With none picked, only the text compares with the model."""
@@ -160,7 +143,7 @@ class ReviewPanel(QWidget):
 
     def _show_buttons(self, picked: Revision | None) -> None:
         person = self._desk.person
-        can_choose = picked is not None and picked.id in self._competing_ids and person.leads
+        can_choose = picked is not None and picked.id in self._competing and person.leads
         self._choose_button.setVisible(can_choose)
         self._restore_button.setVisible(picked is not None and not can_choose and person.may_edit)
         self._stop_button.setVisible(picked is not None)

@@ -4,55 +4,46 @@ from collections import Counter
 from statistics import median
 
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QTabWidget, QWidget
 
+from meibodesk.gui.core.actions import Actions
 from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.core.status_colours import STATUS_COLOURS
-from meibodesk.gui.widgets.builders import column, fill_table, label, panel, row, show_text, single_shot_timer, table
-from meibodesk.layers import Layer
-from meibodesk.lids.annotation import ANATOMY
-from meibodesk.study.assignments import Assignment, BlindStart
+from meibodesk.gui.review.agreement_view import AgreementView
+from meibodesk.gui.widgets.builders import STRETCH, button, column, fill_table, label, panel, row, set_headings, table
 from meibodesk.study.cases import Case
 from meibodesk.study.effort import Effort, efforts
+from meibodesk.study.people import everyone
+from meibodesk.study.review import reviews_of
 from meibodesk.study.terms import Status
 from meibodesk.wording import count_of, duration
-from meibodesk.workflows.review import team
+from meibodesk.workflows.review.agreement import blind_pairs
+from meibodesk.workflows.review.progress import FINISHED_STATUSES, Week, Workload, weeks, workloads
 
 MAX_CASES_LISTED = 500
 # The cards of these statuses are shown only if some case has them.
 RARE_STATUSES = (Status.NO_EYELID, Status.NO_TEETH)
-
-COMPARED_LAYERS = (*ANATOMY, Layer.TEETH)
-# The agreement table's columns. One for a figure is hidden if no row has that figure.
-PAIR_HEADINGS = ["People", "Began from", "Cases"]
-FIGURE_HEADINGS = [*(f"{layer.capitalize()} IoU" for layer in COMPARED_LAYERS), "Glands matched", "Grade kappa"]
-HOW_TO_MEASURE_AGREEMENT = (
-    "To measure agreement, select cases in the list and assign them to two people blind (Case menu)."
-)
-
-# Two people's blind readings of one case.
-ReadingPair = tuple[Assignment, Assignment]
+PEOPLE_HEADINGS = ["Person", "Assigned", "Still to do", "Submitted", "Sent back", "Median a case", "Active time"]
+WEEK_HEADINGS = ["Week from", "Submitted", "Approved", "Sent back", "Median a case"]
 
 
 class TeamPage(QWidget):
     """The lead's overview of the study. It is worked out again each time that it is shown."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, actions: Actions) -> None:
         super().__init__()
         self._desk = desk
+        self._actions = actions
         self._listed_case_ids: list[int] = []
-        self._pairs: list[ReadingPair] = []
-        self._comparisons: dict[ReadingPair, team.BlindPair] = {}
-        # Comparing a pair takes a tenth of a second, so the window is given a turn after each.
-        self._comparison_timer = single_shot_timer(self, self._compare_next_pair)
 
         self.headline = label(look="title")
         self._progress_bar = QProgressBar(textVisible=False)
         self.counts = {status: label(look="figure") for status in Status}
         self._cards = {status: self._card(status) for status in Status}
-        self.people = table(["Person", "Assigned", "Still to do", "Worked on", "Active time", "Median a case"])
-        self._agreement_advice = label(look="faint", wrap=True)
-        self.agreement = table([*PAIR_HEADINGS, *FIGURE_HEADINGS])
+        self._deal = button("", self._deal_out, primary=True)
+        self.people = table(PEOPLE_HEADINGS)
+        self.weeks = table()
+        self.agreement = AgreementView(desk)
         self.cases = table(["Case", "Status", "By", "Edits", "Active time"])
         self.cases.cellDoubleClicked.connect(self._open_row)
         self._lay_out()
@@ -64,40 +55,71 @@ class TeamPage(QWidget):
         return panel(column(count, caption, margin=10, spacing=0), name="card")
 
     def _lay_out(self) -> None:
-        """Puts the progress on top, with the tables in two columns under it."""
-        left = column(
-            label("People", look="heading"),
-            self.people,
-            label("Agreement in blind work", look="heading"),
-            self._agreement_advice,
-            self.agreement,
+        """Puts the progress on top, then the people, and the other tables in tabs under them."""
+        add_people = button("Add people…", self._add_people)
+        top = row(self.headline, STRETCH, add_people, self._deal)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.weeks, "By week")
+        self.tabs.addTab(self.agreement, "Agreement in blind work")
+        self.tabs.addTab(self.cases, "Slowest cases (double-click to open)")
+        layout = column(
+            top, self._progress_bar, row(*self._cards.values()), self.people, self.tabs, margin=18, spacing=10
         )
-        right = column(
-            label("Active time by case, the longest first (double-click to open)", look="heading"), self.cases
-        )
-        tables = row(left, right, spacing=18)
-        tables.setStretchFactor(left, 4)
-        tables.setStretchFactor(right, 3)
-        cards = row(*self._cards.values())
-        self.setLayout(column(self.headline, self._progress_bar, cards, tables, margin=18, spacing=12, grow=tables))
+        layout.setStretchFactor(self.people, 1)
+        layout.setStretchFactor(self.tabs, 1)
+        self.setLayout(layout)
+        add_people.setVisible(self._desk.person.leads)
 
     def showEvent(self, event: QShowEvent) -> None:
-        """Reads the study again, and fills the page."""
-        self._desk.refresh()
-        with self._desk.study.reading() as db:
-            all_efforts = efforts(db)
-            all_pairs = team.blind_pairs(db)
-        shown_ids = self._desk.cases.keys() - self._desk.blind_case_ids
-        effort_by_case = {case_id: effort for case_id, effort in all_efforts.items() if case_id in shown_ids}
-        self._pairs = [(first, second) for first, second in all_pairs if first.case_id in shown_ids]
-        cases = list(self._desk.cases.values())
-        self._show_progress(cases, effort_by_case)
-        fill_table(self.people, [_cells_of_workload(workload) for workload in team.workloads(cases, effort_by_case)])
-        self._show_longest_cases(effort_by_case)
-        self._compare_next_pair()
+        self._show_study()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._comparison_timer.stop()
+        self.agreement.stop()
+
+    def _show_study(self) -> None:
+        """Reads the study again, and fills the page."""
+        self._desk.refresh()
+        shown_ids = self._desk.cases.keys() - self._desk.blind_case_ids
+        with self._desk.study.reading() as db:
+            effort_by_case = {case_id: effort for case_id, effort in efforts(db).items() if case_id in shown_ids}
+            reviews = [review for review in reviews_of(db) if review.case_id in shown_ids]
+            pairs = [pair for pair in blind_pairs(db) if pair[0].case_id in shown_ids]
+            names = [person.name for person in everyone(db) if person.may_edit]
+        cases = list(self._desk.cases.values())
+        self._show_progress(cases, effort_by_case)
+        fill_table(self.people, [_cells_of_workload(each) for each in workloads(names, cases, effort_by_case, reviews)])
+        self._show_weeks(weeks(reviews, effort_by_case))
+        self._show_longest_cases(effort_by_case)
+        self.agreement.show_pairs(pairs)
+
+        waiting_count = len(self._cases_to_deal())
+        self._deal.setText(f"Deal out {count_of(waiting_count, 'unassigned case')}…")
+        self._deal.setVisible(self._desk.person.leads and waiting_count > 0)
+
+    def _cases_to_deal(self) -> list[Case]:
+        unassigned = [case for case in self._desk.cases.values() if not case.assignees and not case.excluded]
+        return [case for case in unassigned if case.status not in FINISHED_STATUSES]
+
+    def _add_people(self) -> None:
+        self._actions["people"].trigger()
+        self._show_study()
+
+    def _deal_out(self) -> None:
+        """Has the list of cases select what is to be dealt out and assign it, which it can also undo."""
+        self._desk.selection_requested.emit([case.id for case in self._cases_to_deal()])
+        self._actions["assign"].trigger()
+
+    def _show_weeks(self, all_weeks: list[Week]) -> None:
+        """Lists the weeks, with a further column for what each person submitted."""
+        names = sorted({name for week in all_weeks for name in week.submitted_by})
+        set_headings(self.weeks, [*WEEK_HEADINGS, *(f"By {name}" for name in names)])
+        rows = []
+        for week in all_weeks:
+            counts = (week.submitted_by.total(), week.approved, week.returned)
+            rows.append(
+                [week.monday, *counts, _duration(week.median_seconds), *(week.submitted_by[name] for name in names)]
+            )
+        fill_table(self.weeks, rows)
 
     def _open_row(self, row_index: int, _column_index: int) -> None:
         self._desk.case_requested.emit(self._listed_case_ids[row_index])
@@ -130,43 +152,16 @@ class TeamPage(QWidget):
             rows.append((case.name, case.status, names, effort.edits, duration(_total_seconds(effort))))
         fill_table(self.cases, rows)
 
-    def _compare_next_pair(self) -> None:
-        """Compares one more pair of blind readings and comes back, or shows the agreement once all are compared."""
-        remaining = [pair for pair in self._pairs if pair not in self._comparisons]
-        if not remaining:
-            self._show_agreement()
-            return
-        self._comparisons[remaining[0]] = team.compare_blind(self._desk.study, *remaining[0])
-        show_text(self._agreement_advice, f"Comparing {count_of(len(remaining), 'case')}…")
-        self._comparison_timer.start()
-
-    def _show_agreement(self) -> None:
-        """Fills the agreement table, with a caution or a hint above it."""
-        agreements = list(team.team_agreement([self._comparisons[pair] for pair in self._pairs]))
-        rows = [_cells_of_agreement(agreement) for agreement in agreements]
-        fill_table(self.agreement, rows)
-        for position in range(len(PAIR_HEADINGS), self.agreement.columnCount()):
-            self.agreement.setColumnHidden(position, all(cells[position] is None for cells in rows))
-
-        advice = ""
-        if not agreements:
-            advice = HOW_TO_MEASURE_AGREEMENT
-        elif any(agreement.start is BlindStart.PREDRAWING for agreement in agreements):
-            advice = "Beginning from the pre-drawing inflates agreement."
-        show_text(self._agreement_advice, advice)
-
 
 def _total_seconds(effort: Effort) -> float:
     return sum(effort.seconds.values())
 
 
-def _cells_of_workload(workload: team.Workload) -> list[object]:
-    median_time = None if workload.median_seconds is None else duration(workload.median_seconds)
-    total_time = duration(workload.seconds)
-    return [workload.person, workload.assigned, workload.waiting, workload.worked_on, total_time, median_time]
+def _duration(seconds: float | None) -> str | None:
+    return None if seconds is None else duration(seconds)
 
 
-def _cells_of_agreement(agreement: team.TeamAgreement) -> list[object]:
-    ious = [agreement.iou.get(layer) for layer in COMPARED_LAYERS]
-    matched = None if agreement.matched_share is None else f"{agreement.matched_share:.0%}"
-    return [" and ".join(agreement.people), agreement.start, agreement.cases, *ious, matched, agreement.kappa]
+def _cells_of_workload(load: Workload) -> list[object]:
+    returned = f"{load.returned / load.judged:.0%} of {load.judged:,} reviewed" if load.judged else None
+    times = (_duration(load.median_seconds), duration(load.seconds))
+    return [load.person, load.assigned, load.waiting, load.submitted, returned, *times]

@@ -30,8 +30,10 @@ class VerdictBar(QWidget):
     def _show_standing(self) -> None:
         """Shows the standing, and the buttons that this person may use."""
         approves = finishing_approves(self._desk)
-        verb = "Approve" if approves else "Submit"
-        self.finish.setText(f"{verb} and go on ({self._actions.shortcut_text('finish')})")
+        title = "Approve and go on" if approves else "Submit and go on"
+        if approves and self._desk.editor and len(self._desk.editor.versions) > 1:
+            title = "Compare and settle"
+        self.finish.setText(f"{title} ({self._actions.shortcut_text('finish')})")
         self.finish.setVisible(self._desk.person.may_edit)
         self._send_back.setVisible(approves)
         if editor := self._desk.editor:

@@ -31,6 +31,7 @@ from meibodesk.gui.widgets.dialogs import ask
 from meibodesk.gui.widgets.floating import Floating
 from meibodesk.gui.widgets.theme import apply_theme
 from meibodesk.progress import Failure, Finished, Notice, UnexpectedError, UnitsUnclear, WouldReplaceWork
+from meibodesk.workflows.cases.queue import Queue
 
 STATUS_MESSAGE_DURATION_MS = 8000
 PREFERRED_SIZE = QSize(1440, 880)
@@ -95,7 +96,7 @@ class MainWindow(StudyWindow):
         )
         self.commands.bind_family(self, "page.", self._turn_to_checked_page)
         bind_study_commands(self, self.studies)
-        bind_help(self, self.commands)
+        bind_help(self, open_example=lambda: self.annotate.lids.as_example())
 
     @property
     def annotate(self) -> AnnotatePage:
@@ -111,6 +112,7 @@ class MainWindow(StudyWindow):
         desk.warning.connect(self.banner.add)
         desk.status_message.connect(self._show_status_message)
         desk.case_requested.connect(self._show_case)
+        desk.selection_requested.connect(self._show_selection)
         self.commands["person"].setIconText(escape_ampersands(f"{desk.person.name}, {desk.person.role}"))
         self.commands["page.annotate"].setChecked(True)
         self._turn_to_checked_page()  # the action sends no signal if it was checked already
@@ -168,6 +170,12 @@ class MainWindow(StudyWindow):
             self.commands["page.annotate"].setChecked(True)
             self.desk.open_case(case_id)
 
+    def _show_selection(self, case_ids: list[int]) -> None:
+        self.commands["page.annotate"].setChecked(True)
+        self.commands["fold_panels"].setChecked(False)
+        self.annotate.cases.bar.show_queue(Queue())
+        self.annotate.cases.select(case_ids)
+
     def _turn_to_checked_page(self) -> None:
         """Shows the page whose action is checked, and creates it if need be."""
         name = self.commands.checked_in_family("page.")
@@ -193,7 +201,7 @@ class MainWindow(StudyWindow):
             return Needs.LID  # the menus then show the actions for lids, disabled
         met = Needs.STUDY | self.annotate.workspace.needs_met
         if self._page_stack.currentWidget() is self.annotate:
-            met |= Needs.CANVAS
+            met |= self.annotate.needs_met
         if self.desk.person.may_edit:
             met |= Needs.EDITOR
         if self.desk.person.leads:

@@ -23,7 +23,7 @@ def create_page(name: str, desk: Desk, actions: Actions) -> QWidget:
         case "team":
             from meibodesk.gui.review.team_page import TeamPage
 
-            return TeamPage(desk)
+            return TeamPage(desk, actions)
         case "train":
             from meibodesk.gui.training.train_page import TrainPage
 

@@ -6,6 +6,7 @@ from meibodesk.gui.core.study_window import StudyWindow
 from meibodesk.gui.studies.atrophy import set_atrophy_rule
 from meibodesk.gui.studies.backups import back_up, restore_backup
 from meibodesk.gui.studies.exporting import export_drawings
+from meibodesk.gui.studies.marks_dialog import MarksDialog
 from meibodesk.gui.studies.name_patterns import fill_details_from_names
 from meibodesk.gui.studies.opening import StudyOpener
 from meibodesk.gui.studies.people_dialog import PeopleDialog
@@ -31,6 +32,8 @@ def bind_study_commands(window: StudyWindow, opener: StudyOpener) -> None:
         atrophy_rule=partial(set_atrophy_rule, window),
         scales=partial(set_device_scales, window),
         export=partial(export_drawings, window),
+        export_selected=partial(export_drawings, window, only_selected=True),
+        gland_marks=lambda: MarksDialog(window, window.open_desk).confirmed(),
         export_tables=partial(export_tables, window),
         snapshot=partial(ask_to_freeze, window),
         back_up=partial(back_up, window),

@@ -1,5 +1,6 @@
 """Exporting the study's outlines, masks and labelled scans."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QWidget
@@ -8,6 +9,7 @@ from meibodesk.gui.core.study_window import StudyWindow
 from meibodesk.gui.studies.path_field import PathField
 from meibodesk.gui.widgets.builders import choice, chosen, form, label
 from meibodesk.gui.widgets.dialogs import Dialog
+from meibodesk.study.cases import Case
 from meibodesk.study.terms import Kind
 from meibodesk.wording import count_of
 from meibodesk.workflows.exporting.requests import Export, ExportScans
@@ -20,12 +22,14 @@ WHAT_IS_EXPORTED = {
 WHAT_IS_WITHHELD = {Kind.IMAGE: "images", Kind.SCAN: "meshes"}  # of an excluded case
 
 
-def export_drawings(window: StudyWindow) -> None:
-    """Asks how to export, and queues a job for each kind of case that the study has."""
+def export_drawings(window: StudyWindow, only_selected: bool = False) -> None:
+    """Asks how to export all the cases or the selected ones, and queues a job for each kind among them."""
     desk = window.open_desk
-    kinds = [kind for kind in Kind if desk.cases_of(kind)]
-    excluded_count = sum(bool(case.excluded) for kind in kinds for case in desk.cases_of(kind))
-    dialog = ExportDialog(window, desk.study.folder, kinds or [Kind.IMAGE], excluded_count)
+    cases = desk.selected_cases if only_selected else list(desk.cases.values())
+    if only_selected and not cases:
+        desk.status_message.emit("Select some cases first.")
+        return
+    dialog = ExportDialog(window, desk.study.folder, cases, only_selected)
     if dialog.confirmed():
         for request in dialog.requests():
             window.start_job(request)
@@ -43,12 +47,15 @@ def _lid_formats() -> dict[str, str | None]:
 class ExportDialog(Dialog):
     """Asks where to export to and, for lids, in which format."""
 
-    def __init__(self, parent: QWidget, study_folder: Path, kinds: list[Kind], excluded_count: int) -> None:
+    def __init__(self, parent: QWidget, study_folder: Path, cases: Sequence[Case], only_selected: bool) -> None:
+        kinds = [kind for kind in Kind if any(case.kind is kind for case in cases)] or [Kind.IMAGE]
+        excluded_count = sum(bool(case.excluded) for case in cases)
         self._kinds = kinds
+        self._case_ids = tuple(case.id for case in cases) if only_selected else None
         has_lids = Kind.IMAGE in kinds
         self.format = choice(_lid_formats(), self._suggest_copying_images)
         self.out = PathField()
-        self.out.set_path(study_folder.with_name(f"{study_folder.name} export"))
+        self.out.set_path(study_folder.with_name(f"{study_folder.name} {'selection' if only_selected else 'export'}"))
         self.approved = QCheckBox("Only approved work")
         self.images = QCheckBox("Copy the images too")
         withheld = " and ".join(WHAT_IS_WITHHELD[kind] for kind in kinds)
@@ -62,7 +69,8 @@ class ExportDialog(Dialog):
         fields: dict[str, QWidget] = {"Lids as": self.format} if has_lids else {}
         fields["To"] = self.out
         ticks = (self.approved, self.images, self.excluded)
-        super().__init__(parent, "Export", advice, form(fields), *ticks, confirm="Export")
+        title = f"Export {count_of(len(cases), 'selected case')}" if only_selected else "Export all the cases"
+        super().__init__(parent, title, label(title, look="heading"), advice, form(fields), *ticks, confirm="Export")
         self.images.setVisible(has_lids)
         self.excluded.setVisible(excluded_count > 0)
         self.images.toggled.connect(self._offer_excluded)
@@ -91,6 +99,8 @@ class ExportDialog(Dialog):
         approved_only = self.approved.isChecked()
         with_excluded = self.excluded.isChecked()
         if kind is Kind.SCAN:
-            return ExportScans(out, approved_only=approved_only, with_excluded=with_excluded)
+            return ExportScans(out, approved_only=approved_only, with_excluded=with_excluded, case_ids=self._case_ids)
         with_images = self.images.isChecked()
-        return Export(out, approved_only, with_images, chosen(self.format), with_excluded=with_excluded and with_images)
+        return Export(
+            out, approved_only, with_images, chosen(self.format), with_excluded and with_images, self._case_ids
+        )

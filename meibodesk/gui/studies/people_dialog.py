@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from meibodesk.errors import MeiboDeskError
 from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.widgets.builders import STRETCH, button, choice, choose, chosen, grid, label, row
 from meibodesk.gui.widgets.dialogs import Dialog
@@ -70,8 +69,5 @@ class PeopleDialog(Dialog):
             if fields.name.text().strip()
         ]
         changed = [member for member in typed if member not in self._shown]
-        try:
-            if changed:
-                people.set_members(self._desk.study, self._desk.person, changed)
-        except MeiboDeskError as error:
-            raise ValueError(str(error)) from None
+        if changed:
+            people.set_members(self._desk.study, self._desk.person, changed)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame
 from meibodesk.formats.charts import Chart, Series
 from meibodesk.gui.widgets.builders import column, label
 from meibodesk.gui.widgets.plots import Plot
-from meibodesk.workflows.review.team import ModelEffort
+from meibodesk.workflows.review.progress import ModelEffort
 
 
 class EffortView(QFrame):

@@ -34,7 +34,7 @@ from meibodesk.study.effort import efforts
 from meibodesk.study.terms import Kind
 from meibodesk.wording import duration
 from meibodesk.workflows.jobs.requests import Compare, Train
-from meibodesk.workflows.review.team import effort_by_model
+from meibodesk.workflows.review.progress import effort_by_model
 from meibodesk.workflows.training.material import Material, gather_material
 from meibodesk.workflows.training.run_folder import MAX_MINUTES, Run, RunState, runs_of
 from meibodesk.workflows.training.tasks import description_of

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QMessageBox, QWidget
 
+from meibodesk.errors import MeiboDeskError
 from meibodesk.gui.widgets.builders import Part, column, escape_ampersands, label, show_text
 
 MIN_DIALOG_WIDTH = 430
@@ -14,7 +15,7 @@ class Dialog(QDialog):
     """A modal dialog with its parts in a column, above Cancel and a button that reads `confirm`.
 
     Where `confirm` is None, the only button is Close. To have the fields checked, set `check` to a function that
-    raises a `ValueError` for bad input: the dialog then stays open and shows the error's message.
+    raises a `ValueError` or a `MeiboDeskError` for bad input: the dialog then stays open and shows its message.
     """
 
     def __init__(
@@ -42,7 +43,7 @@ class Dialog(QDialog):
     def accept(self) -> None:
         try:
             self.check()
-        except ValueError as error:
+        except (ValueError, MeiboDeskError) as error:
             show_text(self._check_failure, str(error))
         else:
             super().accept()

@@ -111,9 +111,15 @@ def paint_handles(painter: QPainter, outline: Outline) -> None:
 
 
 def paint_tag(
-    painter: QPainter, text: str, at: QPointF, colour: str = TAG_COLOUR, centred: bool = False, padding: int = 4
+    painter: QPainter,
+    text: str,
+    at: QPointF,
+    colour: str = TAG_COLOUR,
+    centred: bool = False,
+    padding: int = 4,
+    text_colour: str = "white",
 ) -> None:
-    """Paints a few white words on a rounded box of this colour.
+    """Paints a few words on a rounded box of this colour.
 
     `at` is a position on the widget, not in the picture. It is the box's top left corner, or its centre if `centred`.
     """
@@ -127,6 +133,6 @@ def paint_tag(
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(translucent(colour, TAG_OPACITY))
     painter.drawRoundedRect(box, 5, 5)
-    painter.setPen(QColor("white"))
+    painter.setPen(QColor(text_colour))
     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
     painter.restore()

@@ -86,6 +86,13 @@ class PictureView(QWidget):
     def is_panning(self) -> bool:
         return self._last_pan_position is not None
 
+    @property
+    def visible_bounds(self) -> tuple[float, ...]:
+        """The left, top, right and bottom of the part of the picture that is in view."""
+        inverse, _ = self.view.inverted()
+        visible = inverse.mapRect(QRectF(self.rect())) & self._picture_area
+        return visible.left(), visible.top(), visible.right(), visible.bottom()
+
     def set_image(self, image: QImage | None, corner: tuple[int, int] = (0, 0), quarter_turns: int = 0) -> None:
         """Changes the picture, and keeps the view.
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QPainter
 
 from meibodesk.gui.widgets.painting import paint_tag, pen
-from meibodesk.study.review import Comment
+from meibodesk.study.comments import Comment
 
 # Where on the screen a remark about the whole case goes.
 REMARK_POSITION = QPointF(10, 10)

@@ -85,11 +85,11 @@ def delete_shapes(annotation: Annotation, ids: Collection[str]) -> Annotation:
 
 
 def split_gland(annotation: Annotation, gland: Shape, pieces: Sequence[Outline]) -> Annotation:
-    """Replaces a gland by its pieces. The largest stays the same gland, and the others inherit its ghost mark."""
+    """Replaces a gland by its pieces. The largest stays the same gland, and the others inherit its marks."""
     largest_piece, *other_pieces = sorted(pieces, key=lambda piece: -piece.area)
     next_number = max(shape.number for shape in annotation.glands) + 1
     new_glands = [
-        Shape(piece, BY_HAND, number, ghost=gland.ghost, ghost_origin=gland.ghost_origin)
+        Shape(piece, BY_HAND, number, ghost=gland.ghost, ghost_origin=gland.ghost_origin, marks=gland.marks)
         for number, piece in enumerate(other_pieces, next_number)
     ]
     old_glands = set_outline(annotation, gland.id, largest_piece).glands
@@ -118,6 +118,17 @@ def give_types(annotation: Annotation, ids: Collection[str], types: frozenset[Gl
     """Overrules the types that glands have by their outlines. With None, those hold again."""
     gland_ids = {gland.id for gland in annotation.glands if gland.id in ids}
     return change_shapes(annotation, gland_ids, lambda gland: replace(gland, given_types=types))
+
+
+def mark_glands(
+    annotation: Annotation, ids: Collection[str], added: Collection[str], taken_off: Collection[str]
+) -> Annotation:
+    """Gives glands some of the lab's own marks, and takes others off."""
+
+    def marked(gland: Shape) -> Shape:
+        return replace(gland, marks=gland.marks.difference(taken_off).union(added))
+
+    return change_shapes(annotation, {gland.id for gland in annotation.glands if gland.id in ids}, marked)
 
 
 def smooth_shapes(annotation: Annotation, ids: Collection[str]) -> Annotation:

@@ -16,7 +16,7 @@ from shapely.ops import nearest_points, substring
 from meibodesk.arrays import Array, unit
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Annotation, Shape
-from meibodesk.lids.edits.basic import add_shape, delete_shapes, set_outline, split_gland, without_slivers
+from meibodesk.lids.edits.basic import add_shape, delete_shapes, mark_glands, set_outline, split_gland, without_slivers
 from meibodesk.lids.geometry.centreline import strip_width
 from meibodesk.lids.geometry.raster import Outline, as_outline, largest_polygon, polygons
 
@@ -128,7 +128,7 @@ def _lengthened(path: LineString, by: float) -> LineString:
 
 
 def join(annotation: Annotation, ids: Collection[str]) -> Annotation:
-    """Makes the glands one, by bridging the gaps between them. The largest keeps its id and number."""
+    """Makes the glands one, by bridging the gaps between them. The largest keeps its id, and gains all marks."""
     glands = [gland for gland in annotation.glands if gland.id in ids]
     if not glands:
         return annotation
@@ -143,7 +143,8 @@ def join(annotation: Annotation, ids: Collection[str]) -> Annotation:
     if not absorbed and joined.equals(kept.outline):
         return annotation
     without_absorbed = delete_shapes(annotation, [gland.id for gland in absorbed])
-    return set_outline(without_absorbed, kept.id, joined)
+    with_marks = mark_glands(without_absorbed, [kept.id], [mark for gland in absorbed for mark in gland.marks], ())
+    return set_outline(with_marks, kept.id, joined)
 
 
 def _bridge(first: Polygon, second: Polygon) -> BaseGeometry:

@@ -1,5 +1,6 @@
 """A person's changes to what is known about a case, which never replace a value that they were not shown."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import Connection
@@ -32,18 +33,25 @@ def change_details(db: Connection, seen: Case, person: Person, **changes: Any) -
     Raises `OutdatedViewError` if someone else has meanwhile given one of these details another value.
     """
     (now,) = cases_as_shown_to(db, [require_same_case(db, seen)], person)
-    for name in DETAIL_TITLES.keys() & changes.keys():
-        value = detail_of(now, name)
-        is_models_guess = name == "lid" and now.lid_source is Source.MODEL
-        if value not in (None, detail_of(seen, name), changes[name]) and not is_models_guess:
-            raise OutdatedViewError(
-                f"Nothing was changed. Someone has just set the {DETAIL_TITLES[name]} of {now.name} to {value}."
-            )
+    if name := detail_set_meanwhile(seen, now, changes):
+        raise OutdatedViewError(
+            f"Nothing was changed. Someone has just set the {DETAIL_TITLES[name]} of {now.name} to "
+            f"{detail_of(now, name)}."
+        )
     if "excluded" in changes and blind_assignment(db, seen.id, person.name):
         raise MeiboDeskError("The other readers would see an exclusion. Mark the image ungradable instead.")
     if "clinician_grade" in changes:
         give_grade(db, seen.id, person.name, changes.pop("clinician_grade"))
     cases.update_case(db, seen.id, Source.PERSON, **changes)
+
+
+def detail_set_meanwhile(seen: Case, now: Case, changes: Mapping[str, object]) -> str | None:
+    """Returns the name of a detail for which `changes` would replace a value that was not `seen`, if there is one."""
+    for name in DETAIL_TITLES.keys() & changes.keys():
+        is_models_guess = name == "lid" and now.lid_source is Source.MODEL
+        if detail_of(now, name) not in (None, detail_of(seen, name), changes[name]) and not is_models_guess:
+            return name
+    return None
 
 
 def detail_of(case: Case, name: str) -> object:

@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -10,6 +10,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from sqlalchemy import Connection
 
 from meibodesk.concerns import Concern
+from meibodesk.differences import Choices, Difference
 from meibodesk.errors import MeiboDeskError
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.layers import Layer, Source
@@ -17,12 +18,13 @@ from meibodesk.lids.annotation import ANATOMY, Annotation
 from meibodesk.study import cases, review, revisions
 from meibodesk.study.assignments import Assignment
 from meibodesk.study.case_view import CaseView, OutdatedViewError, read_view
+from meibodesk.study.comments import Comment, add_comment, add_reply, resolve_comment
 from meibodesk.study.database import StorageError
 from meibodesk.study.folder import Study
 from meibodesk.study.heads import Head
-from meibodesk.study.review import Comment
 from meibodesk.study.revisions import Revision
-from meibodesk.study.terms import Approvals, Person
+from meibodesk.study.terms import Approvals, Person, Status
+from meibodesk.wording import some_of
 from meibodesk.workflows.cases.details import change_details, require_same_case
 from meibodesk.workflows.cases.outbox import Outbox
 from meibodesk.workflows.cases.saving.saves import Save, SavedCase
@@ -91,6 +93,14 @@ class CaseEditor(ABC, Generic[Drawn]):
     @abstractmethod
     def changes_since(self, other: Drawn) -> str:
         """Says in a few words how the drawing differs from another version."""
+
+    @abstractmethod
+    def differences_between(self, versions: tuple[Drawn, Drawn]) -> list[Difference]:
+        """Returns where two versions differ, in the order in which to go through that."""
+
+    @abstractmethod
+    def combine(self, versions: tuple[Drawn, Drawn], differences: Sequence[Difference], choices: Choices) -> Drawn:
+        """Returns the drawing that has each of two versions' differences from the side that is chosen."""
 
     @abstractmethod
     def _check_drawing(self) -> list[Concern]:
@@ -305,9 +315,7 @@ class CaseEditor(ABC, Generic[Drawn]):
         """Returns the case to its annotator. A reason that is not empty becomes a comment."""
         self._require_sight_of_all("return a case")
         with self._deciding() as db:
-            review.send_back(db, self._verdict())
-            if reason:
-                review.add_comment(db, self.case.id, self.person.name, reason, None)
+            review.send_back(db, self._verdict(), reason)
 
     def choose(self, revision_id: str | None) -> None:
         """Makes one person's revision the case's current one, where several people have worked side by side."""
@@ -316,17 +324,47 @@ class CaseEditor(ABC, Generic[Drawn]):
         with self._deciding() as db:
             review.settle(db, self.case.id, revision_id, undrawn)
 
+    def settle(self, drawing: Drawn, made_from: Sequence[Head], grade: int | None = None) -> None:
+        """Ends the choice between versions with a drawing that is made from some of them, and any grade by eye."""
+        self._require_sight_of_all("settle a case")
+        same = next((head for head in made_from if self.at(head.revision_id) == drawing), None)
+        with self._deciding() as db:
+            revision_id = same.revision_id if same else self._store_settled(db, drawing, made_from)
+            review.settle(db, self.case.id, revision_id, bool(drawing.undrawn))
+            if grade is not None:
+                cases.update_case(db, self.case.id, Source.PERSON, clinician_grade=grade)
+
+    def _store_settled(self, db: Connection, drawing: Drawn, made_from: Sequence[Head]) -> str:
+        """Stores a mixture of versions as this person's revision, and returns its id."""
+        revision = Revision(
+            case_id=self.case.id,
+            parent_id=made_from[0].revision_id,
+            author=self.person.name,
+            source=Source.PERSON,
+            summary=f"Settle between {some_of([head.author for head in made_from])}",
+            active_seconds=self._pop_active_seconds(),
+        )
+        revisions.append(db, revision, drawing)
+        cases.update_progress(db, self.case.id, status=Status.SUBMITTED)
+        return revision.id
+
     def comment(self, text: str, spot: tuple[float, ...] | None) -> None:
         """Adds a comment. `spot` pins it to a picture's x, y or to a scan's x, y, z."""
         with self.study.writing() as db:
             require_same_case(db, self.case)
-            review.add_comment(db, self.case.id, self.person.name, text, spot)
+            add_comment(db, self.case.id, self.person.name, text, spot)
+        self.reload()
+
+    def reply(self, comment_id: int, text: str) -> None:
+        with self.study.writing() as db:
+            require_same_case(db, self.case)
+            add_reply(db, self.case.id, comment_id, self.person.name, text)
         self.reload()
 
     def resolve(self, comment_id: int, resolved: bool) -> None:
         """Marks a comment as dealt with, or as open again."""
         with self.study.writing() as db:
-            review.resolve_comment(db, comment_id, resolved)
+            resolve_comment(db, comment_id, resolved)
         self.reload()
 
     @contextmanager
@@ -357,7 +395,10 @@ class CaseEditor(ABC, Generic[Drawn]):
     def _require_sight_of_all(self, action: str) -> None:
         self.person.must_lead(action)
         if self.blind:
-            raise MeiboDeskError("You annotate this case blind, so you cannot decide on other people's work.")
+            raise MeiboDeskError(
+                "You annotate this case blind, so you cannot decide on other people's work. "
+                "Once all have submitted it, free it under Case › Assign."
+            )
 
     def _require_edit_rights(self) -> None:
         if not self.person.may_edit:

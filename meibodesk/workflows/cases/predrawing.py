@@ -40,7 +40,8 @@ def predraw(study: Study, request: Predraw) -> Iterator[Event]:
 
     with study.reading() as db:
         redrawn_ids = runs.untouched_cases(db, kind=request.kind) if request.redraw else set()
-        waiting = [case for case in cases.all_cases(db) if case.undrawn or case.id in redrawn_ids]
+        candidates = cases.all_cases(db) if request.case_ids is None else cases.some_cases(db, request.case_ids)
+        waiting = [case for case in candidates if case.undrawn or case.id in redrawn_ids]
     waiting = _starting_at(request.first, waiting)
     teeth_model = None
     if any(case.scan for case in waiting):

@@ -14,11 +14,22 @@ if TYPE_CHECKING:
 
 _Filter = Callable[[Case, Person], bool]
 
+CAME_BACK = "Came back"  # a key of `FILTERS`
 TO_DO = (Status.NEW, Status.PREDRAWN, Status.IN_PROGRESS, Status.RETURNED, Status.NO_EYELID, Status.NO_TEETH)
 
 
 def _is_to_do_for(case: Case, person: Person) -> bool:
     return case.status in TO_DO and (person.name in case.assignees or not case.assignees)
+
+
+def came_back_to(case: Case, person: Person) -> bool:
+    """Says whether the lead has sent a case back, and this person is to mend it."""
+    return case.status is Status.RETURNED and person.name in case.assignees
+
+
+def is_ready_to_settle(case: Case, person: Person) -> bool:
+    """Says whether all of a case's blind readers have submitted it. None of them is told so."""
+    return case.is_unsettled and case.status is Status.SUBMITTED and person.name not in case.assignees
 
 
 def waits_for(case: Case, person: Person) -> bool:
@@ -29,6 +40,8 @@ def waits_for(case: Case, person: Person) -> bool:
         return _is_to_do_for(case, person)
     if case.status is Status.RETURNED:  # it is back with its annotator
         return person.name in case.assignees
+    if case.is_unsettled and person.name in case.assignees:  # the lead is one of its readers
+        return case.status in TO_DO
     return case.status in (Status.SUBMITTED, Status.PARTLY_APPROVED) or _is_to_do_for(case, person)
 
 
@@ -55,7 +68,10 @@ FILTERS: dict[str, _Filter] = {
     "All cases": lambda case, _: True,
     "Mine to do": _is_to_do_for,
     "Assigned to me": lambda case, person: person.name in case.assignees,
+    CAME_BACK: came_back_to,
     "Unassigned": lambda case, _: not case.assignees,
+    "To settle": is_ready_to_settle,
+    "Tagged": lambda case, _: bool(case.tags),
     "Doubted": lambda case, _: bool(case.doubt),
     **{f"{kind.capitalize()}s": _is_of_kind(kind) for kind in Kind},
     **{status.capitalize(): _has_status(status) for status in Status},
@@ -84,7 +100,8 @@ class Queue:
         if not self.search:
             return True
         details = case.details
-        searchable = (case.name, details.subject, details.visit_day, details.eye, details.lid, *case.assignees)
+        about = (details.subject, details.visit_day, details.eye, details.lid, details.device)
+        searchable = (case.name, *about, *case.assignees, *case.tags)
         text = folded(" ".join(str(value) for value in searchable if value))
         return all(word in text for word in folded(self.search).split())
 

@@ -1,5 +1,6 @@
-"""Small pictures of cases, kept in the study's cache."""
+"""Small pictures of cases, bare or with their drawings, kept in the study's cache."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
@@ -7,13 +8,15 @@ import numpy as np
 from meibodesk.arrays import Array
 from meibodesk.files import write_whole
 from meibodesk.formats.pictures.images import as_8_bit, encode
-from meibodesk.jaws.views import PLASTER_COLOUR, occlusal_picture, rgb
+from meibodesk.formats.pictures.overlay_jpeg import encode_overlay
+from meibodesk.jaws.views import PALETTE, PLASTER_COLOUR, occlusal_picture, rgb
+from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.exposure import well_exposed
 from meibodesk.lids.geometry.raster import Size
 from meibodesk.lids.geometry.scaling import resize
 from meibodesk.study.cases import Case
 from meibodesk.study.folder import Study
-from meibodesk.study.revisions import labelling_at
+from meibodesk.study.revisions import annotation_at, labelling_at
 from meibodesk.workflows.lids.stored import case_pixels
 from meibodesk.workflows.scans.stored import case_scan
 
@@ -30,11 +33,38 @@ def thumbnail_name(case: Case) -> str:
 
 def thumbnail(study: Study, case: Case) -> bytes:
     """Returns a case's thumbnail as a JPEG file's content, from the cache if it is there."""
-    path = study.cache_path("thumbnails", thumbnail_name(case))
+
+    def make() -> bytes:
+        if case.scan:
+            return encode(_scan_pixels(study, case, LONGEST_SIDE_PIXELS, in_colours=False), ".jpg")
+        return encode(_image_pixels(study, case), ".jpg")
+
+    return _cached(study, thumbnail_name(case), make)
+
+
+def drawn_thumbnail_name(case: Case, side_px: int) -> str:
+    return f"{case.current_id}-{side_px}-{thumbnail_name(case)}"
+
+
+def drawn_thumbnail(study: Study, case: Case, side_px: int) -> bytes:
+    """Returns a JPEG of a lid with its current outlines, or of a scan with its teeth in colour, about so large."""
+
+    def make() -> bytes:
+        if case.scan:
+            return encode(_scan_pixels(study, case, side_px, in_colours=True), ".jpg")
+        with study.reading() as db:
+            annotation = case.framing.annotation_in_view(annotation_at(db, case.current_id))
+        # The whole picture is shown, or a lid that was drawn in the wrong place could look right.
+        return encode_overlay(case.framing.view(case_pixels(study, case)), annotation, Annotation(), side_px)
+
+    return _cached(study, drawn_thumbnail_name(case, side_px), make)
+
+
+def _cached(study: Study, name: str, make: Callable[[], bytes]) -> bytes:
+    path = study.cache_path("thumbnails", name)
     if path.exists():
         return path.read_bytes()
-    pixels = _scan_pixels(study, case) if case.scan else _image_pixels(study, case)
-    content = encode(pixels, ".jpg")
+    content = make()
     with suppress(OSError):  # a read-only study still shows its thumbnails
         write_whole(path, content, within=study.root)
     return content
@@ -46,11 +76,12 @@ def _image_pixels(study: Study, case: Case) -> Array:
     return resize(as_8_bit(view), Size(height, width))
 
 
-def _scan_pixels(study: Study, case: Case) -> Array:
-    """Returns a view of the scan's biting surface in the colour of plaster, in the BGR order that `encode` takes."""
+def _scan_pixels(study: Study, case: Case, width: int, *, in_colours: bool) -> Array:
+    """Returns a view of the scan's biting surface, as plaster or by tooth, in the BGR order that `encode` takes."""
     with study.reading() as db:
-        pose = labelling_at(db, case.current_id).matrix
+        labelling = labelling_at(db, case.current_id)
     scan = case_scan(study, case)
     vertex_colours = np.broadcast_to(rgb(PLASTER_COLOUR), scan.vertices.shape)
-    rgb_pixels = occlusal_picture(scan, pose, vertex_colours, LONGEST_SIDE_PIXELS)
-    return rgb_pixels[..., ::-1]
+    if in_colours and labelling.origin:
+        vertex_colours = PALETTE[labelling.labels(len(scan.vertices))]
+    return occlusal_picture(scan, labelling.matrix, vertex_colours, width)[..., ::-1]

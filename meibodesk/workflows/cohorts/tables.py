@@ -26,11 +26,12 @@ from meibodesk.workflows.cohorts.records import (
     read_snapshot,
     records_of,
 )
+from meibodesk.workflows.exporting import mark_columns
 from meibodesk.workflows.exporting.de_identifying import DeIdentifier
 from meibodesk.workflows.exporting.excluded import marked_sentence
 from meibodesk.workflows.exporting.requests import ExportTables
 from meibodesk.workflows.lids.columns import GLAND_COLUMNS, LID_COLUMNS, LID_MEASURES, gland_rows, lid_row
-from meibodesk.workflows.review.readings import READING_COLUMNS, reading_rows
+from meibodesk.workflows.review.readings import READING_COLUMNS, reading_tables
 
 Row = dict[str, Value]
 
@@ -76,9 +77,10 @@ def export_tables(study: Study, request: ExportTables) -> Iterator[Event]:
         tables = yield from _measure(study, records, request.snapshot, folder.staging, de_identifier)
         lids = tables["lids"]
         if request.readings:
-            tables["readings"] = yield from reading_rows(study, {record.case_id for record in records})
-            if not tables["readings"]:
-                notes.append("There is no table of readings, as no blind reading of these lids is finished.")
+            readings = yield from reading_tables(study, {record.case_id for record in records})
+            tables |= readings
+            if not any(readings.values()):
+                notes.append("There is no table of readings, as no blind reading of these cases is finished.")
         _write_tables(folder.staging, tables)
         if de_identifier:
             de_identifier.write_warning(folder.staging)
@@ -101,6 +103,7 @@ def _measure(
     fact_columns = _fact_columns(fact_names(records), records)
     lids: list[Row] = []
     glands: list[Row] = []
+    mark_counts = []
     for done, record in enumerate(records):
         yield Progress("Measuring", done, len(records))
         try:
@@ -120,8 +123,10 @@ def _measure(
         for column in fact_columns:
             lid[column.heading] = column.value(record)
         lids.append(lid)
+        mark_counts.append(result.mark_counts)
         glands += [{"subject": result.details.subject, **gland} for gland in gland_rows(result)]
 
+    mark_columns.add_mark_counts(lids, mark_counts)
     return {"subjects": _subject_rows(lids, fact_columns), "lids": lids, "glands": glands}
 
 
@@ -141,7 +146,7 @@ def _fact_columns(facts: Sequence[str], records: Sequence[Record]) -> list[_Fact
     own_columns = _own_descriptions()
     columns = []
     for fact in facts:
-        heading = f"lab_{fact}" if fact in own_columns else fact
+        heading = f"lab_{fact}" if fact in own_columns or fact.startswith(mark_columns.PREFIX) else fact
         texts = [record.details.facts.get(fact) for record in records]
         # A cell such as ">24" stays as it was typed, and does not turn the numbers round it into text.
         numeric = all(_PLAIN_NUMBER.fullmatch(text) or limit_in(text) is not None for text in texts if text)
@@ -214,8 +219,10 @@ def _write_tables(folder: Path, tables: Mapping[str, list[Row]]) -> None:
 
 def _describe(table: str, heading: str) -> _Description:
     """Returns what the data dictionary says of one column of one table."""
-    if table == "readings" and heading in READING_COLUMNS:
-        return _Description("", READING_COLUMNS[heading])
+    if heading.startswith(mark_columns.PREFIX):
+        return _Description("", mark_columns.MEANING)
+    if heading in READING_COLUMNS.get(table, {}):
+        return _Description("", READING_COLUMNS[table][heading])
     if table == "glands":
         for column in GLAND_COLUMNS:
             if column.name == heading:

@@ -15,7 +15,7 @@ from meibodesk.study.upkeep.erasing import compact, delete_records
 from meibodesk.wording import some_of
 from meibodesk.workflows.clinic.matching_points import forget_points
 from meibodesk.workflows.erasing import files, runs
-from meibodesk.workflows.erasing.mentions import places_that_mention
+from meibodesk.workflows.erasing.mentions import forget_searches_for, places_that_mention
 from meibodesk.workflows.erasing.plan import Erasure, plan_erasure
 from meibodesk.workflows.jobs.requests import Erase
 
@@ -66,6 +66,7 @@ def _erase(study: Study, request: Erase, person: Person) -> tuple[Erasure, list[
     files.clean_cache(study, remaining)
     with study.writing() as db:
         forget_points(db, erasure.case_ids)
+        forget_searches_for(db, [erasure.subject or "", *(case.stem for case in erasure.cases)])
         delete_records(db, erasure.cases, erasure.subject)
     compact(study)
     back_up_records(study)

@@ -6,6 +6,7 @@ from meibodesk.study import review
 from meibodesk.study.cases import Case, all_cases
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Approvals, Kind
+from meibodesk.workflows.exporting.requests import Export, ExportScans
 
 
 class ChosenCase(NamedTuple):
@@ -15,11 +16,14 @@ class ChosenCase(NamedTuple):
     approvals: Approvals  # empty if no layer is approved
 
 
-def cases_to_export(study: Study, kind: Kind, *, approved_only: bool) -> list[ChosenCase]:
-    """Returns the cases of one kind, in the order of their import. With `approved_only`, each has an approved layer."""
+def cases_to_export(study: Study, kind: Kind, request: Export | ExportScans) -> list[ChosenCase]:
+    """Returns the cases of one kind that are asked for, in the order of their import."""
     with study.reading() as db:
         approvals = review.all_approvals(db)
         cases = all_cases(db, kind)
-    if approved_only:
+    if request.case_ids is not None:
+        wanted_ids = set(request.case_ids)
+        cases = [case for case in cases if case.id in wanted_ids]
+    if request.approved_only:
         cases = [case for case in cases if case.id in approvals]
     return [ChosenCase(case, approvals.get(case.id, {})) for case in cases]

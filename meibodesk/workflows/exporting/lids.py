@@ -41,7 +41,7 @@ from meibodesk.workflows.plugins.formats import outline_formats
 
 def export_lids(study: Study, request: Export) -> Iterator[Event]:
     """Writes each lid as masks or, if the request names a format, as outlines. The tables go with both."""
-    chosen = cases_to_export(study, Kind.IMAGE, approved_only=request.approved_only)
+    chosen = cases_to_export(study, Kind.IMAGE, request)
     outline_writer = _OutlineWriter(request.format) if request.format else None
     with study.reading() as db:
         exclusions = Exclusions(db)

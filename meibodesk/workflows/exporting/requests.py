@@ -8,7 +8,7 @@ from pathlib import Path
 class Export:
     """Writes the lids in the format of outlines that `format` names or, with none, in the mask layout.
 
-    An excluded lid's picture is written only `with_excluded`.
+    An excluded lid's picture is written only `with_excluded`. `case_ids` narrows the export to those cases.
     """
 
     out: Path
@@ -16,18 +16,20 @@ class Export:
     with_images: bool = False
     format: str | None = None
     with_excluded: bool = False
+    case_ids: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True)
 class ExportScans:
     """Writes the labelled scans, a mesh of each tooth, and tables of their sizes.
 
-    An excluded scan's meshes are written only `with_excluded`.
+    An excluded scan's meshes are written only `with_excluded`. `case_ids` narrows the export to those cases.
     """
 
     out: Path
     approved_only: bool = False
     with_excluded: bool = False
+    case_ids: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True)

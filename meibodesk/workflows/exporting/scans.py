@@ -43,7 +43,7 @@ MESH_SUFFIXES = (".ply", ".stl")
 
 def export_scans(study: Study, request: ExportScans) -> Iterator[Event]:
     """Writes each scan with its approved labels, or else its newest."""
-    chosen = cases_to_export(study, Kind.SCAN, approved_only=request.approved_only)
+    chosen = cases_to_export(study, Kind.SCAN, request)
     with study.reading() as db:
         exclusions = Exclusions(db)
     withheld_ids = set()

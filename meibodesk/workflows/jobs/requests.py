@@ -58,6 +58,7 @@ class Predraw:
 
     `model` is a model's folder or a pre-drawer's name, to use in place of the current one.
     With `redraw`, the cases that nobody has touched are drawn again too: all of them, or those of one `kind`.
+    `case_ids` narrows the job to those cases.
     """
 
     device: str = "auto"
@@ -65,6 +66,7 @@ class Predraw:
     first: int | None = None
     redraw: bool = False
     kind: Kind | None = None
+    case_ids: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True)

@@ -92,6 +92,9 @@ LID_FACTS: list[Column[LidResult]] = [
 GLAND_TYPE: Column[GlandResult] = Column("type", "Type", "", f"normal, or any of: {', '.join(GlandType)}",
                                          lambda row: types_text(row.gland.types))
 
+GLAND_MARKS: Column[GlandResult] = Column("marks", "Marks", "", "The lab's own marks that a person gave it",
+                                          lambda row: "+".join(sorted(row.gland.shape.marks)))
+
 # The last columns of glands.csv. The window's table of glands leaves them out.
 GLAND_FACTS: list[Column[GlandResult]] = [
     Column("type_origin", "Type by", "", "rule or person", _types_origin),

@@ -126,14 +126,20 @@ def _all_lid_columns(plugins: Registry) -> Iterator[Column[LidResult]]:
     yield results.LID_UNSETTLED
 
 
+def _all_gland_columns(_: Registry) -> Iterator[Column[GlandResult]]:
+    yield from results.GLAND_NAMES
+    yield from GLAND_MEASURES
+    yield from added_columns.GLAND_FACTS
+    yield results.GLAND_EXCLUSION
+    yield added_columns.GLAND_MARKS
+
+
 # The measures are what the window shows of a lid or a gland, and the columns are all that an exported table has. The
 # added columns come last, so that the others keep their places.
 LID_MEASURES: Columns[LidResult] = Columns(lambda plugins: [*_lid_measures(plugins), *added_columns.TYPE_COUNTS])
 LID_COLUMNS: Columns[LidResult] = Columns(_all_lid_columns)
 GLAND_MEASURES: Columns[GlandResult] = Columns(lambda plugins: [*_gland_measures(plugins), added_columns.GLAND_TYPE])
-GLAND_COLUMNS: Columns[GlandResult] = Columns(
-    lambda _: [*results.GLAND_NAMES, *GLAND_MEASURES, *added_columns.GLAND_FACTS, results.GLAND_EXCLUSION]
-)
+GLAND_COLUMNS: Columns[GlandResult] = Columns(_all_gland_columns)
 
 
 def in_units(columns: Iterable[Column[Result]], scaled: bool) -> list[Column[Result]]:

@@ -1,12 +1,13 @@
 """One person's work on one lid."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 from sqlalchemy import Connection
 
 from meibodesk.concerns import Concern
+from meibodesk.differences import Choices, Difference
 from meibodesk.errors import FileError
 from meibodesk.formats.pictures.evidence_png import read_evidence
 from meibodesk.layers import Layer, Source
@@ -14,6 +15,7 @@ from meibodesk.lids.annotation import ANATOMY, Annotation, Shape
 from meibodesk.lids.atrophy.rule import derive_atrophy, follow_rule, follows_rule
 from meibodesk.lids.checks import check_lid
 from meibodesk.lids.comparing.agreement import count_changes
+from meibodesk.lids.comparing.differences import combine, find_differences
 from meibodesk.lids.edits.new_glands import usual_width
 from meibodesk.lids.evidence import Evidence
 from meibodesk.lids.framing import Framing
@@ -21,6 +23,7 @@ from meibodesk.lids.measuring.measurements import LidMeasures
 from meibodesk.lids.terms import Lid
 from meibodesk.study import cases, review, revisions
 from meibodesk.study.assignments import BlindStart
+from meibodesk.study.cases import Case
 from meibodesk.study.doubts import clear_doubt
 from meibodesk.study.folder import Study
 from meibodesk.study.lid_settings import grade_model_of, plate_of
@@ -130,11 +133,17 @@ class LidEditor(CaseEditor[Annotation]):
         counts = count_changes(other, self.annotation)
         return f"{counts.added} added, {counts.removed} removed, {counts.changed} changed"
 
+    def differences_between(self, versions: tuple[Annotation, Annotation]) -> list[Difference]:
+        return find_differences(*versions)
+
+    def combine(
+        self, versions: tuple[Annotation, Annotation], differences: Sequence[Difference], choices: Choices
+    ) -> Annotation:
+        return combine(versions, differences, choices, self.case.details.lid, self.plate)
+
     @property
     def gland_width(self) -> float:
-        """How wide the lid's glands usually are, in pixels. With few glands, it is estimated from the lid's size."""
-        in_box = Framing(self.case.framing.box)
-        return usual_width(in_box.annotation_in_view(self.annotation), in_box.box.size)
+        return gland_width_of(self.annotation, self.case)
 
     def _check_drawing(self) -> list[Concern]:
         return check_lid(self.annotation, self.case.details.lid, self.gland_width)
@@ -220,6 +229,13 @@ class LidEditor(CaseEditor[Annotation]):
             cases.set_device_scale(db, device, mm_per_pixel)
             self._reread_details(db)
         self.set_details(mm_per_pixel=None)  # a picture's own scale would overrule its device's
+
+
+def gland_width_of(annotation: Annotation, case: Case) -> float:
+    """Returns how wide a lid's glands usually are, in pixels. With few glands, it is estimated from the lid's size."""
+    box = case.framing.box
+    in_box = Framing(box).annotation_in_view(annotation) if case.is_on_page else annotation
+    return usual_width(in_box, box.size)
 
 
 def _shapes_of(annotation: Annotation) -> list[Shape]:

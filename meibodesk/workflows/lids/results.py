@@ -1,6 +1,7 @@
 """A measured lid, and the columns that say what it is and whose work it is."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -93,6 +94,11 @@ class LidResult:
         counts = {gland_type: self.measures.count_of_type(gland_type) for gland_type in GlandType}
         tally = ", ".join(f"{count} {gland_type}" for gland_type, count in counts.items() if count)
         return f"Glands by type: {tally}." if tally else ""
+
+    @property
+    def mark_counts(self) -> Counter[str]:
+        """How many of the measured glands have each of the lab's own marks."""
+        return Counter(mark for gland in self.measures.glands for mark in gland.shape.marks)
 
     def mm(self, pixels: float | None, power: int = 1) -> float | None:
         """Converts a length to millimetres or, with a `power` of 2, an area. Returns None if there is no scale."""

@@ -1,9 +1,13 @@
 """One person's work on one scan."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import Connection
 
 from meibodesk.concerns import Concern
+from meibodesk.differences import Choices, Difference
 from meibodesk.jaws.checks import check_jaw
+from meibodesk.jaws.comparing.differences import combine, find_differences
 from meibodesk.jaws.labelling import REMOVED, Labelling
 from meibodesk.layers import Layer, Source
 from meibodesk.study import revisions
@@ -45,6 +49,14 @@ class ScanEditor(CaseEditor[Labelling]):
 
     def _check_drawing(self) -> list[Concern]:
         return check_jaw(self.annotation)
+
+    def differences_between(self, versions: tuple[Labelling, Labelling]) -> list[Difference]:
+        return find_differences(*versions)
+
+    def combine(
+        self, versions: tuple[Labelling, Labelling], differences: Sequence[Difference], choices: Choices
+    ) -> Labelling:
+        return combine(versions, differences, choices)
 
     def changes_since(self, other: Labelling) -> str:
         """Names the teeth and whatever else differs from another version."""

@@ -19,7 +19,7 @@ def test_a_and_d_step_through_the_cases_that_the_search_leaves(user):
 
 def test_the_queue_can_put_the_least_sure_first(user):
     for _ in range(2):
-        QTest.keyClick(user.page.cases.order, Qt.Key.Key_Down)
+        QTest.keyClick(user.page.cases.bar.order, Qt.Key.Key_Down)
     assert user.page.cases.rows.ids == [3, 2, 1]
 
 

@@ -16,9 +16,8 @@ from meibodesk.lids.terms import Eye, Lid
 from meibodesk.study.assignments import BlindStart
 from meibodesk.workflows.clinic.follow_up import BY_POINTS_ALONE, NOT_ALIGNED
 from meibodesk.workflows.clinic.overlays import COLOURINGS
-from meibodesk.workflows.review.team import assign_cases
 from tests.gui.user import LEFT
-from tests.support.lab import CLINICIAN, FIRST, LEAD, SECOND, add_case, add_two_visits, every_case, lid_of
+from tests.support.lab import CLINICIAN, FIRST, SECOND, add_case, add_two_visits, assign_blind, every_case, lid_of
 
 # Five glands that are 50, 80, 110, 140 and 170 pixels long.
 UNEVEN_GLANDS = [shapely.box(x - 8, 30, x + 8, x / 2 + 40) for x in (80, 140, 200, 260, 320)]
@@ -197,7 +196,7 @@ def test_clicked_points_align_two_visits_are_kept_and_alone_never_show_a_loss(st
 
 def test_blind_work_is_not_shown_on_the_visit_page(start, study):
     add_case(study)
-    assign_cases(study, LEAD, [1], [FIRST.name, SECOND.name], BlindStart.EMPTY)
+    assign_blind(study, [1], [FIRST.name, SECOND.name], BlindStart.EMPTY)
     user = start().opens(study, FIRST)
     user.presses("Ctrl+2")
     user.waits()

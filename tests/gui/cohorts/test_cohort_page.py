@@ -12,9 +12,8 @@ from PySide6.QtWidgets import QFileDialog
 
 from meibodesk.lids.terms import Eye
 from meibodesk.study.assignments import BlindStart
-from meibodesk.workflows.review.team import assign_cases
 from tests.gui.user import LEFT
-from tests.support.lab import FIRST, LEAD, SECOND, add_case, add_cohort, editor_of, lid_of, without_gland
+from tests.support.lab import FIRST, LEAD, SECOND, add_case, add_cohort, assign_blind, editor_of, lid_of, without_gland
 
 
 @pytest.fixture
@@ -126,7 +125,7 @@ def test_arms_are_compared_over_time_and_the_tables_copy_and_export(start, study
 
 
 def test_a_blind_reader_is_shown_nothing_of_the_lids_that_they_read(researcher, study):
-    assign_cases(study, LEAD, [1, 2], [FIRST.name, SECOND.name], BlindStart.EMPTY)
+    assign_blind(study, [1, 2], [FIRST.name, SECOND.name], BlindStart.EMPTY)
     user = researcher.opens(study, SECOND)
     user.presses("Ctrl+3")
     user.waits()

@@ -110,6 +110,7 @@ def test_a_right_click_on_a_row_offers_what_can_be_done_to_it(user):
     QApplication.sendEvent(view.viewport(), click)
     menu = QApplication.activePopupWidget()
     QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(user.window.commands["remove"]).center())
+    user.waits()
     assert list(user.desk.cases) == [2, 3]
 
 

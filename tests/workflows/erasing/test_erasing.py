@@ -9,9 +9,10 @@ import pytest
 import shapely
 
 from meibodesk.lids.comparing.alignment import MatchingPoints
-from meibodesk.study import removal, schema, splits, subjects
+from meibodesk.study import guide, removal, schema, searches, splits, subjects
+from meibodesk.study.assignments import BlindStart
 from meibodesk.study.terms import Split
-from meibodesk.workflows.cases.thumbnails import thumbnail
+from meibodesk.workflows.cases.thumbnails import drawn_thumbnail, thumbnail
 from meibodesk.workflows.clinic.matching_points import store_points
 from meibodesk.workflows.cohorts.records import freeze_snapshot, read_snapshot
 from meibodesk.workflows.importing.request import Import
@@ -24,8 +25,10 @@ from tests.support.cut_short import die_in_job
 from tests.support.lab import (
     FIRST,
     LEAD,
+    SECOND,
     STRIPS,
     add_case,
+    assign_blind,
     editor_of,
     every_case,
     finish,
@@ -64,6 +67,8 @@ def fill(study, cli):
     editor.comment("a private remark", None)
     editor.set_details(clinician_grade=2)
     editor.approve()
+    assign_blind(study, [3], [FIRST.name, SECOND.name], BlindStart.PREDRAWING)
+    editor_of(study, FIRST, 3).submit()
     editor_of(study, LEAD, 3).set_details(excluded="asked us to stop")
     cases = every_case(study)
     points = np.array([[777.125, 1], [2, 3], [4, 9]])
@@ -72,10 +77,13 @@ def fill(study, cli):
         subjects.record_facts(db, CODE, None, {"town": "Lumenville"})
         subjects.record_facts(db, CODE, date(2025, 1, 1), {"note": "a private remark"})
         subjects.add_treatment(db, CODE, subjects.Treatment(date(2025, 1, 1), "rare drops"))
+        searches.save_search(db, "Hers", {"search": f"{CODE} upper"})
+        guide.add_topic(db, LEAD, "Ends", "a private remark", guide.Example(2, editor.head.revision_id, (0, 0, 9, 9)))
         splits.store_splits(db, {unit: Split.TRAIN for case in cases for unit in splits.units_of(case)})
     for case in cases:
         figures_of(study, [(case.id, dict.fromkeys(lid_of().layers, case.current_id))])
         thumbnail(study, case)
+        drawn_thumbnail(study, case, 256)
         evidence_path(study, case.id).parent.mkdir(exist_ok=True)
         evidence_path(study, case.id).write_text(case.name)
     freeze_snapshot(study, "paper", LEAD)

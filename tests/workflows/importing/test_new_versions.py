@@ -12,7 +12,6 @@ from meibodesk.lids.terms import GlandType, Lid
 from meibodesk.study.assignments import BlindStart
 from meibodesk.study.terms import Status
 from meibodesk.workflows.importing.request import Import
-from meibodesk.workflows.review.team import assign_cases
 from tests.support.foreign_files import save_roi_set
 from tests.support.lab import (
     EYELID,
@@ -21,6 +20,7 @@ from tests.support.lab import (
     SECOND,
     STRIPS,
     add_case,
+    assign_blind,
     editor_of,
     failures,
     finish,
@@ -107,7 +107,7 @@ def test_after_a_round_trip_atrophy_follows_the_rule_and_untouched_glands_keep_t
 @pytest.mark.parametrize(("person", "new_version"), [(FIRST, False), (FIRST, True), (LEAD, True)])
 def test_a_readers_outlines_do_not_reach_the_shared_version_of_a_blind_case(study, tmp_path, person, new_version):
     add_case(study)
-    assign_cases(study, LEAD, [1], [FIRST.name, SECOND.name], BlindStart.PREDRAWING)
+    assign_blind(study, [1], [FIRST.name, SECOND.name], BlindStart.PREDRAWING)
     path = mended_in_fiji(tmp_path / "fiji", STRIPS[:2])
     (failure,) = failures(study, Import([path], person, new_version=new_version))
     assert "blind" in failure

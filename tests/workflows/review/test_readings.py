@@ -4,10 +4,12 @@ import pytest
 
 from meibodesk.errors import MeiboDeskError
 from meibodesk.study.assignments import BlindStart
+from meibodesk.study.terms import Status
 from meibodesk.workflows.exporting.requests import ExportTables
 from meibodesk.workflows.jobs.permissions import require_permission
-from meibodesk.workflows.review.team import assign_cases
-from tests.support.lab import FIRST, LEAD, SECOND, add_case, editor_of, rows_of, without_gland
+from meibodesk.workflows.review.agreement import blind_pairs
+from meibodesk.workflows.selection.dealing import Deal, assign_cases
+from tests.support.lab import FIRST, LEAD, SECOND, add_case, assign_blind, editor_of, rows_of, without_gland
 
 
 @pytest.fixture
@@ -15,7 +17,7 @@ def read_twice(study):
     """A study whose first lid has five glands by the model, four by the first reader and three by the second."""
     add_case(study)
     add_case(study)
-    assign_cases(study, LEAD, [1], [FIRST.name, SECOND.name], BlindStart.PREDRAWING)
+    assign_blind(study, [1], [FIRST.name, SECOND.name], BlindStart.PREDRAWING)
     for count, reader in enumerate((FIRST, SECOND), start=1):
         editor = editor_of(study, reader)
         for _ in range(count):
@@ -65,8 +67,46 @@ def test_readings_are_for_the_lead_and_never_in_a_de_identified_export(cli, read
 
 def test_a_lead_who_has_yet_to_read_a_lid_is_not_given_the_other_reading(cli, study, tmp_path):
     add_case(study)
-    assign_cases(study, LEAD, [1], [FIRST.name, LEAD.name], BlindStart.PREDRAWING)
+    assign_blind(study, [1], [FIRST.name, LEAD.name], BlindStart.PREDRAWING)
     editor_of(study, FIRST).submit()
     _, _, messages = cli("export", study.folder, "--format", "tables", "--readings", "--out", tmp_path / "out")
-    assert "1 lid still being read" in messages[0]
+    assert "1 case still being read" in messages[0]
     assert not (tmp_path / "out" / "readings.csv").exists()
+
+
+def exported_readings(cli, study, folder):
+    cli("export", study.folder, "--format", "tables", "--readings", "--out", folder)
+    rows = rows_of(folder / "readings.csv")
+    return [(row["reader"], row["round"], row["gland_count"], row["grade_by_eye"]) for row in rows]
+
+
+def test_a_reading_keeps_its_blind_grade_and_outlasts_a_new_assignment(cli, read_twice, tmp_path):
+    editor_of(read_twice, FIRST).set_details(clinician_grade=0)  # still blind
+    editor_of(read_twice, LEAD).choose(editor_of(read_twice, FIRST).head.revision_id)
+    editor_of(read_twice, SECOND).set_details(clinician_grade=3)  # having seen the other's
+    assign_cases(read_twice, LEAD, [1], Deal([FIRST.name]))
+    assert exported_readings(cli, read_twice, tmp_path / "out") == [("first", "1", "4", "0"), ("second", "1", "3", "2")]
+
+
+def test_readers_who_are_sent_back_see_why_and_their_first_readings_stay(cli, read_twice, tmp_path):
+    lead = editor_of(read_twice, LEAD)
+    lead.comment("The second has too few.", None)
+    lead.send_back("Look at the left edge.")
+    first = editor_of(read_twice, FIRST)
+    (reason,) = first.comments
+    first.reply(reason.id, "I now have three.")
+    first.apply("Delete", without_gland(first.annotation))
+    first.submit()
+
+    second = editor_of(read_twice, SECOND)
+    assert second.case.status is Status.RETURNED
+    assert [(comment.text, comment.replies) for comment in second.comments] == [("Look at the left edge.", ())]
+    second.submit()
+    assert exported_readings(cli, read_twice, tmp_path / "out") == [
+        ("first", "1", "4", "1"),
+        ("first", "2", "3", "1"),
+        ("second", "1", "3", "2"),
+        ("second", "2", "3", "2"),
+    ]
+    with read_twice.reading() as db:
+        assert [[reading.round for reading in pair] for pair in blind_pairs(db)] == [[1, 1]]

@@ -16,8 +16,8 @@ from meibodesk.study.terms import Status
 from meibodesk.workflows.exporting.requests import Export, ExportScans, ExportTables
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.requests import Check, Predraw
-from meibodesk.workflows.review import team
-from tests.support.lab import FIRST, LEAD, SECOND, add_case, every_case, failures, finish, rows_of
+from meibodesk.workflows.review import agreement
+from tests.support.lab import FIRST, LEAD, SECOND, add_case, assign_blind, every_case, failures, finish, rows_of
 from tests.support.scan_variations import random_pose
 from tests.support.synthetic_jaws import WIDTH, add_scan, made_jaw, save_scan, scan_editor
 
@@ -49,14 +49,14 @@ def test_edits_review_and_undo_outlast_the_editor(any_study):
 
 
 def test_blind_labellings_are_compared(study):
-    team.assign_cases(study, LEAD, [add_scan(study)], [FIRST.name, SECOND.name], BlindStart.PREDRAWING)
+    assign_blind(study, [add_scan(study)], [FIRST.name, SECOND.name], BlindStart.PREDRAWING)
     for person, tooth in ((FIRST, 17), (SECOND, 27)):
         editor = scan_editor(study, person)
         editor.apply("Renumber", edits.renumber(editor.annotation, tooth, tooth + 1))
         editor.submit()
     with study.reading() as db:
-        (pair,) = team.blind_pairs(db)
-    assert "Overlap (IoU): teeth 0.76." in team.compare_blind(study, *pair).summary()  # 13 of 17 labels agree
+        (pair,) = agreement.blind_pairs(db)
+    assert "Overlap (IoU): teeth 0.76." in agreement.compare_blind(study, *pair).summary()  # 13 of 17 labels agree
 
 
 def test_labels_go_in_and_come_out_in_the_files_own_order_and_coordinates(cli, tmp_path):

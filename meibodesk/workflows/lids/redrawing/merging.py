@@ -16,12 +16,12 @@ def with_new_drawing(annotation: Annotation, drawn: Annotation) -> Annotation:
 
 
 def glands_by_people(annotation: Annotation) -> list[Shape]:
-    """Returns the glands that a person drew, changed, imported, gave a type, or marked as a ghost or as none."""
+    """Returns the glands that a person drew, changed, imported, gave a type or a mark, or called a ghost or none."""
     glands = []
     for gland in annotation.glands:
         origins = [origin for origin in (gland.origin, gland.ghost_origin) if origin]
         by_people = any(origin.source in (Source.PERSON, Source.IMPORT) for origin in origins)
-        if by_people or gland.given_types is not None:
+        if by_people or gland.given_types is not None or gland.marks:
             glands.append(gland)
     return glands
 

@@ -25,7 +25,7 @@ def test_a_doubt_is_shown_in_place_of_the_grade_until_the_drawing_looks_right(st
     assert DOUBT in user.lids.doubt.text.text()
     assert rows.index(0).data(Qt.ItemDataRole.ToolTipRole) == DOUBT
     assert (user.reads("Meiboscore"), user.reads("Glands")) == ("?", "5")
-    user.chooses(user.page.cases.filter, "Doubted")
+    user.chooses(user.page.cases.bar.filter, "Doubted")
     assert rows.ids == [1]
     user.presses("Ctrl+3")
     user.waits()

@@ -1,0 +1,1 @@
+"""Doing something to all the selected cases at once."""

@@ -1,0 +1,1 @@
+"""Making one drawing of two people's versions of a case."""
