@@ -9,6 +9,7 @@ from meibodesk.layers import Layer
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.study import schema
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Status
 from meibodesk.workflows.lids.measuring import figures_key, figures_of
 from tests.support.lab import every_case
 
@@ -18,8 +19,8 @@ FIRST_SUBJECT_ID = 1000  # clear of the original cases' subjects
 TABLES = (schema.subjects, schema.cases, schema.revisions, schema.progress, schema.approvals, schema.measures)
 
 
-def multiply_cases(study: Study, total: int) -> None:
-    """Adds approved copies of the study's cases, until it has `total`. Each case must have exactly one revision.
+def multiply_cases(study: Study, total: int, status: Status = Status.APPROVED) -> None:
+    """Adds copies of the study's cases, until it has `total`. Each case must have exactly one revision.
 
     The copies share pictures and outlines, but have their own subjects, revisions, approvals and measurements.
     """
@@ -44,9 +45,9 @@ def multiply_cases(study: Study, total: int) -> None:
                 {**revision_rows[original], "sequence": case_id, "id": name, "case_id": case_id}
             )
             new_rows[schema.progress].append(
-                {**progress_rows[original], "case_id": case_id, "current_id": name, "status": "approved"}
+                {**progress_rows[original], "case_id": case_id, "current_id": name, "status": status}
             )
-            for layer in Layer:
+            for layer in Layer if status is Status.APPROVED else ():
                 approval = {"case_id": case_id, "layer": layer, "revision_id": name, "author": "lead"}
                 new_rows[schema.approvals].append(approval)
             new_rows[schema.measures].append(
@@ -54,7 +55,8 @@ def multiply_cases(study: Study, total: int) -> None:
             )
 
         for table, rows in new_rows.items():
-            db.execute(table.insert(), rows)
+            if rows:
+                db.execute(table.insert(), rows)
 
 
 def _rows_of(db: Connection, table: Table) -> list[RowMapping]:

@@ -13,11 +13,13 @@ def collect_rarely() -> None:
     gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
 
 
-def import_model_libraries() -> None:
-    """Imports the large libraries that models need, with the collector switched off.
+def freeze_loaded_objects() -> None:
+    """Keeps the collector from ever looking at the objects that exist now, most of which are libraries'."""
+    gc.freeze()
 
-    Their objects last as long as the process, so they are then frozen, and the collector never looks at them.
-    """
+
+def import_model_libraries() -> None:
+    """Imports the large libraries that models need, with the collector switched off."""
     if "torch" in sys.modules:
         return
     gc.disable()
@@ -25,5 +27,5 @@ def import_model_libraries() -> None:
         for name in _MODEL_LIBRARIES:
             import_module(name)
     finally:
-        gc.freeze()
+        freeze_loaded_objects()
         gc.enable()

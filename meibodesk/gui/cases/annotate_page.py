@@ -182,6 +182,7 @@ class AnnotatePage(QSplitter):
         self._workspace_stack.setHidden(is_sheet)
         self.setStretchFactor(self.indexOf(self.cases), int(is_sheet))
         self.cases.show_as_sheet(is_sheet)
+        self._side.updateGeometry()  # the selection's panel can be narrower than the case's
         sheet_widths = [self.width() - PANEL_BESIDE_SHEET_PX, 0, PANEL_BESIDE_SHEET_PX]
         self.setSizes(sheet_widths if is_sheet else self._widths_with_list)
         self.cases.view.scrollTo(self.cases.view.currentIndex())

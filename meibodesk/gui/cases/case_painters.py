@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QRegion
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from meibodesk.gui.cases.case_rows import CaseRows, ModelIndex
@@ -88,6 +88,7 @@ class TilePainter(_CasePainter):
     """Paints a case as its picture with its outlines or labels, above its name and its status."""
 
     tile_width = 250
+    uncovered = QRegion()  # what needs painting; Qt asks for every tile in the rectangle round that
 
     def _picture_size(self) -> QSize:
         width = self.tile_width - 2 * MARGIN
@@ -97,6 +98,8 @@ class TilePainter(_CasePainter):
         return QSize(self.tile_width, self._picture_size().height() + 2 * option.fontMetrics.height() + 3 * MARGIN)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: ModelIndex) -> None:
+        if not self.uncovered.intersects(option.rect):
+            return
         case = self._rows.case(index)
         frame = QRect(option.rect.topLeft(), self._picture_size()).translated(MARGIN, MARGIN)
         line = QRect(frame.left(), frame.bottom() + MARGIN, frame.width(), option.fontMetrics.height())

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QListView
 
 from meibodesk.gui.cases.case_painters import RowPainter, TilePainter
@@ -31,7 +31,9 @@ class CasesView(QListView):
         self.verticalScrollBar().setSingleStep(SCROLL_STEP_PX)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        thumbnails.ready.connect(self.viewport().update)
+        # Qt then scrolls by moving what is painted. Otherwise it would have every tile painted again.
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        thumbnails.ready.connect(self._repaint_cases)
         self.show_as_sheet(False)
 
     @property
@@ -56,6 +58,12 @@ class CasesView(QListView):
         self._fit_tiles()
         self.scrollTo(self.currentIndex())
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), self.palette().base())
+        self._tile_painter.uncovered = event.region()
+        super().paintEvent(event)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if self.is_sheet:
@@ -66,6 +74,14 @@ class CasesView(QListView):
         column_count = max(1, width // TILE_WIDTHS_PX[self._zoom_level])
         self._tile_painter.tile_width = max(width // column_count, TILE_WIDTHS_PX[0])
         self.doItemsLayout()
+
+    def _repaint_cases(self, case_ids: Iterable[int] | None) -> None:
+        if case_ids is None:
+            self.viewport().update()
+            return
+        for case_id in case_ids:
+            if (row := self._rows.row_of(case_id)) is not None:
+                self.update(self._rows.index(row))
 
     def selected_ids(self) -> list[int]:
         """Returns the ids of the selected cases, in the list's order."""

@@ -43,7 +43,7 @@ from meibodesk.workflows.scans.reconstructions import CAUTION, MAX_JAW_WIDTH_MM,
 # The jaw is reconstructed once the user has drawn nothing for this long.
 DRAWING_PAUSE_MS = 1200
 PREFERRED_SIZE = QSize(1320, 680)
-MAX_SHARE_OF_SCREEN = 0.96
+MAX_SHARE_OF_WINDOW = 0.96
 # The widths of the dialog's left half, with the picture, and of its right half, with the result.
 LEFT_STRETCH = 4
 RIGHT_STRETCH = 6
@@ -77,7 +77,7 @@ class ReconstructDialog(Dialog):
         super().__init__(parent, "Reconstruct an upper jaw", sources, body, foot, confirm="Add to the study", grow=body)
         self.check = self._add_to_study
         show_text(self.verdict, "")
-        self.resize(PREFERRED_SIZE.boundedTo(parent.screen().availableSize() * MAX_SHARE_OF_SCREEN))
+        self.resize(PREFERRED_SIZE.boundedTo(parent.window().size() * MAX_SHARE_OF_WINDOW))
 
         self.jobs = Jobs(self)
         sources.addWidget(JobBar(self.jobs))

@@ -269,9 +269,9 @@ MENUS: dict[str, list[list[Entry]]] = {
         [
             Entry("assign", "Assign the selected cases…", "", "account-arrow-left-outline", _LEAD_CASES),
             Entry("tag", "Tag the selected cases…", "Ctrl+T", "tag-outline", _CASES),
-            Entry("set_details", "Set their subject, visit or device…", "", "form-textbox", _CASES),
-            Entry("redraw_selected", "Draw them again", "", "robot-outline", _LEAD_CASES),
-            Entry("export_selected", "Export them…", "", "export", _CASES),
+            Entry("set_details", "Set the selected cases' subject, visit or device…", "", "form-textbox", _CASES),
+            Entry("redraw_selected", "Draw the selected cases again", "", "robot-outline", _LEAD_CASES),
+            Entry("export_selected", "Export the selected cases…", "", "export", _CASES),
         ],
         [
             Entry("remove", "Remove the selected cases", "", "archive-arrow-down-outline", _LEAD_CASES, repeats=False),

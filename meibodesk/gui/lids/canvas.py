@@ -12,6 +12,7 @@ from meibodesk.gui.lids.overlay import (
     paint_lid,
     paint_preview,
     paint_redrawing,
+    paint_remark,
     paint_ring,
 )
 from meibodesk.gui.lids.tools.select import Select
@@ -36,6 +37,7 @@ class LidCanvas(PictureView):
     """
 
     menu_requested = Signal(QPoint)  # the right button was pressed at this place on the screen, and no tool took it
+    overlay_moves_with_picture = True
 
     def __init__(self, lid: OpenLid, assistant: AssistantRunner) -> None:
         super().__init__()
@@ -222,7 +224,8 @@ class LidCanvas(PictureView):
         return None
 
     def paint_moving(self, painter: QPainter) -> None:
-        """Paints what follows the pointer: the hovered shape, unanswered clicks, the preview and the brush."""
+        """Paints the remark, and what follows the pointer: the hovered shape, clicks, the preview and the brush."""
+        paint_remark(painter, self._lid)
         held = self._lid.held
         if held.hide_overlays or held.peek:
             return

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Collection
 
-from PySide6.QtWidgets import QInputDialog, QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from meibodesk.gui.core.actions import Actions
 from meibodesk.gui.lids.open_lid import NEEDS_EYELID, OpenLid
 from meibodesk.gui.lids.type_dialog import GlandTypeDialog
+from meibodesk.gui.widgets.builders import label
 from meibodesk.gui.widgets.dialogs import Dialog
 from meibodesk.gui.widgets.ticks import MixedTicks
 from meibodesk.layers import Layer
@@ -147,8 +148,9 @@ class EditCommands:
         if current_reason := self._lid.annotation.ungradable:
             question += "\nLeave the reason empty if it can."
             suggestions = [current_reason, "", *UNGRADABLE_REASONS]
-        answer, confirmed = QInputDialog.getItem(self._owner, "Ungradable", question, suggestions)
-        if confirmed:
-            reason = answer.strip()
+        answer = QComboBox(editable=True)
+        answer.addItems(suggestions)
+        if Dialog(self._owner, "Ungradable", label(question), answer).confirmed():
+            reason = answer.currentText().strip()
             summary = "Mark ungradable" if reason else "Mark gradable"
             self._lid.apply(Edit(summary, edits.set_ungradable(self._lid.annotation, reason)))

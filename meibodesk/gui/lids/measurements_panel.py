@@ -8,6 +8,7 @@ from meibodesk.gui.lids.gland_table import GlandTable
 from meibodesk.gui.lids.measurer import LidMeasurer
 from meibodesk.gui.widgets.builders import column, grid, label, panel, row, show_text
 from meibodesk.gui.widgets.scrolling import scrolling
+from meibodesk.lids.measuring.suggested_grade import Suggestion
 from meibodesk.wording import display_text
 from meibodesk.workflows.lids.added_columns import TYPE_COUNTS
 from meibodesk.workflows.lids.columns import LID_COLUMNS, LID_MEASURES, column_by_key, in_units
@@ -42,6 +43,7 @@ class MeasurementsPanel(QWidget):
         self.setLayout(scrolling(column(*parts, margin=8, spacing=8, grow=self.glands)))
         self._show_grades(None)
         measurer.measured.connect(self._show_result)
+        measurer.suggested.connect(self._show_suggestion)
 
     def _card_of(self, measure: Column[LidResult]) -> QWidget:
         return _card(label(measure.title, "faint"), self.values[measure.key], measure.meaning)
@@ -61,16 +63,21 @@ class MeasurementsPanel(QWidget):
         return cells
 
     def _show_grades(self, result: LidResult | None) -> None:
-        """Shows the headline grade and the suggested one. A doubted drawing gets a question mark for each."""
+        """Shows the headline grade, and that a suggested one is to come. A doubted drawing gets question marks."""
         is_by_eye = result is not None and result.details.clinician_grade is not None
         is_withheld = result is not None and result.withholds_grade
         grade = result.headline_grade if result else None
-        suggestion = result.suggestion if result and not is_withheld else None
         unknown = "?" if is_withheld else display_text(None)
         self.grade_title.setText("Grade by eye" if is_by_eye else "Meiboscore")
         self.grade.setText(unknown if grade is None else str(grade))
-        self.suggestion.setText(suggestion.text if suggestion else unknown)
-        self.suggestion.setToolTip(suggestion.chances_text if suggestion else "")
+        self.suggestion.setText("…" if result and not is_withheld else unknown)
+        self.suggestion.setToolTip("")
+
+    def _show_suggestion(self, suggestion: Suggestion | None) -> None:
+        result = self._measurer.result
+        if result and not result.withholds_grade:
+            self.suggestion.setText(suggestion.text if suggestion else display_text(None))
+            self.suggestion.setToolTip(suggestion.chances_text if suggestion else "")
 
     def _show_result(self) -> None:
         """Shows the measurer's result, or dashes if it has none."""

@@ -18,6 +18,8 @@ MAX_NEW_GLANDS_MEASURED_AT_ONCE = 8
 MAX_PIXELS_MEASURED_AT_ONCE = 3_000_000
 # A delay this short only lets the canvas be painted first.
 BACKGROUND_DELAY_MS = 1
+# Suggesting a grade takes as long as all the measuring, so it waits until the measurements are on screen.
+SUGGESTION_DELAY_MS = 50
 
 
 class LidMeasurer(QObject):
@@ -29,6 +31,7 @@ class LidMeasurer(QObject):
     """
 
     measured = Signal()
+    suggested = Signal(object)  # carries the model's `Suggestion` of a grade for `result`, or None if it has none
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)  # so that closing the desk stops the timer and the background work
@@ -37,11 +40,13 @@ class LidMeasurer(QObject):
         self._measured_outlines: set[Outline] = set()
         self._background = Background(self)
         self._background_timer = single_shot_timer(self, self._measure_in_background, BACKGROUND_DELAY_MS)
+        self._suggestion_timer = single_shot_timer(self, self._suggest_in_background, SUGGESTION_DELAY_MS)
         desk.edited.connect(self._measure)
 
     def _measure(self) -> None:
         self.result = None
         self._background.forget()
+        self._suggestion_timer.stop()
         editor = self._desk.lid
         if editor and self._is_quick(editor):
             self._publish(_measuring(editor)())
@@ -66,6 +71,11 @@ class LidMeasurer(QObject):
             self.result = editor.result(measures)
             self._measured_outlines = _gland_outlines(editor)
             self.measured.emit()
+            self._suggestion_timer.start()
+
+    def _suggest_in_background(self) -> None:
+        if result := self.result:
+            self._background.run(lambda: result.suggestion, self.suggested.emit)
 
 
 def _measuring(editor: LidEditor) -> Callable[[], LidMeasures]:

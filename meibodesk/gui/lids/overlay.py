@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter, QPen, QPolygonF
 
 from meibodesk.gui.lids.correcting.redrawer import Redrawer
-from meibodesk.gui.lids.open_lid import LidToolSettings, OpenLid
+from meibodesk.gui.lids.open_lid import OpenLid
 from meibodesk.gui.widgets.painting import (
     paint_annotation,
     paint_extent,
@@ -41,12 +41,13 @@ DOT_LENGTH_PX = 1e-3
 
 
 def paint_lid(painter: QPainter, lid: OpenLid, leave_out: str | None, with_handles: bool) -> None:
-    """Paints the outlines, the selection, any remark and the comments. `leave_out` is the id of a shape to omit."""
+    """Paints the outlines, the selection and the comments. `leave_out` is the id of a shape to omit."""
     editor = lid.editor
     if editor is None or lid.held.hide_overlays:
         return
     if lid.held.peek:
-        _paint_predrawing(painter, editor.predrawing, lid.settings)
+        if editor.predrawing:
+            paint_annotation(painter, editor.predrawing, lid.settings.visible_layers, style=lid.settings.style)
         return
 
     annotation = editor.annotation
@@ -59,8 +60,6 @@ def paint_lid(painter: QPainter, lid: OpenLid, leave_out: str | None, with_handl
     _paint_selection(painter, lid, leave_out, with_handles=with_handles and editor.person.may_edit)
     if lid.compared:
         _paint_differences(painter, annotation, lid.compared, lid.settings.visible_layers)
-    elif annotation.ungradable:
-        paint_tag(painter, f"Ungradable: {annotation.ungradable}", REMARK_POSITION, ALERT_COLOUR)
     for pin in open_pins(editor.comments):
         paint_pin(painter, pin, painter.transform().map(QPointF(*pin.spot)))
 
@@ -76,12 +75,19 @@ def _paint_captions(painter: QPainter, glands: Iterable[Shape], with_numbers: bo
             paint_tag(painter, " ".join(words), on_screen, centred=True, padding=NUMBER_PADDING_PX)
 
 
-def _paint_predrawing(painter: QPainter, predrawing: Annotation | None, settings: LidToolSettings) -> None:
-    if predrawing is None:
-        paint_tag(painter, "No model's version to show", REMARK_POSITION)
-    else:
-        paint_annotation(painter, predrawing, settings.visible_layers, style=settings.style)
-        paint_tag(painter, "The model's version", REMARK_POSITION)
+def paint_remark(painter: QPainter, lid: OpenLid) -> None:
+    """Says in the corner which version is shown, or why the lid is ungradable."""
+    editor = lid.editor
+    if editor is None or lid.held.hide_overlays:
+        return
+    if lid.held.peek:
+        paint_tag(
+            painter, "The model's version" if editor.predrawing else "No model's version to show", REMARK_POSITION
+        )
+    elif lid.compared:
+        paint_tag(painter, f"Pink dots: {lid.compared.name}.  White: this version, where it differs.", REMARK_POSITION)
+    elif editor.annotation.ungradable:
+        paint_tag(painter, f"Ungradable: {editor.annotation.ungradable}", REMARK_POSITION, ALERT_COLOUR)
 
 
 def _paint_selection(painter: QPainter, lid: OpenLid, leave_out: str | None, with_handles: bool) -> None:
@@ -116,7 +122,6 @@ def _paint_differences(
     for shape, layer in in_current.items():
         if shape not in in_compared and layer in layers:
             paint_outline(painter, shape.outline, pen("white", 1.6))
-    paint_tag(painter, f"Pink dots: {compared.name}.  White: this version, where it differs.", REMARK_POSITION)
 
 
 def paint_hover(painter: QPainter, lid: OpenLid, highlighted: Shape | None) -> None:

@@ -1,6 +1,7 @@
 """Starting the window."""
 
 import signal
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,12 +15,15 @@ from meibodesk.gui import has_display
 from meibodesk.gui.core.workers import Workers
 from meibodesk.gui.shell.error_dialog import ErrorDialog
 from meibodesk.gui.widgets.theme import application_icon
+from meibodesk.starting import freeze_loaded_objects
 from meibodesk.study.terms import MARKER, is_study
 
 if TYPE_CHECKING:
     from meibodesk.gui.shell.main_window import MainWindow
 
 
+# Each time that Qt calls Python to paint, it waits this long for a background thread. Python's own is 5 ms.
+THREAD_TURN_SECONDS = 0.0002
 NO_DISPLAY = "There is no display for the window. `meibodesk --help` lists the commands that need none."
 
 
@@ -52,6 +56,7 @@ def run_window(paths: Sequence[Path], demo: bool = False) -> int:
 
 def make_window(to_draw: bool = False) -> "MainWindow":
     """Creates the application and its window. With `to_draw`, a worker starts loading the models at once."""
+    sys.setswitchinterval(THREAD_TURN_SECONDS)
     app = QApplication(["MeiboDesk"])
     app.setStyle("Fusion")
     app.setDesktopFileName("meibodesk")  # by which a Linux desktop finds the menu entry of a window
@@ -61,4 +66,6 @@ def make_window(to_draw: bool = False) -> "MainWindow":
         workers.expect_drawing()
     from meibodesk.gui.shell.main_window import MainWindow  # imported late, so that the worker starts meanwhile
 
-    return MainWindow(workers)
+    window = MainWindow(workers)
+    freeze_loaded_objects()
+    return window

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import shapely
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 from shapely import LineString
 
@@ -18,6 +18,7 @@ from meibodesk.lids.geometry.regions import traced_region
 from meibodesk.lids.marks import Mark, marks_of
 
 BOLD_LINE_WIDTH = 1.6
+MAX_LINE_REACH = QMarginsF(5, 5, 5, 5)  # beyond its path, on screen
 MAX_HANDLES_PER_RING = 4000
 # The usual background of a tag, and its opacity out of 255.
 TAG_COLOUR = "#202328"
@@ -58,9 +59,18 @@ def pen(colour: str | QColor, width: float = 1, style: Qt.PenStyle = Qt.PenStyle
 
 
 def paint_outline(painter: QPainter, outline: Outline, line: QPen, fill: QColor | QBrush | None = None) -> None:
+    path = _path_of(outline)
+    if painter.hasClipping() and _is_clipped_away(painter, path):  # Qt would work out all its pixels even so
+        return
     painter.setPen(line)
     painter.setBrush(Qt.BrushStyle.NoBrush if fill is None else fill)
-    painter.drawPath(_path_of(outline))
+    painter.drawPath(path)
+
+
+def _is_clipped_away(painter: QPainter, path: QPainterPath) -> bool:
+    to_screen = painter.transform()
+    reach = to_screen.mapRect(path.controlPointRect()).marginsAdded(MAX_LINE_REACH)
+    return not reach.intersects(to_screen.mapRect(painter.clipBoundingRect()))
 
 
 def paint_marks(painter: QPainter, marks: Iterable[Mark], style: OutlineStyle = USUAL_STYLE) -> None:

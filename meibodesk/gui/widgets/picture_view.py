@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QImage,
@@ -14,6 +14,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QPixmap,
+    QRegion,
     QResizeEvent,
     QTransform,
     QWheelEvent,
@@ -54,6 +55,8 @@ class PictureView(QWidget):
     """
 
     view_changed = Signal()
+    # Whether all of the still overlay moves with the picture. A pan then paints only the strips that it uncovers.
+    overlay_moves_with_picture = False
 
     def __init__(self, overlay: Callable[[QPainter], None] | None = None) -> None:
         super().__init__()
@@ -159,8 +162,25 @@ class PictureView(QWidget):
         self.view_changed.emit()
 
     def _pan_view(self, shift: QPointF) -> None:
+        backdrop = self._backdrop
+        # Only by whole pixels of the screen can what is painted be moved as it is.
+        in_pixels = (shift * self.devicePixelRatio()).toPoint()
+        shift = QPointF(in_pixels) / self.devicePixelRatio()
         self.set_view(self.view * QTransform.fromTranslate(shift.x(), shift.y()))
+        if backdrop and self._pyramid and self.overlay_moves_with_picture:
+            self._scroll(backdrop, in_pixels)
+            self._backdrop = backdrop
         self.view_changed.emit()
+
+    def _scroll(self, backdrop: QPixmap, in_pixels: QPoint) -> None:
+        """Moves what is on the backdrop, and paints the strips that this uncovers."""
+        backdrop.scroll(in_pixels.x(), in_pixels.y(), backdrop.rect())
+        to_widget = QTransform.fromScale(1 / backdrop.devicePixelRatio(), 1 / backdrop.devicePixelRatio())
+        for strip in QRegion(backdrop.rect()).subtracted(QRegion(backdrop.rect().translated(in_pixels))):
+            with QPainter(backdrop) as painter:
+                painter.setClipRect(to_widget.mapRect(QRectF(strip)))
+                self._paint_picture(painter)
+                self._paint_overlay(painter)
 
     def to_picture(self, position: QPointF) -> Array:
         """Returns the picture's x and y under a position on the widget."""
@@ -191,31 +211,33 @@ class PictureView(QWidget):
         # An edit changes only the outlines, so the picture under them is scaled again only for a new framing.
         framing = _Framing(QTransform(self.view), self.size(), self.devicePixelRatio(), self.message)
         if self._scaled_picture is None or self._scaled_for != framing:
-            self._scaled_picture = self._paint_picture()
+            self._scaled_picture = QPixmap(self.size() * self.devicePixelRatio())
+            self._scaled_picture.setDevicePixelRatio(self.devicePixelRatio())
+            with QPainter(self._scaled_picture) as painter:
+                self._paint_picture(painter)
             self._scaled_for = framing
         backdrop = self._scaled_picture.copy()
-        if self._pyramid:
-            with QPainter(backdrop) as painter:
-                painter.setTransform(self.view)
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                self.paint_still(painter)
+        with QPainter(backdrop) as painter:
+            self._paint_overlay(painter)
         return backdrop
 
-    def _paint_picture(self) -> QPixmap:
-        """Returns a pixmap of the widget's size, with the picture in the current view, or else the message."""
-        pixmap = QPixmap(self.size() * self.devicePixelRatio())
-        pixmap.setDevicePixelRatio(self.devicePixelRatio())
-        pixmap.fill(QColor(SURROUND_COLOUR))
-        with QPainter(pixmap) as painter:
-            if self._pyramid:
-                painter.setTransform(self.view)
-                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.zoom < MIN_UNSMOOTHED_ZOOM)
-                painter.drawImage(self._picture_area, self._image_for_zoom())
-            else:
-                painter.setPen(QColor(MESSAGE_COLOUR))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.rect().adjusted(30, 0, -30, 0), flags, self.message)
-        return pixmap
+    def _paint_picture(self, painter: QPainter) -> None:
+        """Paints the picture in the current view, or else the message."""
+        painter.fillRect(self.rect().adjusted(0, 0, 1, 1), QColor(SURROUND_COLOUR))
+        if self._pyramid:
+            painter.setTransform(self.view)
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.zoom < MIN_UNSMOOTHED_ZOOM)
+            painter.drawImage(self._picture_area, self._image_for_zoom())
+        else:
+            painter.setPen(QColor(MESSAGE_COLOUR))
+            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+            painter.drawText(self.rect().adjusted(30, 0, -30, 0), flags, self.message)
+
+    def _paint_overlay(self, painter: QPainter) -> None:
+        if self._pyramid:
+            painter.setTransform(self.view)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self.paint_still(painter)
 
     def _image_for_zoom(self) -> QImage:
         """Returns the picture, halved until it is near its size on screen. One big step would make stripes shimmer."""
@@ -251,8 +273,9 @@ class PictureView(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._last_pan_position is not None:
+            before = QPointF(self.view.dx(), self.view.dy())
             self._pan_view(event.position() - self._last_pan_position)
-            self._last_pan_position = event.position()
+            self._last_pan_position += QPointF(self.view.dx(), self.view.dy()) - before  # the pan was rounded
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._last_pan_position = None

@@ -16,7 +16,7 @@ from shapely.geometry.base import BaseGeometry
 
 from meibodesk.arrays import Array, Mask
 from meibodesk.lids.geometry.frame import COLUMNS, LidFrame
-from meibodesk.lids.geometry.raster import Outline, Size, as_outline, rasterise, rasterise_patches
+from meibodesk.lids.geometry.raster import Outline, Patch, Size, as_outline, mask_of, rasterise, rasterise_patches
 
 PIXELS_PER_COLUMN = 2.5
 BORDER_COLUMNS = 12  # round the eyelid, so that the view's edge does not reach into the blur
@@ -53,8 +53,9 @@ def bare_area(frame: LidFrame, glands: Sequence[Outline], hidden: Outline) -> Ou
         return frame.to_picture(points / PIXELS_PER_COLUMN + top_left)
 
     hidden_in_view, *glands_in_view = shapely.transform([hidden, *glands], to_view)
-    drawn = rasterise(glands_in_view, size)
-    occupied = drawn | rasterise([hidden_in_view, *_hidden_starts(glands_in_view, size)], size)
+    patches = list(rasterise_patches(glands_in_view, size))
+    drawn = mask_of(patches, size)
+    occupied = drawn | rasterise([hidden_in_view, *_hidden_starts(glands_in_view, patches)], size)
     is_bare = ~(drawn | _with_gaps_filled(occupied, _widest_filled_gap(drawn)))
     return as_outline(shapely.transform(_rough_outline(is_bare), to_picture))
 
@@ -69,10 +70,10 @@ def _rough_outline(mask: Mask) -> BaseGeometry:
     return shapely.MultiPolygon(pieces).simplify(SIMPLIFY_TOLERANCE_PX, preserve_topology=False)
 
 
-def _hidden_starts(glands: Sequence[Outline], size: Size) -> list[Outline]:
+def _hidden_starts(glands: Sequence[Outline], patches: Sequence[Patch]) -> list[Outline]:
     """Returns a copy of each gland, moved toward the margin along the way that it runs."""
     copies = []
-    for gland, patch in zip(glands, rasterise_patches(glands, size), strict=True):
+    for gland, patch in zip(glands, patches, strict=True):
         moments = cv2.moments(patch.mask.view(np.uint8), binaryImage=True)
         if moments["mu02"] > 0:
             height = np.sqrt(12 * moments["mu02"] / moments["m00"])  # that of an even strip with this spread

@@ -101,8 +101,13 @@ def rings(outline: Outline) -> list[Array]:
 
 def rasterise(outlines: Iterable[Outline], size: Size) -> Mask:
     """Returns a mask of the pixels that are inside any of the outlines."""
+    return mask_of(rasterise_patches(outlines, size), size)
+
+
+def mask_of(patches: Iterable[Patch], size: Size) -> Mask:
+    """Returns a mask of the whole picture, with the pixels of all the patches."""
     mask = np.zeros(size, bool)
-    for patch in rasterise_patches(outlines, size):
+    for patch in patches:
         mask[patch.box] |= patch.mask
     return mask
 

@@ -18,7 +18,16 @@ from meibodesk.lids.annotation import Annotation, Shape
 from meibodesk.lids.atrophy.plate import plate_of_rule
 from meibodesk.lids.framing import Framing, shift_outline
 from meibodesk.lids.geometry.centreline import centrelines
-from meibodesk.lids.geometry.raster import Outline, Patch, Size, polygons, rasterise, rasterise_patch, read_only
+from meibodesk.lids.geometry.raster import (
+    Outline,
+    Patch,
+    Size,
+    mask_of,
+    polygons,
+    rasterise,
+    rasterise_patch,
+    read_only,
+)
 from meibodesk.lids.geometry.regions import central_band, traced_region
 from meibodesk.lids.measuring.footprints import Footprint, footprints
 from meibodesk.lids.measuring.gland_types import types_by_size, usual_width
@@ -188,10 +197,7 @@ def local_contrasts(glands: Sequence[Shape], pixels: Array) -> list[float | None
 
 
 def _mask_of(gland_footprints: Sequence[Footprint], size: Size) -> Mask:
-    mask = np.zeros(size, bool)
-    for footprint in gland_footprints:
-        mask[footprint.patch.box] |= footprint.patch.mask
-    return mask
+    return mask_of((footprint.patch for footprint in gland_footprints), size)
 
 
 def _with_areas(

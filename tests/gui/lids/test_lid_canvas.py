@@ -1,5 +1,6 @@
 """Looking at a lid: held keys, the display's settings, panning, and the selection."""
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
@@ -86,3 +87,20 @@ def test_the_selection_enables_its_commands_and_ends_with_the_case(user):
     user.presses("Ctrl+A", "D")
     assert user.selection == set()
     assert not delete.isEnabled()
+
+
+def test_a_pan_that_paints_only_what_it_uncovers_shows_what_painting_everything_would(user):
+    def pixels_on_canvas():
+        image = canvas.grab().toImage()
+        return np.array(image.constBits(), int).reshape(image.height(), image.width(), 4)
+
+    canvas = user.lids.canvas
+    user.presses("S", "I", "+", "+")
+    pixels_on_canvas()
+    with user.holds("Space"):
+        user.drags((200, 120), (150, 90), (230, 100))
+    panned = pixels_on_canvas()
+    canvas.redraw()
+    differs = np.abs(panned - pixels_on_canvas()).max(axis=2) > 24
+    assert panned.std() > 20
+    assert differs.mean() < 0.0005

@@ -58,7 +58,7 @@ class SettleDialog(Dialog):
         self.differences = table()
         self.differences.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.differences.horizontalHeader().setStretchLastSection(False)
-        self._take_buttons = [button("", partial(self._take_and_go_on, side), primary=False) for side in Side]
+        self._take_buttons = [button("", partial(self._take_and_go_on, side)) for side in Side]
         self._glands_buttons = [button("", partial(self._take_layer, Layer.GLANDS, side)) for side in Side]
         self._whole_buttons = [button("", partial(self._take_layer, None, side)) for side in Side]
         self.grades = choice(_grade_options(editor))
@@ -92,6 +92,7 @@ class SettleDialog(Dialog):
         self.bare.toggled.connect(self._show_panes)
         self.finished.connect(background.forget)
         self.check = self._check_decided
+        self.panes.setFocus()
         self._bind_keys()
         self._start()
 

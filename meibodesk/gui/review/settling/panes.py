@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Generic
 
-from PySide6.QtCore import QPointF, Signal
+from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QWidget
 
@@ -60,6 +60,7 @@ class Panes(QWidget, Generic[Drawn]):
     """Four pictures that zoom and pan together. A subclass paints one kind of case in them."""
 
     picked = Signal(object, object)  # carries a difference that was clicked, and the side it was clicked on or None
+    overlaid_title = "Both"
 
     def __init__(self) -> None:
         super().__init__()
@@ -75,6 +76,7 @@ class Panes(QWidget, Generic[Drawn]):
             pane.view_changed.connect(partial(self._follow, pane))
             pane.clicked.connect(partial(self._pick, side))
         self.setLayout(cells)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)  # or a button would have the keys
 
     @abstractmethod
     def whole_bounds(self, comparison: Comparison[Drawn]) -> Bounds | None:
@@ -131,7 +133,7 @@ class Panes(QWidget, Generic[Drawn]):
     def _paint_overlaid_pane(self, painter: QPainter) -> None:
         if self.comparison and not self.comparison.hides_drawings:
             self.paint_overlaid(painter, self.comparison)
-        paint_tag(painter, "Both", REMARK_POSITION)
+        paint_tag(painter, self.overlaid_title, REMARK_POSITION)
 
     def _paint_result_pane(self, painter: QPainter) -> None:
         """Paints the result, with a question mark on each gland or tooth that still waits for a choice."""

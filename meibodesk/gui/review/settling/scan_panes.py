@@ -24,6 +24,8 @@ PICTURE_WIDTH_PX = 640
 class ScanPanes(Panes[Labelling]):
     """Colours each version's teeth, and in the overlaid pane the vertices that they label differently."""
 
+    overlaid_title = "Pink where they differ"
+
     def __init__(self, editor: ScanEditor, background: Background) -> None:
         super().__init__()
         assert editor.case.scan is not None
