@@ -7,6 +7,7 @@ from shapely.geometry.base import BaseGeometry
 from meibodesk.concerns import Concern
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Annotation, Shape
+from meibodesk.lids.atrophy.rule import is_for_other_lid
 from meibodesk.lids.geometry.raster import as_outline, largest_polygon
 from meibodesk.lids.terms import Lid
 
@@ -34,6 +35,8 @@ def _check_whole_lid(annotation: Annotation, lid: Lid | None) -> Iterator[Concer
         return
     if lid is None:
         yield Concern("Upper or lower lid is unknown. Set it under Details.")
+    if is_for_other_lid(annotation, lid):
+        yield Concern(f"The atrophy was not derived for the {lid} lid that this is. Derive it again (Shift+T).")
     if Layer.GLANDS not in annotation.layers:
         yield Concern("Nobody has drawn the glands, or said that there are none.")
 

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row
 
 from meibodesk.study.cases import Case
 from meibodesk.study.database import upsert
@@ -81,12 +81,6 @@ def blind_assignments_of(db: Connection, person: str) -> dict[int, Assignment]:
     """Returns a person's open blind assignments, by case id."""
     query = assignments.select().filter_by(person=person, open=True).where(assignments.c.blind_start.is_not(None))
     return {row.case_id: _as_assignment(row) for row in db.execute(query)}
-
-
-def unsettled_ids(db: Connection) -> set[int]:
-    """Returns the ids of the cases that are being read blind, or whose readings the lead has not settled yet."""
-    query = select(assignments.c.case_id).where(assignments.c.open, assignments.c.blind_start.is_not(None))
-    return set(db.scalars(query))
 
 
 def blind_assignments(db: Connection, case_id: int) -> list[Assignment]:

@@ -39,7 +39,7 @@ class CaseView:
     head: Head  # where the person stands
     rivals: list[Head]
     blind_heads: list[Head]  # other people's blind work, which only a lead is shown
-    unsubmitted_readers: list[str]  # those of them who have yet to submit
+    unsubmitted_readers: list[str]  # those of them who have yet to submit what they have
     history: dict[str, Revision]  # by id, the oldest first
     approvals: Approvals
     last_review: Review | None
@@ -50,9 +50,17 @@ class CaseView:
     @property
     def versions(self) -> list[Head]:
         """People's versions that the lead has yet to choose between."""
-        if self.rivals:
+        if self._is_at_a_version():
             return [*self.blind_heads, self.head, *self.rivals]
-        return self.blind_heads
+        return [*self.blind_heads, *self.rivals]
+
+    def _is_at_a_version(self) -> bool:
+        """Says whether the drawing that the person has open is itself one of those to choose between."""
+        if not self.rivals:
+            revision = self.history.get(self.head.revision_id or "")
+            return bool(self.blind_heads) and revision is not None and revision.author == self.head.author
+        is_untouched = self.head.revision_id in (None, self.case.predrawn_id)
+        return not is_untouched or len(self.rivals) == 1
 
     def has_same_work(self, other: "CaseView") -> bool:
         """Says whether a decision on either view would be about the same versions, in the same standing."""
@@ -129,7 +137,7 @@ def read_view(db: Connection, case_id: int, person: Person) -> CaseView:
         head=head,
         rivals=rivals,
         blind_heads=_blind_heads(live, other_readers),
-        unsubmitted_readers=[reader.person for reader in other_readers if reader.submitted_id is None],
+        unsubmitted_readers=heads.readers_at_work(live, other_readers),
         history=history,
         approvals={} if blind else review.approvals_of(db, case_id),
         last_review=reviews[-1] if reviews else None,
@@ -153,7 +161,7 @@ def _visible_comments(comments: list[Comment], is_visible: Callable[[str], bool]
     """Leaves out hidden people's comments. Under one that is shown, only other blind readers' replies are hidden."""
     shown = []
     for comment in comments:
-        if is_visible(comment.author) or comment.for_readers:
+        if is_visible(comment.for_reader or comment.author):
             replies = [reply for reply in comment.replies if is_visible(reply.author) or reply.author not in readers]
             shown.append(replace(comment, replies=tuple(replies)))
     return shown
@@ -195,6 +203,7 @@ def _as_read_blind(db: Connection, listed: Sequence[Case], blind_by_case: Mappin
                 certainty=case.certainty if blind.blind_start is BlindStart.PREDRAWING else None,
                 doubt=doubts.get(revision_id or "", ""),
                 tags=(),
+                has_other_versions=False,
             )
     return [masked.get(case.id, case) for case in listed]
 

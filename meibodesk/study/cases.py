@@ -18,7 +18,7 @@ from meibodesk.lids.geometry.raster import Size
 from meibodesk.lids.pages import Box
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.study.database import in_batches, setting, upsert
-from meibodesk.study.schema import assignments, cases, devices, doubts, progress, subjects
+from meibodesk.study.schema import assignments, cases, devices, doubts, heads, kept_heads, progress, subjects
 from meibodesk.study.subjects import subject_id
 from meibodesk.study.terms import Details, Kind, Status
 
@@ -66,7 +66,13 @@ class Case:
     doubt: str = ""  # why its current revision is not to be trusted, or empty
     removed_by: str | None = None  # who has set it aside; it is then in no list until it is restored
     tags: tuple[str, ...] = ()
-    is_unsettled: bool = False  # its assignees read it blind, and the lead has not settled their readings yet
+    is_read_blind: bool = False  # by its assignees
+    has_other_versions: bool = False  # people's work stands beside its current revision
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether the lead has yet to settle between people's versions, which blind readers may still be making."""
+        return self.is_read_blind or self.has_other_versions
 
     @property
     def is_listed(self) -> bool:
@@ -238,12 +244,21 @@ def set_device_scale(db: Connection, name: str, mm_per_pixel: float | None) -> N
     upsert(db, devices, [{"name": name, "mm_per_pixel": mm_per_pixel}])
 
 
+def _has_head_elsewhere(table: sql.Table, *conditions: ColumnElement[bool]) -> sql.Exists:
+    """Returns the condition that a table of heads has one for the case, anywhere but at its current revision."""
+    is_elsewhere = table.c.revision_id.is_distinct_from(progress.c.current_id)
+    return sql.exists().where(table.c.case_id == progress.c.case_id, is_elsewhere, *conditions)
+
+
 def _case_rows_query() -> sql.Select[Any]:
     """Returns the query for all that `_as_case` needs."""
     scale = sql.func.coalesce(cases.c.mm_per_pixel, devices.c.mm_per_pixel).label("scale")
     is_open_doubt = (doubts.c.revision_id == progress.c.current_id) & doubts.c.cleared_by.is_(None)
     tables = cases.join(progress).outerjoin(subjects).outerjoin(devices).outerjoin(doubts, is_open_doubt)
-    columns = sql.select(cases, progress, subjects.c.code, scale, doubts.c.reason)
+    has_other_versions = (_has_head_elsewhere(heads, heads.c.live) | _has_head_elsewhere(kept_heads)).label(
+        "has_other_versions"
+    )
+    columns = sql.select(cases, progress, subjects.c.code, scale, doubts.c.reason, has_other_versions)
     return columns.select_from(tables).order_by(cases.c.id)
 
 
@@ -305,5 +320,6 @@ def _as_case(row: Row[Any], open_assignments: list[Row[Any]]) -> Case:
         doubt=row.reason or "",
         removed_by=row.removed_by,
         tags=tuple(row.tags or ()),
-        is_unsettled=any(assignment.blind_start for assignment in open_assignments),
+        is_read_blind=any(assignment.blind_start for assignment in open_assignments),
+        has_other_versions=row.has_other_versions,
     )

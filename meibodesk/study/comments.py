@@ -1,6 +1,7 @@
 """People's comments on a case, and the replies under them."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -15,7 +16,7 @@ from meibodesk.study.schema import comments
 class Comment:
     """A remark on a case. `spot` is the point of the picture or the scan that it is pinned to, if any.
 
-    One that is `for_readers` says why blind readings were sent back, and so is shown to their readers.
+    One `for_reader` went back with that person's blind reading, and no other reader is shown it.
     """
 
     id: int
@@ -24,14 +25,27 @@ class Comment:
     spot: tuple[float, ...] | None
     resolved: bool
     made_at: datetime
-    for_readers: bool = False
+    for_reader: str | None = None
     replies: tuple["Comment", ...] = ()
 
 
 def add_comment(
-    db: Connection, case_id: int, author: str, text: str, spot: tuple[float, ...] | None, *, for_readers: bool = False
+    db: Connection, case_id: int, author: str, text: str, spot: tuple[float, ...] | None, for_reader: str | None = None
 ) -> None:
-    db.execute(comments.insert().values(case_id=case_id, author=author, text=text, spot=spot, for_readers=for_readers))
+    db.execute(comments.insert().values(case_id=case_id, author=author, text=text, spot=spot, for_reader=for_reader))
+
+
+def pass_pins_to_readers(db: Connection, case_id: int, author: str, readers: Sequence[str]) -> None:
+    """Gives each blind reader their own copy of someone's open, pinned comments. None sees how another answers."""
+    for comment in comments_on(db, case_id):
+        if comment.author != author or comment.spot is None or comment.resolved or comment.for_reader:
+            continue
+        for reader in readers:
+            add_comment(db, case_id, author, comment.text, comment.spot, reader)
+        if comment.replies:  # these are not for the readers, and must not be lost
+            resolve_comment(db, comment.id, resolved=True)
+        else:
+            db.execute(comments.delete().filter_by(id=comment.id))
 
 
 def add_reply(db: Connection, case_id: int, comment_id: int, author: str, text: str) -> None:
@@ -70,6 +84,6 @@ def _as_comment(row: Row[Any], replies: list[Comment]) -> Comment:
         spot=tuple(row.spot) if row.spot else None,
         resolved=row.resolved,
         made_at=row.made_at,
-        for_readers=row.for_readers,
+        for_reader=row.for_reader,
         replies=tuple(replies),
     )

@@ -7,6 +7,7 @@ People's work leaves the view only when its author undoes it, or a lead who was 
 that would otherwise be left with no head gets a *kept* one, which is a rival to all and which nobody has open.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sql
@@ -86,19 +87,35 @@ def move_head(db: Connection, case_id: int, head: Head, previous_id: str | None,
     row = {"case_id": case_id, "author": head.author, "revision_id": head.revision_id, "tip_id": head.tip_id}
     upsert(db, schema.heads, [{**row, "live": True}])
     bring_back(db, case_id)  # someone else may have dropped the lid from its page while it was open here
-    if head.author in blind_authors:
-        update_progress(db, case_id, status=Status.IN_PROGRESS)
-    else:
+    if head.author not in blind_authors:
         displaced.add(progress.current_id)
         for other in live:
             if _is_built_on(other, previous_id, blind_authors) and not other.is_open_for(head.author):
                 retire(db, case_id, other)
         status = _status_at(head.revision_id, progress.predrawn_id)
         update_progress(db, case_id, current_id=head.revision_id, undrawn=undrawn, status=status)
+    follow_readers(db, case_id)
 
     for revision_id in displaced - {previous_id, head.revision_id}:
         _keep_if_out_of_view(db, case_id, revision_id)
     return rivals_of(head, live_heads(db, case_id), blind_authors)
+
+
+def readers_at_work(live: list[Head], readers: Sequence[Assignment]) -> list[str]:
+    """Returns the names of the blind readers who have not submitted their work as it stands."""
+    at_work = []
+    for reader in readers:
+        own_ids = [head.revision_id for head in live if head.is_open_for(reader.person)]
+        if reader.submitted_id is None or any(own_id != reader.submitted_id for own_id in own_ids):
+            at_work.append(reader.person)
+    return at_work
+
+
+def follow_readers(db: Connection, case_id: int) -> None:
+    """Gives a case that is read blind its status, which is submitted once no reader is at work."""
+    if readers := blind_assignments(db, case_id):
+        is_at_work = bool(readers_at_work(live_heads(db, case_id), readers))
+        update_progress(db, case_id, status=Status.IN_PROGRESS if is_at_work else Status.SUBMITTED)
 
 
 def build_on_current(db: Connection, case: Case, revision_id: str, undrawn: bool, status: Status) -> None:
@@ -165,14 +182,3 @@ def _status_at(revision_id: str | None, predrawn_id: str | None) -> Status:
     if revision_id != predrawn_id:
         return Status.IN_PROGRESS
     return Status.NEW if revision_id is None else Status.PREDRAWN
-
-
-def ids_with_other_versions(db: Connection) -> set[int]:
-    """Returns the ids of the cases that have a live head anywhere but at their current revision."""
-    found: set[int] = set()
-    progress = schema.progress
-    for table, is_live in ((schema.heads, schema.heads.c.live), (schema.kept_heads, sql.true())):
-        is_elsewhere = table.c.revision_id.is_distinct_from(progress.c.current_id)
-        query = sql.select(table.c.case_id).join(progress, progress.c.case_id == table.c.case_id)
-        found.update(db.scalars(query.where(is_live, is_elsewhere)))
-    return found

@@ -1,7 +1,7 @@
 """Submitting, approving and returning a case."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -15,11 +15,11 @@ from meibodesk.lids.atrophy.rule import with_matching_atrophy
 from meibodesk.study import schema
 from meibodesk.study.assignments import Assignment, assignments_of, blind_assignment, blind_assignments, save_assignment
 from meibodesk.study.cases import Case, update_progress
-from meibodesk.study.comments import add_comment
+from meibodesk.study.comments import add_comment, pass_pins_to_readers
 from meibodesk.study.database import in_batches, upsert
 from meibodesk.study.doubts import clear_doubt
 from meibodesk.study.grades import adopt_grade
-from meibodesk.study.heads import heads_in_view, live_heads, retire
+from meibodesk.study.heads import follow_readers, heads_in_view, live_heads, retire
 from meibodesk.study.readings import record_reading
 from meibodesk.study.revisions import Work, annotation_at, work_at
 from meibodesk.study.terms import Approval, Approvals, Person, Status
@@ -62,14 +62,14 @@ def submit(db: Connection, verdict: ReviewAction) -> None:
         update_progress(db, case_id, current_id=verdict.revision_id)
     _record(db, verdict, Status.SUBMITTED)
     clear_doubt(db, verdict.revision_id, verdict.person.name)
-    if any(assignment.submitted_id is None for assignment in blind_assignments(db, case_id)):
-        update_progress(db, case_id, status=Status.IN_PROGRESS)
+    follow_readers(db, case_id)
 
 
 def send_back(db: Connection, verdict: ReviewAction, reason: str) -> None:
     """Returns a case for more work, and withdraws its approvals. A reason that is not empty becomes a comment.
 
-    Blind readers must each submit again. A case that is nobody's becomes that of whoever submitted it last.
+    Blind readers must each submit again, and get the lead's pinned comments.
+    A case that is nobody's becomes that of whoever submitted it last.
     """
     verdict.person.must_lead("return a case")
     case_id = verdict.case_id
@@ -80,8 +80,13 @@ def send_back(db: Connection, verdict: ReviewAction, reason: str) -> None:
     is_assigned = any(assignment.open for assignment in assignments_of(db, case_id))
     if not is_assigned and (submitter := _last_submitter(db, case_id)):
         save_assignment(db, Assignment(case_id, submitter, blind_start=None))
+    reader_names = [reader.person for reader in readers]
+    if readers:
+        pass_pins_to_readers(db, case_id, verdict.person.name, reader_names)
     if reason:
-        add_comment(db, case_id, verdict.person.name, reason, None, for_readers=bool(readers))
+        addressees: Sequence[str | None] = reader_names or [None]
+        for addressee in addressees:
+            add_comment(db, case_id, verdict.person.name, reason, None, addressee)
     _record(db, verdict, Status.RETURNED)
 
 
@@ -242,9 +247,9 @@ def result_revisions(case: Case, approvals: Approvals, approved_only: bool = Fal
     return revision_ids
 
 
-def result_status(case: Case, *, unsettled: bool) -> Status:
-    """Returns the status of those results. Until blind readings are settled, what was submitted is not among them."""
-    return Status.IN_PROGRESS if unsettled and case.status is Status.SUBMITTED else case.status
+def result_status(case: Case) -> Status:
+    """Returns the status of those results. Until versions are settled, what was submitted may not be among them."""
+    return Status.IN_PROGRESS if case.is_unsettled and case.status is Status.SUBMITTED else case.status
 
 
 def result_doubt(case: Case, approvals: Approvals) -> str:

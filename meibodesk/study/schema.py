@@ -262,7 +262,7 @@ reviews = Table(
     Column("active_seconds", Float, nullable=False),
 )
 
-# `reply_to` is the id of the comment that a reply is under. One `for_readers` is shown to blind readers too.
+# `reply_to` is the id of the comment that a reply is under. One `for_reader` is shown to that blind reader too.
 comments = Table(
     "comments",
     metadata,
@@ -274,7 +274,7 @@ comments = Table(
     Column("resolved", Boolean, nullable=False, default=False),
     Column("made_at", DateTime, nullable=False, default=now),
     Column("reply_to", Integer),
-    Column("for_readers", Boolean, nullable=False, server_default=false()),
+    Column("for_reader", Text),
 )
 
 # The lab's own tracing guide. `region` is the left, top, right and bottom of what is shown of an example lid.

@@ -14,9 +14,21 @@ from meibodesk.study.people import Member
 from meibodesk.study.terms import Person, Role, Status
 from meibodesk.workflows.jobs.dispatch import run_job
 from meibodesk.workflows.jobs.requests import BackUp, Erase, Move, Screen
-from meibodesk.workflows.selection.dealing import Deal, assign_cases
+from meibodesk.workflows.selection.dealing import Deal
 from tests.study.records import delete_a_gland, rows_by_table
-from tests.support.lab import CLINICIAN, FIRST, LEAD, SECOND, add_case, editor_of, every_case, finish, picture_of, save
+from tests.support.lab import (
+    CLINICIAN,
+    FIRST,
+    LEAD,
+    SECOND,
+    add_case,
+    deal,
+    editor_of,
+    every_case,
+    finish,
+    picture_of,
+    save,
+)
 
 
 @pytest.fixture
@@ -132,7 +144,7 @@ def test_the_server_itself_refuses_a_tied_annotator_what_is_the_leads(team_study
 def test_a_tied_lead_reviews_and_assigns_but_leaves_erasing_and_logins_to_the_owner(team_study, tie):
     people.set_members(team_study, LEAD, [Member(FIRST)])
     with tie(LEAD)() as study:
-        assign_cases(study, LEAD, [1], Deal([FIRST.name]))
+        deal(study, [1], Deal([FIRST.name]))
         editor_of(study, LEAD).approve()
         editor_of(study, LEAD).send_back("Again.")
         for refused in (

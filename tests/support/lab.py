@@ -106,7 +106,13 @@ def editor_of(study, person, case_id=1):
 
 
 def assign_blind(study, case_ids, names, start):
-    return assign_cases(study, LEAD, case_ids, Deal(names, all_read_all=True, blind_start=start))
+    return deal(study, case_ids, Deal(names, all_read_all=True, blind_start=start))
+
+
+def deal(study, case_ids, how):
+    with study.reading() as db:
+        seen = cases.some_cases(db, case_ids)
+    return assign_cases(study, LEAD, seen, how)
 
 
 def store_predrawing(db, case_id, drawing, summary, **progress):

@@ -214,7 +214,7 @@ class Simulation:
         names = self._any([[], [FIRST.name], [FIRST.name, SECOND.name], [SECOND.name, DEPUTY.name]])
         start = self._any([None, *BlindStart]) if len(names) > 1 else None
         deal = Deal(names, all_read_all=True, blind_start=start) if start else Deal(names[:1])
-        window.last_outcome = assign_cases(window.study, window.person, [window.editor.case.id], deal)
+        window.last_outcome = assign_cases(window.study, window.person, [window.editor.case], deal)
 
     def settle(self, window):
         """Mixes two versions. All their edits are passed over, as the mixture follows on from the first alone."""

@@ -241,8 +241,8 @@ class AnnotatePage(QSplitter):
     def _undo_is_selections(self) -> bool:
         return self._undoes_selection or self.cases.view.is_sheet
 
-    def _offer_undo_of_selection(self) -> None:
-        self._undoes_selection = self.selection.last is not None
+    def _offer_undo_of_selection(self, is_newest: bool) -> None:
+        self._undoes_selection = is_newest and self.selection.last is not None
         self._update_titles()
 
     def _follow_edit(self) -> None:

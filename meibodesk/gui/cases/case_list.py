@@ -52,7 +52,7 @@ class CaseList(QWidget):
         self.bar.changed.connect(self.rearrange)
         self.bar.search.returnPressed.connect(self._open_first_row)
         self.view.selectionModel().currentChanged.connect(self._open_row)
-        self.view.selectionModel().selectionChanged.connect(self._share_selection)
+        self.view.selectionModel().selectionChanged.connect(self._on_selection_changed)
         self.view.customContextMenuRequested.connect(self._request_menu)
         desk.cases_changed.connect(self._on_cases_changed)
         desk.case_opened.connect(self._follow_desk)
@@ -147,6 +147,13 @@ class CaseList(QWidget):
         self.came_back.setText(f"{count_of(count, 'case')} came back to you")
         self.came_back.setVisible(count > 0 and self.bar.queue.filter != CAME_BACK)
 
+    def _on_selection_changed(self) -> None:
+        """Opens a row that has come to be the only selected one, as actions would otherwise go to another case."""
+        selected_ids = self.view.selected_ids()
+        if len(selected_ids) == 1 and (row := self.rows.row_of(selected_ids[0])) is not None:
+            self._open_row(self.rows.index(row))
+        self._share_selection()
+
     def _share_selection(self) -> None:
         """Tells the desk what is selected. In the list, the open case stands in for an empty selection."""
         selected_ids = self.view.selected_ids()
@@ -174,8 +181,9 @@ class CaseList(QWidget):
             self.view.selectionModel().clear()
         elif open_row != self.view.currentIndex().row():
             self._is_following_desk = True
-            only_this_row = QItemSelectionModel.SelectionFlag.ClearAndSelect
-            self.view.selectionModel().setCurrentIndex(self.rows.index(open_row), only_this_row)
+            flags = QItemSelectionModel.SelectionFlag
+            selecting = flags.NoUpdate if self.view.is_sheet else flags.ClearAndSelect
+            self.view.selectionModel().setCurrentIndex(self.rows.index(open_row), selecting)
             self._is_following_desk = False
         self._share_selection()
 

@@ -58,6 +58,9 @@ class CasesView(QListView):
         self._fit_tiles()
         self.scrollTo(self.currentIndex())
 
+    def keyboardSearch(self, _search: str) -> None:
+        """Does nothing. Qt would have a stray letter replace the selection with a case whose name starts so."""
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
             painter.fillRect(event.rect(), self.palette().base())

@@ -104,6 +104,6 @@ def _warning_on_assigned(cases: Sequence[Case]) -> str:
     if not assigned_count:
         return ""
     warning = f"This replaces the assignments of {count_of(assigned_count, 'case')}."
-    if unsettled_count := sum(case.is_unsettled for case in cases):
-        warning += f" It may end the blind reading of {unsettled_count:,}. What was drawn is kept."
+    if blind_count := sum(case.is_read_blind for case in cases):
+        warning += f" It may end the blind reading of {blind_count:,}. What was drawn is kept."
     return warning

@@ -85,6 +85,7 @@ class CommentsView(QWidget):
 
 
 def _text_of(number: int, comment: Comment) -> str:
-    lines = [f"{number}. {comment.text}", f"{comment.author}, {display_text(comment.made_at)}"]
+    between = f"{comment.author} to {comment.for_reader}" if comment.for_reader else comment.author
+    lines = [f"{number}. {comment.text}", f"{between}, {display_text(comment.made_at)}"]
     lines += [f"› {reply.author}: {reply.text}" for reply in comment.replies]
     return "\n".join(lines)

@@ -54,7 +54,8 @@ def _tooth_differences(first: Labelling, second: Labelling) -> Iterator[Differen
             continue
         parts = (frozenset[str | int](ones), frozenset[str | int](others))
         if ones != others or len(ones) > 1:
-            yield Difference(Layer.TEETH, "Numbers", (_name_teeth(ones), _name_teeth(others)), parts)
+            accounts = (_name_teeth(ones), _name_teeth(_in_order_of_spots(others, second, ones, first)))
+            yield Difference(Layer.TEETH, "Numbers", accounts, parts)
             continue
         one, other = first.parts[ones[0]], second.parts[ones[0]]
         shared = len(np.intersect1d(one.vertices, other.vertices, assume_unique=True))
@@ -62,6 +63,16 @@ def _tooth_differences(first: Labelling, second: Labelling) -> Iterator[Differen
         accounts = (f"{len(one.vertices):,} vertices", f"{len(other.vertices):,} vertices")
         usual = usual_side(one.origin, other.origin) if is_slight else None
         yield Difference(Layer.TEETH, f"Tooth {ones[0]}", accounts, parts, usual)
+
+
+def _in_order_of_spots(teeth: Sequence[int], of: Labelling, spots: Sequence[int], spots_of: Labelling) -> list[int]:
+    """Orders one version's teeth by which of another version's each lies on, so that two swapped numbers show."""
+
+    def position(tooth: int) -> int:
+        shared = [len(np.intersect1d(of.vertices_of(tooth), spots_of.vertices_of(spot))) for spot in spots]
+        return int(np.argmax(shared)) if any(shared) else len(spots)
+
+    return sorted(teeth, key=position)
 
 
 def _name_teeth(teeth: Sequence[int]) -> str:

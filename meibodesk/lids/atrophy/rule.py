@@ -63,11 +63,21 @@ def follows_rule(annotation: Annotation) -> bool:
 def follow_rule(before: Annotation, after: Annotation, lid: Lid | None, plate: Plate = Plate.ESTIMATED) -> Annotation:
     """Returns `after`, the result of an edit, with the rule's atrophy derived again if the edit changed an outline.
 
-    It needs to be known which lid it is.
+    It needs to be known which lid it is. Atrophy that was derived for the other lid is derived again too.
     """
-    if lid is None or not follows_rule(after) or _what_the_rule_reads(before) == _what_the_rule_reads(after):
+    if lid is None or not follows_rule(after):
+        return after
+    if _what_the_rule_reads(before) == _what_the_rule_reads(after) and not is_for_other_lid(after, lid):
         return after
     return derive_atrophy(after, lid, plate)
+
+
+def is_for_other_lid(annotation: Annotation, lid: Lid | None) -> bool:
+    """Tells whether the rule derived the atrophy for an upper lid where this is a lower one, or the reverse."""
+    atrophy = annotation.layers.get(Layer.ATROPHY)
+    if atrophy is None or lid is None or atrophy.lid is None:
+        return False
+    return follows_rule(annotation) and atrophy.lid is not lid
 
 
 def with_matching_atrophy(mixed: Annotation, derived_from: Annotation) -> Annotation:

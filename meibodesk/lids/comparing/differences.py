@@ -159,7 +159,8 @@ def combine(
     """Returns the lid that has each difference from its chosen side. Atrophy that the rule derived follows the rest."""
     sides = {difference: side_taken(difference, choices) for difference in differences}
     if len(set(sides.values())) < 2:
-        return versions[next(iter(sides.values()), Side.FIRST)]
+        taken = versions[next(iter(sides.values()), Side.FIRST)]
+        return follow_rule(taken, taken, lid, plate)
 
     source_of = dict.fromkeys(LAYER_TITLES, versions[Side.FIRST])
     source_of |= {each.layer: versions[side] for each, side in sides.items() if each.layer is not Layer.GLANDS}

@@ -279,7 +279,7 @@ class CaseEditor(ABC, Generic[Drawn]):
             case=SavedCase.of(self.case),
             ancestor_ids=tuple(revision.id for revision in revisions.ancestry(self.history, head.revision_id))[1:],
         )
-        self.view = replace(self.view, head=head)
+        self.view = replace(self.view, head=head, history=dict(self.history))
         self.annotation = drawing
         rivals = self._outbox.send(save)
         if rivals is None:

@@ -28,8 +28,10 @@ def came_back_to(case: Case, person: Person) -> bool:
 
 
 def is_ready_to_settle(case: Case, person: Person) -> bool:
-    """Says whether all of a case's blind readers have submitted it. None of them is told so."""
-    return case.is_unsettled and case.status is Status.SUBMITTED and person.name not in case.assignees
+    """Says whether a case has versions to settle between, and no blind reader is at work. None of them is told so."""
+    if case.is_read_blind:
+        return case.status is Status.SUBMITTED and person.name not in case.assignees
+    return case.has_other_versions
 
 
 def waits_for(case: Case, person: Person) -> bool:
@@ -40,7 +42,7 @@ def waits_for(case: Case, person: Person) -> bool:
         return _is_to_do_for(case, person)
     if case.status is Status.RETURNED:  # it is back with its annotator
         return person.name in case.assignees
-    if case.is_unsettled and person.name in case.assignees:  # the lead is one of its readers
+    if case.is_read_blind and person.name in case.assignees:  # the lead is one of its readers
         return case.status in TO_DO
     return case.status in (Status.SUBMITTED, Status.PARTLY_APPROVED) or _is_to_do_for(case, person)
 
@@ -101,7 +103,7 @@ class Queue:
             return True
         details = case.details
         about = (details.subject, details.visit_day, details.eye, details.lid, details.device)
-        searchable = (case.name, *about, *case.assignees, *case.tags)
+        searchable = (case.name, *about, *case.assignees, *(f"#{tag}" for tag in case.tags))
         text = folded(" ".join(str(value) for value in searchable if value))
         return all(word in text for word in folded(self.search).split())
 

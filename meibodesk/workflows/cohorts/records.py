@@ -18,7 +18,6 @@ from meibodesk.lids.measuring.suggested_grade import GradeModel
 from meibodesk.lids.pages import Box
 from meibodesk.lids.terms import Lid
 from meibodesk.study import review, schema, subjects
-from meibodesk.study.assignments import unsettled_ids
 from meibodesk.study.cases import all_cases, get_case
 from meibodesk.study.exclusions import ADVICE_ON_COPIES, Exclusions
 from meibodesk.study.folder import SNAPSHOTS_FOLDER, Study
@@ -57,7 +56,7 @@ class Record:
     doubt: str = ""
     page_box: Box | None = None
     visit_number: int | None = None
-    unsettled: bool = False  # it is read blind, and `revisions` are from before the readings
+    unsettled: bool = False  # the lead has yet to settle between people's versions
 
     @property
     def version(self) -> Version:
@@ -175,7 +174,6 @@ def _current_records(study: Study) -> list[Record]:
     with study.reading() as db:
         cases = all_cases(db, Kind.IMAGE)
         approvals_by_case = review.all_approvals(db)
-        unsettled = unsettled_ids(db)
         recorded_facts = subjects.recorded_facts(db)
 
     spare_ids: set[int] = set()
@@ -194,7 +192,7 @@ def _current_records(study: Study) -> list[Record]:
         record = Record(
             case_id=case.id,
             details=details,
-            status=review.result_status(case, unsettled=case.id in unsettled),
+            status=review.result_status(case),
             certainty=case.certainty,
             revisions=review.result_revisions(case, approvals),
             approvals=approvals,
@@ -202,7 +200,7 @@ def _current_records(study: Study) -> list[Record]:
             spare=case.id in spare_ids,
             doubt=review.result_doubt(case, approvals),
             page_box=case.page_box,
-            unsettled=case.id in unsettled,
+            unsettled=case.is_unsettled,
         )
         records.append(record)
     return records

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -62,11 +62,12 @@ class _FactColumn(NamedTuple):
         return text
 
 
-def export_tables(study: Study, request: ExportTables) -> Iterator[Event]:
+def export_tables(study: Study, request: ExportTables, hidden_ids: Collection[int] = ()) -> Iterator[Event]:
     """Measures every lid, and writes the tables into a new folder. A lid that cannot be read is named and left out."""
     if request.conflict:
         raise MeiboDeskError(request.conflict)
     records = records_of(study, request.snapshot, request.approved_only)
+    records = [record for record in records if record.case_id not in hidden_ids]
     notes = notes_on_removed(study, request.snapshot)
     de_identifier = None
     if request.de_identify:

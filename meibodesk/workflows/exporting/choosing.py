@@ -1,5 +1,6 @@
 """Which of a study's cases an export includes."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from meibodesk.study import review
@@ -16,11 +17,13 @@ class ChosenCase(NamedTuple):
     approvals: Approvals  # empty if no layer is approved
 
 
-def cases_to_export(study: Study, kind: Kind, request: Export | ExportScans) -> list[ChosenCase]:
-    """Returns the cases of one kind that are asked for, in the order of their import."""
+def cases_to_export(
+    study: Study, kind: Kind, request: Export | ExportScans, hidden_ids: Collection[int]
+) -> list[ChosenCase]:
+    """Returns the cases of one kind that are asked for and not hidden, in the order of their import."""
     with study.reading() as db:
         approvals = review.all_approvals(db)
-        cases = all_cases(db, kind)
+        cases = [case for case in all_cases(db, kind) if case.id not in hidden_ids]
     if request.case_ids is not None:
         wanted_ids = set(request.case_ids)
         cases = [case for case in cases if case.id in wanted_ids]

@@ -1,6 +1,6 @@
 """Exporting a study's lids with their measurements, in the mask layout or in another program's format."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -39,9 +39,9 @@ from meibodesk.workflows.lids.stored import case_pixels, case_result
 from meibodesk.workflows.plugins.formats import outline_formats
 
 
-def export_lids(study: Study, request: Export) -> Iterator[Event]:
+def export_lids(study: Study, request: Export, hidden_ids: Collection[int]) -> Iterator[Event]:
     """Writes each lid as masks or, if the request names a format, as outlines. The tables go with both."""
-    chosen = cases_to_export(study, Kind.IMAGE, request)
+    chosen = cases_to_export(study, Kind.IMAGE, request, hidden_ids)
     outline_writer = _OutlineWriter(request.format) if request.format else None
     with study.reading() as db:
         exclusions = Exclusions(db)

@@ -1,6 +1,6 @@
 """Exporting a study's labelled scans."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 
 from meibodesk.errors import FileError
 from meibodesk.formats.result_folder import ResultFolder
@@ -8,7 +8,6 @@ from meibodesk.formats.scans import stl
 from meibodesk.formats.tables.spreadsheets import Value
 from meibodesk.jaws.labelling import REMOVED
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
-from meibodesk.study.assignments import blind_assignments
 from meibodesk.study.cases import Case
 from meibodesk.study.cast_pictures import reconstructed_from
 from meibodesk.study.exclusions import Exclusions
@@ -41,9 +40,9 @@ from meibodesk.workflows.scans.stored import original_scan, result_labelling
 MESH_SUFFIXES = (".ply", ".stl")
 
 
-def export_scans(study: Study, request: ExportScans) -> Iterator[Event]:
+def export_scans(study: Study, request: ExportScans, hidden_ids: Collection[int]) -> Iterator[Event]:
     """Writes each scan with its approved labels, or else its newest."""
-    chosen = cases_to_export(study, Kind.SCAN, request)
+    chosen = cases_to_export(study, Kind.SCAN, request, hidden_ids)
     with study.reading() as db:
         exclusions = Exclusions(db)
     withheld_ids = set()
@@ -74,7 +73,7 @@ def _export_case(
     with study.reading() as db:
         labelling = result_labelling(db, case, approvals)
         source_picture = reconstructed_from(db, case.id)
-        status = result_status(case, unsettled=bool(blind_assignments(db, case.id)))
+        status = result_status(case)
     try:
         verify_original(study, case.original, case.name)
         if labelling.origin is None:

@@ -8,10 +8,12 @@ from meibodesk.errors import EXPECTED_ERRORS, describe
 from meibodesk.progress import Event, Finished, Notice
 from meibodesk.starting import import_model_libraries
 from meibodesk.study import people
+from meibodesk.study.assignments import blind_assignments_of
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Person
 from meibodesk.study.upkeep import backups, check, moving
 from meibodesk.study.upkeep.automatic_backups import back_up_if_due
+from meibodesk.wording import count_of
 from meibodesk.workflows.cohorts import tables
 from meibodesk.workflows.exporting.lids import export_lids
 from meibodesk.workflows.exporting.requests import Export, ExportScans, ExportTables
@@ -67,9 +69,9 @@ def _job(study: Study, request: requests.Request, person: Person) -> Generator[E
         case Import():
             yield from importer.import_files(study, request)
         case Export():
-            yield from export_lids(study, request)
+            yield from export_lids(study, request, (yield from _hidden_from(study, person)))
         case ExportScans():
-            yield from export_scans(study, request)
+            yield from export_scans(study, request, (yield from _hidden_from(study, person)))
         case requests.CompareScans():
             from meibodesk.workflows.scans import comparing  # imports Open3D
 
@@ -91,7 +93,7 @@ def _job(study: Study, request: requests.Request, person: Person) -> Generator[E
         case requests.Demo():
             yield from demo.fill_with_demo(study, request.person)
         case ExportTables():
-            yield from tables.export_tables(study, request)
+            yield from tables.export_tables(study, request, (yield from _hidden_from(study, person)))
         case requests.Measure():
             yield from measuring.measure_versions(study, request.versions)
         case requests.DeriveAtrophy():
@@ -103,6 +105,15 @@ def _job(study: Study, request: requests.Request, person: Person) -> Generator[E
         case _:
             assert not isinstance(request, requests.Restore)
             yield from _model_job(study, request)
+
+
+def _hidden_from(study: Study, person: Person) -> Generator[Notice, None, set[int]]:
+    """Returns the ids of the cases that a person reads blind, and so must not export. Says so if there are any."""
+    with study.reading() as db:
+        hidden_ids = set(blind_assignments_of(db, person.name))
+    if hidden_ids:
+        yield Notice(f"Left out: {count_of(len(hidden_ids), 'case')} that you read blind.")
+    return hidden_ids
 
 
 def _model_job(study: Study, request: _ModelRequest) -> Iterator[Event]:

@@ -43,7 +43,7 @@ class LidResult:
     page_box: Box | None = None  # its part of the picture, if that is a page
     grade_model: GradeModel | None = None  # without one, no grade is suggested
     excluded: str = ""  # why its case is excluded, or empty
-    unsettled: bool = False  # it is read blind, and these outlines are from before the readings
+    unsettled: bool = False  # the lead has yet to settle between people's versions
 
     @property
     def withholds_grade(self) -> bool:
@@ -168,7 +168,7 @@ class LidResult:
         """The sentences that a reader of the figures should see, on screen and in a report."""
         cautions = []
         if self.unsettled:
-            cautions.append("read blind and not settled: these outlines are from before the readings")
+            cautions.append("not settled: there are other versions than these outlines, or blind readings")
         if self.estimates:
             cautions.append(f"{' and '.join(self.estimates)}: unconfirmed estimates by a rule")
         cautions += self._notes_on_figures()
@@ -335,7 +335,7 @@ GLAND_FACTS: list[Column[GlandResult]] = [
 LID_EXCLUSION: Column[LidResult] = Column("excluded", "Excluded", "", "Why the lid is excluded",
                                           lambda lid: lid.excluded)
 LID_UNSETTLED: Column[LidResult] = Column("unsettled", "Unsettled", "",
-                                          "1 when it is read blind, and the outlines are from before the readings",
+                                          "1 when it has blind readings or other versions that are not settled",
                                           lambda lid: lid.unsettled)
 GLAND_EXCLUSION: Column[GlandResult] = Column("excluded", "Excluded", "", "Why its lid is excluded",
                                               lambda row: row.lid.excluded)

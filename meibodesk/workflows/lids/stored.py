@@ -12,7 +12,6 @@ from meibodesk.formats.pictures.images import may_lack_depth, read_picture
 from meibodesk.lids.evidence import Evidence
 from meibodesk.lids.measuring.measurements import measure
 from meibodesk.study import review
-from meibodesk.study.assignments import blind_assignments
 from meibodesk.study.cases import Case
 from meibodesk.study.depths import white_of
 from meibodesk.study.folder import Study
@@ -46,15 +45,14 @@ def case_result(study: Study, case: Case, pixels: Array, *, approved_only: bool 
     with study.reading() as db:
         approvals = review.approvals_of(db, case.id)
         annotation = review.compose(db, review.result_revisions(case, approvals, approved_only=approved_only))
-        is_unsettled = bool(blind_assignments(db, case.id))
     return LidResult(
         image=case.image,
         stem=case.stem,
         details=case.details,
         annotation=annotation,
         measures=measure(annotation, pixels, box=case.box),
-        status=review.result_status(case, unsettled=is_unsettled),
-        unsettled=is_unsettled,
+        status=review.result_status(case),
+        unsettled=case.is_unsettled,
         approved=approvals,
         certainty=case.certainty,
         doubt="" if approved_only else review.result_doubt(case, approvals),

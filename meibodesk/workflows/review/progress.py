@@ -45,7 +45,7 @@ def workloads(
     for case in cases:
         assigned.update(case.assignees)
         if case.status not in FINISHED_STATUSES:
-            has_read = fates.awaiting_verdict[case.id] if case.is_unsettled else set()
+            has_read = fates.awaiting_verdict[case.id] if case.is_read_blind else set()
             waiting.update(set(case.assignees) - has_read)
 
     seconds_by_person = defaultdict(list)

@@ -9,15 +9,15 @@ from itertools import combinations
 from sqlalchemy import Connection
 
 from meibodesk.errors import MeiboDeskError
-from meibodesk.study import cases
 from meibodesk.study.assignments import BlindStart, assign
 from meibodesk.study.cases import Case
 from meibodesk.study.folder import Study
 from meibodesk.study.heads import start_afresh
-from meibodesk.study.people import enrol, find_person
+from meibodesk.study.logins import require_owner
+from meibodesk.study.people import enrol, find_person, tied_person
 from meibodesk.study.terms import Person, Role
 from meibodesk.wording import some_of
-from meibodesk.workflows.selection.outcome import LeftAlone, Outcome, act_on
+from meibodesk.workflows.selection.outcome import CHANGED, LeftAlone, Outcome, act_on
 
 Readers = tuple[str, ...]  # the people who get one case
 
@@ -65,29 +65,40 @@ def deal_out(case_count: int, deal: Deal, team: Sequence[str], rng: random.Rando
     return hands
 
 
-def assign_cases(study: Study, lead: Person, case_ids: Sequence[int], deal: Deal) -> Outcome:
-    """Hands cases out, in place of their earlier assignments."""
+def assign_cases(study: Study, lead: Person, seen: Sequence[Case], deal: Deal) -> Outcome:
+    """Hands cases out, in place of the assignments that the lead was shown. Any others stay."""
     lead.must_lead("assign cases")
-    with study.reading() as db:
-        chosen = cases.some_cases(db, case_ids)
+    seen_by_id = {case.id: case for case in seen}
 
     def assign_each(db: Connection, now: list[Case]) -> LeftAlone:
         team = _enrol_team(db, deal.names)
-        for case, readers in zip(now, deal_out(len(now), deal, team, random.Random()), strict=True):
+        left_alone = {case.id: CHANGED for case in now if not _is_assigned_alike(seen_by_id[case.id], case)}
+        dealt = [case for case in now if case.id not in left_alone]
+        for case, readers in zip(dealt, deal_out(len(dealt), deal, team, random.Random()), strict=True):
             blind_start = deal.blind_start if deal.all_read_all or len(readers) > 1 else None
             for reader in assign(db, case.id, readers, blind_start):
                 if blind_start:
                     start_afresh(db, case.id, reader)
-        return {}
+        return left_alone
 
-    return act_on(study, lead, chosen, assign_each, "Assigned", f"to {some_of(deal.names) or 'nobody'}")
+    return act_on(study, lead, seen, assign_each, "Assigned", f"to {some_of(deal.names) or 'nobody'}")
+
+
+def _is_assigned_alike(seen: Case, now: Case) -> bool:
+    return (seen.assignees, seen.is_read_blind) == (now.assignees, now.is_read_blind)
 
 
 def _enrol_team(db: Connection, names: Sequence[str]) -> list[str]:
     """Enrols unknown people as annotators, and returns each name once, spelt as the study has it."""
     team = []
     for name in names:
-        enrolled = find_person(db, name) or enrol(db, Person(name, Role.ANNOTATOR))
+        enrolled = find_person(db, name)
+        if enrolled is None:
+            if tied_person(db):
+                require_owner(db, f"add people, such as {name}")
+            enrolled = enrol(db, Person(name, Role.ANNOTATOR))
+        if not enrolled.may_edit:
+            raise MeiboDeskError(f"{enrolled.name} is a clinician, and so cannot correct cases.")
         if enrolled.name not in team:
             team.append(enrolled.name)
     return team

@@ -14,7 +14,6 @@ from meibodesk.study.assignments import blind_assignments_of
 from meibodesk.study.cases import Case
 from meibodesk.study.comments import ids_with_open_comments
 from meibodesk.study.folder import Study
-from meibodesk.study.heads import ids_with_other_versions
 from meibodesk.study.review import ReviewAction
 from meibodesk.study.revisions import Work
 from meibodesk.study.terms import Person, Status
@@ -29,6 +28,7 @@ TO_SETTLE = "with versions to settle"
 APPROVED_ALREADY = "approved already"
 LOOKS_WRONG = "in which something looks wrong"
 OPEN_COMMENT = "Has an open comment."
+NOT_BEGUN = "Is assigned to someone, who has not submitted it."
 _UNFINISHED = {Status.IN_PROGRESS: "Is being worked on, and not submitted.", Status.RETURNED: "Was sent back."}
 
 
@@ -48,12 +48,11 @@ class Inspection:
 def inspect_cases(study: Study, seen: Sequence[Case]) -> Iterator[Inspection]:
     """Checks each case, as is done before one is approved by itself."""
     with study.reading() as db:
-        disputed_ids = ids_with_other_versions(db)
         commented_ids = ids_with_open_comments(db)
     for start in range(0, len(seen), CASES_PER_READ):
         batch = seen[start : start + CASES_PER_READ]
         with study.reading() as db:
-            obstacles = _obstacles(db, batch, disputed_ids)
+            obstacles = _obstacles(db, batch)
             revision_ids = [case.current_id for case in batch if case.current_id and not obstacles[case.id]]
             works = revisions.works_at(db, revision_ids)
         for case in batch:
@@ -63,16 +62,16 @@ def inspect_cases(study: Study, seen: Sequence[Case]) -> Iterator[Inspection]:
                 yield _inspect(case, works[case.current_id or ""], has_open_comment=case.id in commented_ids)
 
 
-def _obstacles(db: Connection, seen: Sequence[Case], disputed_ids: set[int]) -> dict[int, str]:
+def _obstacles(db: Connection, seen: Sequence[Case]) -> dict[int, str]:
     now_by_id = {case.id: case for case in cases.some_cases(db, [case.id for case in seen])}
-    return {case.id: _obstacle(case, now_by_id.get(case.id), disputed_ids) for case in seen}
+    return {case.id: _obstacle(case, now_by_id.get(case.id)) for case in seen}
 
 
-def _obstacle(seen: Case, now: Case | None, disputed_ids: set[int]) -> str:
+def _obstacle(seen: Case, now: Case | None) -> str:
     """Returns why a case cannot be approved with others, or nothing."""
     if now is None:
         return CHANGED
-    if now.is_unsettled or now.id in disputed_ids:
+    if now.is_unsettled:
         return TO_SETTLE
     if not _has_same_work(seen, now):
         return CHANGED
@@ -93,6 +92,8 @@ def _inspect(case: Case, work: Work, has_open_comment: bool) -> Inspection:
     else:
         faults = check_lid(work, case.details.lid, gland_width_of(work, case))
     concerns = [case.doubt, _UNFINISHED.get(case.status, ""), *(fault.text for fault in faults)]
+    if case.assignees and case.status is Status.PREDRAWN:
+        concerns.append(NOT_BEGUN)
     if has_open_comment:
         concerns.append(OPEN_COMMENT)
     return Inspection(case, layers=tuple(work.layers), concerns=tuple(filter(None, concerns)))
@@ -104,12 +105,11 @@ def approve_cases(study: Study, lead: Person, inspections: Sequence[Inspection],
     by_id = {inspection.case.id: inspection for inspection in inspections}
 
     def approve(db: Connection, now: list[Case]) -> LeftAlone:
-        disputed_ids = ids_with_other_versions(db)
         left_alone = {}
         layers_by_verdict = {}
         for case in now:
             inspection = by_id[case.id]
-            if obstacle := inspection.obstacle or _obstacle(inspection.case, case, disputed_ids):
+            if obstacle := inspection.obstacle or _obstacle(inspection.case, case):
                 left_alone[case.id] = obstacle
             elif inspection.concerns and not overrule:
                 left_alone[case.id] = LOOKS_WRONG

@@ -152,3 +152,34 @@ def test_a_long_name_keeps_the_words_that_tell_it_from_the_others(room, shown):
         for lid in ("UPPER", "LOWER")
     ]
     assert short_name(names[16], count_words(names), lambda text: len(text) <= room) == shown
+
+
+def test_the_only_selected_row_is_always_the_case_that_actions_go_to(user):
+    clicks_row(user, 1, Qt.KeyboardModifier.ControlModifier)
+    clicks_row(user, 1, Qt.KeyboardModifier.ControlModifier)
+    assert user.page.cases.view.selected_ids() == user.desk.selected_ids == [user.desk.case_id] == [1]
+    user.types(user.page.cases.bar.search, "lid3")
+    user.pushes("Select all")
+    assert user.desk.selected_ids == [user.desk.case_id] == [3]
+
+
+def test_on_the_sheet_neither_a_letter_nor_a_removal_selects_a_case(user):
+    user.presses("Ctrl+G")
+    clicks_row(user, 0)
+    user.presses("L")
+    assert user.desk.selected_ids == [1]
+    user.pushes("Remove")
+    user.waits()
+    assert user.desk.selected_ids == []
+
+
+def test_an_action_that_ends_after_the_next_edit_does_not_take_over_undo(user):
+    user.pushes("Select all")
+    user.pushes("Draw again")
+    user.page.cases.select([2])
+    user.page.workspace.setFocus()
+    user.presses("S", "Del")
+    user.waits()
+    assert user.page.selection.last is not None
+    user.presses("Ctrl+Z")
+    assert (user.desk.case_id, len(user.glands)) == (2, 5)

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QDialogButtonBox
 
 from meibodesk.gui.core import list_watcher
 from meibodesk.study.terms import Status
-from meibodesk.workflows.selection.dealing import Deal, assign_cases
-from tests.support.lab import CLINICIAN, FIRST, LEAD, SECOND, editor_of, every_case
+from meibodesk.workflows.selection.dealing import Deal
+from tests.support.lab import CLINICIAN, FIRST, LEAD, SECOND, deal, editor_of, every_case
 
 
 def statuses(study):
@@ -92,7 +92,8 @@ def test_a_clinician_can_change_no_outline(user, study):
 
 
 def test_assigning_with_nobody_ticked_frees_no_case_unless_that_is_asked_for(user, study):
-    assign_cases(study, LEAD, [1], Deal([FIRST.name]))
+    deal(study, [1], Deal([FIRST.name]))
+    user.desk.refresh([1])
 
     def try_then_free(dialog):
         user.pushes("Assign", dialog.findChild(QDialogButtonBox))

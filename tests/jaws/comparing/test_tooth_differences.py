@@ -33,3 +33,8 @@ def test_teeth_and_cropping_are_each_taken_from_their_own_side():
     choices = {each: Side.SECOND for each in differences if 16 in each.parts[1] or each.title == "Cropping"}
     mixed = combine((FIRST, SECOND), differences, choices)
     assert np.array_equal(mixed.labels(700), labelling_of(16, 15, 13, 11, 21, 0, REMOVED).labels(700))
+
+
+def test_two_swapped_numbers_read_as_swapped():
+    (difference,) = find_differences(labelling_of(15, 14, 13), labelling_of(14, 15, 13))
+    assert difference.accounts == ("15 14", "14 15")

@@ -9,12 +9,14 @@ from meibodesk.errors import MeiboDeskError
 from meibodesk.study import schema, undoing
 from meibodesk.study.assignments import BlindStart
 from meibodesk.study.doubts import add_doubt
+from meibodesk.study.people import sign_in
 from meibodesk.study.terms import Status
 from meibodesk.workflows.exporting.requests import Export
 from meibodesk.workflows.selection import deciding, describing, outcome
-from meibodesk.workflows.selection.dealing import Deal, assign_cases
+from meibodesk.workflows.selection.dealing import Deal
 from meibodesk.workflows.selection.redrawing import Redrawing
 from tests.support.lab import (
+    CLINICIAN,
     FIRST,
     LEAD,
     SECOND,
@@ -22,6 +24,7 @@ from tests.support.lab import (
     add_case,
     add_generated,
     assign_blind,
+    deal,
     editor_of,
     every_case,
     finish,
@@ -56,14 +59,14 @@ def three(any_study):
     with any_study.writing() as db:
         add_doubt(db, db.execute(schema.progress.select().filter_by(case_id=2)).one().current_id, "It is dark.")
     editor_of(any_study, LEAD, 3).approve()
-    assign_cases(any_study, LEAD, [3], Deal([SECOND.name]))
+    deal(any_study, [3], Deal([SECOND.name]))
     return any_study
 
 
 ACTIONS = {
     "approve": lambda study: approve(study, overrule=True),
     "send back": lambda study: deciding.send_back_cases(study, LEAD, every_case(study), "Again."),
-    "deal": lambda study: assign_cases(study, LEAD, [1, 2, 3], Deal([FIRST.name, SECOND.name], share_read_twice=1)),
+    "deal": lambda study: deal(study, [1, 2, 3], Deal([FIRST.name, SECOND.name], share_read_twice=1)),
     "tag": lambda study: describing.tag_cases(study, LEAD, every_case(study), ["odd"]),
     "details": lambda study: describing.set_details(
         study, LEAD, every_case(study), {"subject": "B", "visit_day": date(2025, 1, 2), "device": "K5"}
@@ -173,3 +176,17 @@ def test_only_the_selected_cases_that_nobody_has_worked_on_are_drawn_again_and_t
 def test_a_selection_is_exported_without_the_rest(three, tmp_path):
     finish(three, Export(tmp_path / "out", case_ids=(1, 3)))
     assert [row["stem"] for row in rows_of(tmp_path / "out" / "images.csv")] == ["lid1", "lid3"]
+
+
+def test_a_case_that_is_dealt_out_and_untouched_is_not_approved_unnoticed(study):
+    add_case(study)
+    deal(study, [1], Deal([FIRST.name]))
+    (inspection,) = deciding.inspect_cases(study, every_case(study))
+    assert inspection.concerns == (deciding.NOT_BEGUN,)
+
+
+def test_cases_are_not_dealt_to_a_clinician(study):
+    add_case(study)
+    sign_in(study, CLINICIAN)
+    with pytest.raises(MeiboDeskError, match="is a clinician"):
+        deal(study, [1], Deal(["Clinician"]))

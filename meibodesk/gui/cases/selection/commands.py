@@ -26,7 +26,7 @@ from meibodesk.workflows.selection.redrawing import Redrawing
 class SelectionCommands(QObject):
     """The handlers of the actions on a selection. `last` is the outcome that can be undone, if any."""
 
-    last_changed = Signal()
+    last_changed = Signal(bool)  # with whether that is still the newest thing that the user did
 
     def __init__(self, desk: Desk, actions: Actions, cases: CaseList) -> None:
         super().__init__(desk)  # so that closing the desk waits for the work
@@ -97,7 +97,7 @@ class SelectionCommands(QObject):
             known_names = [person.name for person in people.everyone(db) if person.may_edit]
         dialog = AssignDialog(self._cases, selected, known_names)
         if dialog.confirmed():
-            self._run(partial(assign_cases, desk.study, desk.person, [case.id for case in selected], dialog.deal()))
+            self._run(partial(assign_cases, desk.study, desk.person, selected, dialog.deal()))
 
     def _tag(self, selected: list[Case]) -> None:
         desk = self._desk
@@ -120,8 +120,10 @@ class SelectionCommands(QObject):
             self._run(redrawing.outcome)
             return
 
+        began_at = self._users_place()
+
         def show_outcome(_finished: object) -> None:
-            self._show_outcome(redrawing.outcome())
+            self._show_outcome(began_at, redrawing.outcome())
 
         self._desk.jobs.start(self._desk.study.folder, redrawing.request, then=show_outcome)
 
@@ -140,21 +142,27 @@ class SelectionCommands(QObject):
 
     def _run(self, action: Callable[[], Outcome]) -> None:
         self._desk.status_message.emit("Working on the selected cases…")
-        self._background.run(action, self._show_outcome)
+        self._background.run(action, partial(self._show_outcome, self._users_place()))
 
-    def _show_outcome(self, outcome: Outcome) -> None:
-        """Shows what was done. Any cases that were left alone become the selection."""
+    def _users_place(self) -> tuple[list[int], str | None]:
+        """Returns what is selected, and the user's last edit of the open case. Both change only as they work on."""
+        last_edit = self._desk.editor.to_undo if self._desk.editor else None
+        return self._desk.selected_ids, last_edit.id if last_edit else None
+
+    def _show_outcome(self, began_at: object, outcome: Outcome) -> None:
+        """Shows what was done. Cases that were left alone become the selection, unless the user has gone on."""
+        has_gone_on = began_at != self._users_place()
         self._read_again(outcome)
-        if outcome.left_alone and len(self._desk.selected_ids) > 1:
+        if outcome.left_alone and len(self._desk.selected_ids) > 1 and not has_gone_on:
             self._cases.select(outcome.left_alone)
-        self._announce(outcome)
+        self._announce(outcome, is_newest=not has_gone_on)
 
     def _read_again(self, outcome: Outcome) -> None:
         self._desk.refresh([*outcome.change.after, *outcome.left_alone])
         self._desk.reload_case()
 
-    def _announce(self, outcome: Outcome) -> None:
-        self._set_last(outcome if outcome.change.after else None, outcome.account)
+    def _announce(self, outcome: Outcome, *, is_newest: bool = True) -> None:
+        self._set_last(outcome if outcome.change.after else None, outcome.account, is_newest=is_newest)
 
     def undo(self) -> None:
         """Takes back the last action on a selection, and selects the cases that it had changed."""
@@ -171,8 +179,8 @@ class SelectionCommands(QObject):
 
         self._background.run(partial(undo, self._desk.study, outcome), show_undone)
 
-    def _set_last(self, outcome: Outcome | None, account: str) -> None:
+    def _set_last(self, outcome: Outcome | None, account: str, *, is_newest: bool = True) -> None:
         self.last = outcome
         self._cases.outcome.say(account, offers_undo=outcome is not None)
         self._desk.status_message.emit(account)
-        self.last_changed.emit()
+        self.last_changed.emit(is_newest)

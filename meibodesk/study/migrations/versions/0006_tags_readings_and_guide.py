@@ -17,7 +17,7 @@ COPY_READINGS = """
 def upgrade() -> None:
     op.add_column("cases", sa.Column("tags", sa.JSON()))
     op.add_column("comments", sa.Column("reply_to", sa.Integer()))
-    op.add_column("comments", sa.Column("for_readers", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.add_column("comments", sa.Column("for_reader", sa.Text()))
     op.create_table(
         "readings",
         sa.Column("case_id", sa.Integer(), sa.ForeignKey("cases.id", name="fk_readings_case_id")),
