@@ -4,6 +4,7 @@ An event's text is for people alone. Programs go by its type and its other field
 """
 
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 
@@ -99,6 +100,14 @@ class Imported(Finished):
 
 
 @dataclass(frozen=True)
+class VisitAdded(Finished):
+    """The end of adding a visit. `subject` is its code as the study spells it."""
+
+    subject: str
+    day: date
+
+
+@dataclass(frozen=True)
 class Erased(Finished):
     """The end of an erasure. `report` has a paragraph for each thing that people may still have to see to."""
 
@@ -119,5 +128,6 @@ Event = (
     | Finished
     | Produced
     | Imported
+    | VisitAdded
     | Erased
 )

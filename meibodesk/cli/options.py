@@ -1,7 +1,9 @@
 """Arguments and options that several commands share."""
 
 from collections.abc import Callable
+from datetime import date
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -10,7 +12,7 @@ import typer
 from meibodesk.formats.model_files import Task
 from meibodesk.formats.pictures.depth import MAX_BIT_DEPTH
 from meibodesk.formats.scans.files import Units
-from meibodesk.formats.tables.cells import parse_scale
+from meibodesk.formats.tables.cells import parse_date, parse_scale
 from meibodesk.formats.tables.text import parse_encoding
 
 Parsed = TypeVar("Parsed")
@@ -45,6 +47,15 @@ ModelOption = Annotated[
 ]
 ScaleOption = Annotated[
     float | None, typer.Option(parser=_option_parser(parse_scale), metavar="X", help="The size of a pixel.")
+]
+DayOption = Annotated[
+    date | None,
+    typer.Option(
+        "--date",
+        parser=_option_parser(partial(parse_date, order=None)),
+        metavar="DATE",
+        help="Without it, the one that the files give, or else today.",
+    ),
 ]
 EncodingOption = Annotated[
     str | None,

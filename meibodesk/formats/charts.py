@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Literal
 
 from meibodesk.arrays import Array
@@ -11,6 +12,18 @@ from meibodesk.lids.marks import Mark
 SERIES_COLOURS = ("#3d9fd9", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#0072b2", "#999999")
 
 Numbers = Sequence[float] | Array
+
+
+class Paper(StrEnum):
+    """A size of paper."""
+
+    A4 = "a4"
+    LETTER = "letter"
+
+    @property
+    def size_mm(self) -> tuple[float, float]:
+        """The width and the height."""
+        return (210, 297) if self is Paper.A4 else (215.9, 279.4)
 
 
 @dataclass(frozen=True)

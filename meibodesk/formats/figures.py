@@ -5,6 +5,7 @@ Importing this module imports matplotlib, which is slow. Sizes of text and width
 
 import math
 import textwrap
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ import numpy as np
 import shapely
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, PathPatch
@@ -59,6 +61,7 @@ MAX_PICTURE_WIDTH_PX = 1000
 # A chart that starts at 0 is made this much higher than its data need.
 HEADROOM_FACTOR = 1.2
 
+_STYLE_LOCK = threading.RLock()  # matplotlib's settings are the whole process's
 _MAKER_KEY_BY_SUFFIX = {".pdf": "Creator", ".svg": "Creator", ".png": "Software"}
 # These have the scripts that matplotlib's own font lacks.
 _FALLBACK_FONTS = ("Noto Sans CJK SC", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS", "WenQuanYi Zen Hei")
@@ -67,19 +70,36 @@ _PLOT_FORMAT_BY_KIND = {"line": "-", "dots": "o", "joined dots": "o-"}
 
 
 @contextmanager
-def figure_file(path: Path, inches: tuple[float, float], laid_out: bool = True) -> Iterator[Figure]:
-    """Gives an empty figure to draw on, and then saves it in the format that the path's suffix names.
-
-    `inches` is the width and the height. With `laid_out`, matplotlib arranges the axes so that their labels fit.
-    """
-    maker_key = _MAKER_KEY_BY_SUFFIX.get(path.suffix.lower())
-    if maker_key is None:
-        raise FileError(path, "the file's name must end in .pdf, .png or .svg")
-    with matplotlib.rc_context(_style()), warnings.catch_warnings(action="ignore", category=UserWarning):
-        figure = Figure(inches, layout="constrained" if laid_out else None)
+def figure_file(path: Path, inches: tuple[float, float]) -> Iterator[Figure]:
+    """Gives an empty figure of this width and height to draw on, and then saves it. Matplotlib lays its axes out."""
+    with styled():
+        figure = Figure(inches, layout="constrained")
         yield figure
-        with replacing(path) as partial:
-            figure.savefig(partial, dpi=DOTS_PER_INCH, metadata={maker_key: MAKER})
+        save_figures(path, [figure])
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Gives the style of every figure to those that are drawn and saved in the block. One thread has it at a time."""
+    with _STYLE_LOCK, matplotlib.rc_context(_style()), warnings.catch_warnings(action="ignore", category=UserWarning):
+        yield
+
+
+def save_figures(path: Path, pages: Sequence[Figure]) -> None:
+    """Saves figures in the format that the path's suffix names. Only a PDF can have several."""
+    suffix = path.suffix.lower()
+    if suffix not in _MAKER_KEY_BY_SUFFIX:
+        raise FileError(path, "the file's name must end in .pdf, .png or .svg")
+    if suffix != ".pdf" and len(pages) > 1:
+        raise FileError(path, f"this takes {len(pages)} pages, so the file's name must end in .pdf")
+    metadata = {_MAKER_KEY_BY_SUFFIX[suffix]: MAKER}
+    with replacing(path) as partial:
+        if suffix == ".pdf":
+            with PdfPages(partial, metadata=metadata) as pdf:
+                for page in pages:
+                    pdf.savefig(page, dpi=DOTS_PER_INCH)
+        else:
+            pages[0].savefig(partial, dpi=DOTS_PER_INCH, metadata=metadata)
 
 
 def _style() -> dict[Any, object]:
@@ -181,14 +201,14 @@ def _draw_scale_bar(axes: Axes, length: float, label: str, corner: Array, margin
     axes.text(right - length / 2, y - margin / 2, label, color="white", ha="center", va="bottom", size=6, bbox=backing)
 
 
-def draw_legend(axes: Axes, legend: Legend) -> None:
+def draw_legend(axes: Axes, legend: Legend, size: float = 7) -> None:
     """Draws a legend by itself, in the middle of the axes."""
     axes.axis("off")
     if legend.graded:
         _draw_colour_scale(axes, legend)
     else:
         swatches = [Patch(color=colour, label=name) for colour, name in legend.entries]
-        axes.legend(handles=swatches, ncols=max(1, len(swatches)), loc="center", fontsize=7, handlelength=1)
+        axes.legend(handles=swatches, ncols=max(1, len(swatches)), loc="center", fontsize=size, handlelength=1)
 
 
 def _draw_colour_scale(axes: Axes, legend: Legend) -> None:

@@ -79,6 +79,7 @@ visits = Table(
     Column("subject_id", ForeignKey("subjects.id"), primary_key=True),
     Column("day", Date, primary_key=True),
     Column("facts", JSON, nullable=False),
+    Column("note", Text, nullable=False, server_default=""),
 )
 
 # The cameras. A picture with no scale of its own has its camera's.

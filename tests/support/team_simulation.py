@@ -4,6 +4,7 @@ An edit is *in view* if it leads to one of the versions that a lead is shown on 
 only if it is *dismissed*: undone by its author, or set aside by a lead who had it on their screen.
 """
 
+import math
 import shutil
 from collections import Counter
 from contextlib import suppress
@@ -120,9 +121,10 @@ class Simulation:
 
     def run(self, steps):
         """Takes this many steps, and checks the study after each."""
-        names = list(WEIGHTS)
-        chances = np.array(list(WEIGHTS.values())) / sum(WEIGHTS.values())
-        for name in self.rng.choice(names, steps, p=chances).tolist():
+        # Steps are dealt from a shuffled deck, so that even a short run has every kind.
+        copies = {name: math.ceil(steps * weight / sum(WEIGHTS.values())) for name, weight in WEIGHTS.items()}
+        deck = [name for name, count in copies.items() for _ in range(count)]
+        for name in self.rng.permutation(deck)[:steps].tolist():
             window = self._any([each for each in self.windows if each.person.leads or name not in LEADS_STEPS])
             try:
                 if window.editor is None:

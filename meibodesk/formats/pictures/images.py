@@ -13,7 +13,7 @@ import threading
 import warnings
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
 from enum import Enum, auto
@@ -249,6 +249,25 @@ def _reader_for(path: Path) -> _Reader:
     if signature in tiff.SIGNATURES:
         return _Reader.TIFF
     return _Reader.PILLOW
+
+
+@contextmanager
+def reading_with_pillow(path: Path) -> Iterator[Image.Image]:
+    """Gives a PNG, JPEG or BMP file as Pillow opens it. Whatever is wrong with it is raised as a `FileError`."""
+    with _reading(path) as reader:
+        if reader is not _Reader.PILLOW:
+            raise FileError(path, "this must be a PNG, JPEG or BMP file")
+        with Image.open(path, formats=_PILLOW_FORMATS) as image:
+            check_size(path, image.width, image.height)
+            yield image
+
+
+def day_in_exif(path: Path) -> date | None:
+    """Returns the day on which a camera says that it took a JPEG or PNG picture, if it says so."""
+    with suppress(FileError, ValueError), reading_with_pillow(path) as image:
+        taken = Image.Image.getexif(image).get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal, "")
+        return date.fromisoformat(str(taken)[:10].replace(":", "-"))
+    return None
 
 
 def _read_with_pillow(path: Path) -> StoredPixels:

@@ -1,126 +1,129 @@
 """One of the four lids on the Visit page."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QPushButton, QToolButton
 
 from meibodesk.gui.clinic.scene_view import SceneView
-from meibodesk.gui.widgets.builders import button, choice, choose, chosen, column, label, row, set_options, show_text
+from meibodesk.gui.widgets.builders import (
+    STRETCH,
+    button,
+    choice,
+    choose,
+    chosen,
+    column,
+    label,
+    panel,
+    row,
+    set_options,
+    show_text,
+)
+from meibodesk.lids.measuring.suggested_grade import GRADES
+from meibodesk.lids.terms import Eye
 from meibodesk.study.cases import Case
-from meibodesk.wording import display_text
-from meibodesk.workflows.clinic.visits import EYE_OPTIONS, LidView, Site
+from meibodesk.workflows.clinic.visits import EYE_NAMES, SITES, LidView, Site
 from meibodesk.workflows.lids.results import NO_GRADE_YET, LidResult
 
-GRADE_OPTIONS = {"By eye: –": None, "By eye: 0": 0, "By eye: 1": 1, "By eye: 2": 2, "By eye: 3": 3}
+MAX_TITLE_WIDTH_PX = 150
+MIN_PICTURE_HEIGHT_PX = 90
 
 
 class LidTile(QFrame):
-    """Shows a lid's picture, its grades and whose outlines these are. The user can choose a retake, and grade by eye.
+    """Shows a lid's picture between its grade by eye and what its outlines give.
 
-    `take_chosen` gives the id of the case that is to stand for the visit. `graded` gives a case's id and the
-    clinician's meiboscore, which is None for no grade. `confirmed` gives the case whose doubted drawing looks right.
-    `eye_chosen` gives the id and the eye of a case whose eye was unknown.
+    `take_chosen` gives the id of the case that is to stand for the visit. `graded` gives the clinician's meiboscore,
+    or None for no grade. `eye_chosen` answers an unknown eye, and `confirmed` a doubt about the drawing.
     """
 
     take_chosen = Signal(int)
-    graded = Signal(int, object)
-    eye_chosen = Signal(int, object)
-    confirmed = Signal(object)
+    graded = Signal(object)
+    eye_chosen = Signal(object)
+    confirmed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self.setObjectName("card")
+        self.setObjectName("lid")
         self.view: LidView | None = None
         self.picture = SceneView()
-        self.title = label(look="heading", wrap=True)
+        self.picture.setMinimumHeight(MIN_PICTURE_HEIGHT_PX)
+        self.title = label(look="heading")
         self.figures = label(wrap=True)
-        self.standing = label(wrap=True)  # It says whose outlines these are, and whether they are approved.
-        self.faults = label(look="caution", wrap=True)
-        self.doubt = label(look="warning")
-        self.looks_right = button("Looks right", self._emit_confirmation)
-
-        self.takes = choice([], self._emit_take)
+        self.doubt = label(look="caution", wrap=True)
+        self.looks_right = _small(button("Looks right", self.confirmed.emit))
+        self.takes = choice([], lambda: self.take_chosen.emit(chosen(self.takes)))
         self.takes.setToolTip("The take that stands for this visit")
-        self.takes.setMinimumContentsLength(10)
-        self.grade = choice(GRADE_OPTIONS, self._emit_grade)
-        self.grade.setToolTip("Your own meiboscore")
-        self.eye = choice(EYE_OPTIONS, self._emit_eye)
+        self.grade_buttons = {grade: self._grade_button(grade) for grade in GRADES}
+        self._grading = panel(row(label("By eye", look="faint"), *self.grade_buttons.values(), spacing=3))
+        eye_buttons = [_small(button(EYE_NAMES[eye], partial(self.eye_chosen.emit, eye))) for eye in Eye]
+        self.eye_question = panel(row(label("Which eye?", look="caution"), *eye_buttons, STRETCH))
 
-        top = row(self.title, self.takes, self.eye, grow=self.title)
-        bottom = row(self.standing, self.grade, grow=self.standing)
+        top = row(self.title, STRETCH, self._grading)
         doubt = row(self.doubt, self.looks_right, grow=self.doubt)
-        parts = (top, self.picture, doubt, self.figures, bottom, self.faults)
-        self.setLayout(column(*parts, margin=7, spacing=4, grow=self.picture))
+        bottom = row(self.figures, self.takes, grow=self.figures)
+        parts = (top, self.picture, self.eye_question, doubt, bottom)
+        self.setLayout(column(*parts, margin=5, spacing=3, grow=self.picture))
+
+    def _grade_button(self, grade: int) -> QToolButton:
+        widget = QToolButton()
+        widget.setText(str(grade))
+        widget.setCheckable(True)
+        widget.setToolTip(f"Your own meiboscore (key {grade})")
+        widget.setObjectName("grade")
+        widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        widget.clicked.connect(lambda is_on: self.graded.emit(grade if is_on else None))
+        return widget
 
     def show_lid(self, site: Site, view: LidView | None, takes: Sequence[Case]) -> None:
-        """Shows a lid's texts and its `takes`. With no `view`, it was not photographed. The caller shows the scene."""
+        """Shows a lid's title, grade and `takes`. With no `view`, it was not photographed."""
         self.view = view
-        self.title.setText(site.title)
+        title = site.title if site in SITES else site.stem
+        self.title.setText(self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideLeft, MAX_TITLE_WIDTH_PX))
         self.picture.message = "Not photographed"
         take_ids = sorted(case.id for case in takes)
-        take_options = {f"Take {number} of {len(takes)}": case_id for number, case_id in enumerate(take_ids, 1)}
-        set_options(self.takes, take_options)
+        set_options(self.takes, {f"Take {number}/{len(takes)}": each for number, each in enumerate(take_ids, 1)})
+        choose(self.takes, view.case.id if view else None)
         self.takes.setVisible(len(takes) > 1)
-        # The box keeps its room while it is hidden, so that tiles with and without retakes line up. Where the eye is
-        # asked for, that box does so.
-        asks_for_eye = view is not None and site.eye is None
-        size_policy = self.takes.sizePolicy()
-        size_policy.setRetainSizeWhenHidden(not asks_for_eye)
-        self.takes.setSizePolicy(size_policy)
-        self.grade.setVisible(view is not None)
-        self.eye.setVisible(asks_for_eye)
-        choose(self.eye, None)
-        doubt = view.result.doubt if view else ""
-        show_text(self.doubt, doubt)
+        self._grading.setVisible(view is not None)
+        self.eye_question.setVisible(view is not None and site.eye is None)
+        self.show_grade(view.case.details.clinician_grade if view else None)
+
+    def show_grade(self, given: int | None) -> None:
+        for grade, widget in self.grade_buttons.items():
+            widget.setChecked(grade == given)
+
+    def show_figures(self, *, is_shown: bool, in_full: bool) -> None:
+        """Shows or hides all that comes from the outlines. `in_full` adds the reason for a doubt."""
+        result = self.view.result if self.view and is_shown else None
+        doubt = result.doubt if result else ""
+        show_text(self.doubt, "The drawing is doubted." if doubt and not in_full else doubt)
+        self.doubt.setToolTip(doubt)
         self.looks_right.setVisible(bool(doubt))
-        if view is None:
-            show_text(self.faults, "")
-            self.figures.clear()
-            self.standing.clear()
-            return
+        self.figures.setText(_figures_text(result) if result else "")
+        suggestion = result.suggestion if result and not result.withholds_grade else None
+        self.figures.setToolTip(suggestion.chances_text if suggestion else "")
 
-        result = view.result
-        show_text(self.faults, " ".join(view.faults))
-        choose(self.takes, view.case.id)
-        choose(self.grade, result.details.clinician_grade)
-        self.figures.setText(_grades_text(result))
-        self.figures.setToolTip(result.suggestion.chances_text if result.suggestion and not doubt else "")
-        show_text(self.standing, result.approval_sentence, look="approved" if result.fully_approved else "caution")
-
-    def set_focused(self, focused: bool) -> None:
-        """Sets the property by which the style sheet marks the tile whose lid the side panel shows."""
-        self.setProperty("focused", focused)
+    def set_mark(self, mark: str) -> None:
+        """Has the style sheet mark the tile as "focused", as the "target" of a drag, or as nothing."""
+        self.setProperty("mark", mark)
         self.style().polish(self)
 
-    def _emit_take(self) -> None:
-        self.take_chosen.emit(chosen(self.takes))
 
-    def _emit_confirmation(self) -> None:
-        if self.view:
-            self.confirmed.emit(self.view.case)
-
-    def _emit_eye(self) -> None:
-        if self.view and chosen(self.eye):
-            self.eye_chosen.emit(self.view.case.id, chosen(self.eye))
-
-    def _emit_grade(self) -> None:
-        if self.view:
-            self.graded.emit(self.view.case.id, chosen(self.grade))
+def _small(widget: QPushButton) -> QPushButton:
+    widget.setObjectName("small")
+    return widget
 
 
-def _grades_text(result: LidResult) -> str:
-    """Returns a line for a person's grade if there is one, for the grades from atrophy, and for the suggestion."""
-    measures = result.measures
-    lines = []
-    if result.details.clinician_grade is not None:
-        lines.append(f"Grade {result.headline_text}")
+def _figures_text(result: LidResult) -> str:
+    """Returns the grade that the atrophy gives, and the one that a model suggests."""
     if result.withholds_grade:
-        return " ".join(lines) or NO_GRADE_YET
+        return NO_GRADE_YET
+    measures = result.measures
+    phrases = []
     if measures.meiboscore is not None:
-        estimate = " (estimate)" if "atrophy" in result.estimates else ""
-        atrophy = f"atrophy {display_text(measures.atrophy_pct)}%{estimate}"
-        lines.append(f"Meiboscore {measures.meiboscore} · Pult {measures.pult_grade} · {atrophy}")
+        about = "about " if "atrophy" in result.estimates else ""
+        phrases.append(f"Atrophy {about}{measures.atrophy_pct:.1f}%: grade {measures.meiboscore}.")
     if result.suggestion:
-        lines.append(f"A model suggests grade {result.suggestion.text}")
-    return "\n".join(lines) or "No grade"
+        phrases.append(f"A model suggests {result.suggestion.text}.")
+    return " ".join(phrases) or "The outlines give no grade."

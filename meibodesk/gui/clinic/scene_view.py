@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QPointF, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QTransform
 
 from meibodesk.formats.charts import Scene
@@ -19,18 +19,24 @@ class SceneView(PictureView):
     """Shows a scene, with a `tag` in its top left corner and `highlights` over its marks.
 
     `pointed` and `clicked` give a point of the picture, as x and y. `pointed` gives None when the pointer leaves.
+    While it `can_be_carried` and is not zoomed, a drag does not pan: `carried` and `put_down` say where on screen.
     """
 
     pointed = Signal(object)
     clicked = Signal(object)
-    double_clicked = Signal()
+    carried = Signal(QPoint)
+    put_down = Signal(QPoint)
 
     def __init__(self) -> None:
         super().__init__()
         self.scene: Scene | None = None
         self.highlights: Sequence[Mark] = ()
         self.tag = ""
-        self._press_position = QPointF()
+        self.can_be_carried = False
+        self._display = Display()
+        self._mark_opacity = 1.0
+        self._press_position: QPointF | None = None
+        self._is_dragged = False
         self.setMouseTracking(True)
 
     def show_scene(self, scene: Scene | None, tag: str = "") -> None:
@@ -42,15 +48,29 @@ class SceneView(PictureView):
             self.set_image(None)
             return
         if previous is None or scene.pixels is not previous.pixels:
-            self.set_image(Display().image(scene.pixels))
+            self.set_image(self._display.image(scene.pixels))
         if previous is None or scene.bounds != previous.bounds:
             self.fit(scene.bounds)
         self.redraw()
 
+    def set_look(self, display: Display, mark_opacity: float) -> None:
+        """Sets how the picture is shown, and how strongly its marks lie over it."""
+        if display != self._display and self.scene:
+            self.set_image(display.image(self.scene.pixels))
+        self._display = display
+        self._mark_opacity = mark_opacity
+        self.redraw()
+
+    def fit_scene(self) -> None:
+        if self.scene:
+            self.fit(self.scene.bounds)
+
     def paint_still(self, painter: QPainter) -> None:
         if self.scene is None:
             return
+        painter.setOpacity(self._mark_opacity)
         paint_marks(painter, self.scene.marks)
+        painter.setOpacity(1)
         if self.tag:
             paint_tag(painter, self.tag, QPointF(8, 8))
         if self.scene.scale_bar:
@@ -69,21 +89,36 @@ class SceneView(PictureView):
     def paint_moving(self, painter: QPainter) -> None:
         paint_marks(painter, self.highlights)
 
+    @property
+    def _drag_carries(self) -> bool:
+        return self.can_be_carried and self.is_fitted and self.scene is not None
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._press_position = event.position()
-        super().mousePressEvent(event)
+        self._is_dragged = False
+        if not self._drag_carries:
+            super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._press_position is not None:
+            self._is_dragged |= (event.position() - self._press_position).manhattanLength() >= MIN_DRAG_DISTANCE
+            if self._is_dragged and not self.is_panning and self._drag_carries:
+                self.carried.emit(event.globalPosition().toPoint())
         super().mouseMoveEvent(event)
         self.pointed.emit(self.to_picture(event.position()))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        was_pressed = self._press_position is not None
+        was_panning = self.is_panning
+        self._press_position = None
         super().mouseReleaseEvent(event)
-        if (event.position() - self._press_position).manhattanLength() < MIN_DRAG_DISTANCE:
+        if was_pressed and not self._is_dragged:
             self.clicked.emit(self.to_picture(event.position()))
+        elif was_pressed and not was_panning and self._drag_carries:
+            self.put_down.emit(event.globalPosition().toPoint())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.double_clicked.emit()
+        """Does nothing, as the first click may have put another part of the picture under the pointer."""
 
     def leaveEvent(self, event: QEvent) -> None:
         self.pointed.emit(None)

@@ -1,21 +1,32 @@
-"""The Visit page, on which a clinician sees one visit of one subject."""
+"""The Visit page, on which a clinician adds and sees one visit of one subject."""
 
 from collections.abc import Collection
 from datetime import date
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtCore import QSortFilterProxyModel, QStringListModel, Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QShowEvent
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QListView, QTabWidget, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QTabWidget, QWidget
 
-from meibodesk.files import natural_order, safe_stem
-from meibodesk.gui.clinic.change_view import ChangeView
-from meibodesk.gui.clinic.lids_view import LidsView
+from meibodesk.errors import MeiboDeskError
+from meibodesk.files import natural_order
+from meibodesk.gui.clinic.arriving.adder import VisitAdder
+from meibodesk.gui.clinic.arriving.refile_dialog import RefileDialog
+from meibodesk.gui.clinic.arriving.watch_bar import WatchBar
+from meibodesk.gui.clinic.change.view import ChangeView
+from meibodesk.gui.clinic.lid_changes import LidChanges
+from meibodesk.gui.clinic.lids_view import NO_VISIT, LidsView
+from meibodesk.gui.clinic.measures_dialog import MeasuresDialog
+from meibodesk.gui.clinic.reports.letterhead_dialog import LetterheadDialog
+from meibodesk.gui.clinic.reports.preview import ReportDialog
+from meibodesk.gui.clinic.reports.sentences_dialog import SentencesDialog
+from meibodesk.gui.clinic.subject_list import SubjectList
+from meibodesk.gui.core.actions import Actions
 from meibodesk.gui.core.background import Background
 from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.widgets.builders import (
     STRETCH,
+    action_button,
     button,
     choice,
     chosen,
@@ -26,22 +37,20 @@ from meibodesk.gui.widgets.builders import (
     set_options,
     show_text,
 )
-from meibodesk.lids.terms import Eye
-from meibodesk.progress import Produced
-from meibodesk.study.cases import Case
-from meibodesk.study.doubts import clear_doubt
+from meibodesk.study.cases import Case, cases_of_subject
 from meibodesk.study.folder import Study
-from meibodesk.workflows.cases.details import change_details
-from meibodesk.workflows.clinic.visits import LidView, Site, Visit, choose_take, visit_title, visits_of
-from meibodesk.workflows.jobs.requests import Report
+from meibodesk.workflows.clinic.visits import LidView, Site, Visit, load_views, visit_title, visits_of
+from meibodesk.workflows.jobs.requests import Reader
 
-NO_SUBJECT_ADVICE = "This image has no subject, which a report needs. Type one under Details, or use the File menu."
-MAX_TITLE_WIDTH = 220
+NO_VISIT_ADVICE = "Drop a patient's pictures here, or press Add a visit."
+NO_SUBJECT_ADVICE = "This image has no subject, which a report needs. Give it one under Visit, in the menu."
+ADDING = "The pictures are being added and drawn…"
+MAX_TITLE_WIDTH_PX = 200
+LIST_WIDTH_PX = 150
 
 
 def _load_views(study: Study, visit: Visit) -> dict[Site, LidView]:
-    """Reads and measures the take that stands for each lid of a visit. It runs in the background."""
-    return {site: LidView.of(study, takes[0]).precomputed() for site, takes in visit.takes.items()}
+    return {site: view.precomputed() for site, view in load_views(study, visit).items()}
 
 
 def _list_name(case: Case) -> str:
@@ -49,14 +58,10 @@ def _list_name(case: Case) -> str:
     return case.details.subject or f"({case.stem})"
 
 
-def _open_report(finished: Produced) -> None:
-    QDesktopServices.openUrl(QUrl.fromLocalFile(finished.path))
-
-
 class VisitPage(QWidget):
     """Lists the subjects, and shows the chosen visit in two tabs: its four lids, and their change over time."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, actions: Actions) -> None:
         super().__init__()
         self.desk = desk
         self.background = Background(desk)
@@ -65,83 +70,100 @@ class VisitPage(QWidget):
         self._visits: list[Visit] = []
         # The case of the Annotate page that this page last turned to.
         self._followed_case_id: int | None = None
+        # Whether the page waits for a visit that is being added, and any report that is then to open.
+        self._is_waiting = False
+        self._wanted_report: Reader | None = None
 
-        self._names = QStringListModel(self)
-        self._matching_names = QSortFilterProxyModel(self, filterCaseSensitivity=Qt.CaseSensitivity.CaseInsensitive)
-        self._matching_names.setSourceModel(self._names)
-        self.search = QLineEdit(placeholderText="Find a subject", clearButtonEnabled=True)
-        self.subjects = QListView(uniformItemSizes=True)
-        self.subjects.setObjectName("subjects")
-        self.subjects.setModel(self._matching_names)
-        self.subjects.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
-        self.subjects.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-
-        self.title = label("No images yet", look="title")
+        self.subjects = SubjectList("Find a subject")
+        self.title = label(look="title")
         self.advice = label(look="faint", wrap=True)
         self.advice.setContentsMargins(10, 0, 10, 0)
-        self.advice.hide()
         self.visit = choice([], self._load_visit)
-        self.visit.setMinimumContentsLength(16)
-        self.lids = LidsView()
+        self.visit.setMinimumContentsLength(15)
+        self.lids = LidsView(desk, actions)
         self.change = ChangeView(desk)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.lids, "This visit")
         self.tabs.addTab(self.change, "Change over time")
-        self.report = button("Report…", self._write_report, primary=True)
-        self._lay_out()
+        self.adder = VisitAdder(self, desk)
+        self.watch_bar = WatchBar(desk, self.adder)
+        self._lid_changes = LidChanges(desk, actions, self.lids)
+        self._lay_out(actions)
+        self._bind(actions)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # a click beside a field gives the keys back to the page
 
-        self.search.textChanged.connect(self._matching_names.setFilterFixedString)
         self.subjects.selectionModel().currentChanged.connect(self._show_picked_subject)
-        for tile in self.lids.tiles:
-            tile.take_chosen.connect(self._store_take)
-            tile.graded.connect(self._store_grade)
-            tile.eye_chosen.connect(self._store_eye)
-            tile.confirmed.connect(self._confirm_drawing)
+        self.adder.began.connect(self._wait_for_visit)
+        self.adder.added.connect(self._show_added)
+        self.adder.failed.connect(self._stop_waiting)
+        desk.visit_dropped.connect(self.adder.ask_whose)
         desk.cases_changed.connect(self._refresh_if_affected)
 
-    def _lay_out(self) -> None:
-        buttons = [button("Open outlines", self._open_outlines), button("Save figure…", self._save_figure), self.report]
-        side = panel(column(self.search, self.subjects, margin=8))
-        side.setFixedWidth(120)
-        top = row(self.title, self.visit, STRETCH, *buttons, margin=10, spacing=10)
-        self.setLayout(row(side, column(top, self.advice, self.tabs, spacing=0, grow=self.tabs), spacing=0))
+    def _lay_out(self, actions: Actions) -> None:
+        buttons = [
+            button("Open outlines", self._open_outlines),
+            button("Save figure…", self._save_figure),
+            action_button(actions["record_report"], "Record…"),
+            action_button(actions["patient_report"], "Patient report…", primary=True),
+        ]
+        side = panel(column(action_button(actions["add_visit"]), self.subjects.search, self.subjects, margin=8))
+        side.setFixedWidth(LIST_WIDTH_PX)
+        top = row(self.title, self.visit, STRETCH, *buttons, margin=8, spacing=8)
+        main = column(self.watch_bar, top, self.advice, self.tabs, spacing=0, grow=self.tabs)
+        self.setLayout(row(side, main, spacing=0))
+
+    def _bind(self, actions: Actions) -> None:
+        actions.bind(
+            self,
+            add_visit=self.adder.choose_files,
+            watch_folder=self.watch_bar.choose_folder,
+            refile_visit=self._refile,
+            patient_report=partial(self._report, Reader.PATIENT),
+            record_report=partial(self._report, Reader.RECORD),
+            letterhead=lambda: LetterheadDialog(self, self.desk).confirmed(),
+            patient_sentences=lambda: SentencesDialog(self, self.desk).confirmed(),
+            visit_measures=self._edit_measures,
+        )
 
     def showEvent(self, event: QShowEvent) -> None:
         """Turns to the lid that is open on the Annotate page, unless it turned to that same lid last time."""
+        if self._is_waiting:
+            return
         case = self.desk.cases.get(self.desk.case_id) if self.desk.case_id else None
         if case and not case.scan and case.id != self._followed_case_id:
             self._followed_case_id = case.id
             self._current_name = _list_name(case)
-            self._list_subjects(turn_to=case)
+            # Someone who cannot edit has not been working on that case, so they stay at the latest visit.
+            self._list_subjects(visit_title(case.details.visit_day) if self.desk.person.may_edit else "")
         else:
             self._list_subjects()
 
     def _refresh_if_affected(self, changed_ids: Collection[int] | None) -> None:
         """Refreshes the page if a change is to the subject on show, or adds one. None means that any case changed."""
-        if not self.isVisible():
+        if not self.isVisible() or self._is_waiting:
             return
         if changed_ids is None:
             self._list_subjects()
             return
         names = {_list_name(self.desk.cases[case_id]) for case_id in changed_ids}
         has_new_name = any(name not in self._cases_by_name for name in names)
-        if self._current_name in names or has_new_name:
+        has_lost_a_case = any(case.id in changed_ids for visit in self._visits for case in visit.cases)
+        if self._current_name in names or has_new_name or has_lost_a_case:
             self._list_subjects()
 
-    def _list_subjects(self, turn_to: Case | None = None) -> None:
-        """Lists the subjects afresh, and shows the current one: at the visit of the case `turn_to`, if it is given."""
+    def _list_subjects(self, turn_to: str = "") -> None:
+        """Lists the subjects afresh, and shows the current one: at the visit with the title `turn_to`, if any."""
         self._cases_by_name = {}
         for case in self.desk.viewable_lids:
             self._cases_by_name.setdefault(_list_name(case), []).append(case)
         names = sorted(self._cases_by_name, key=self._list_order)
-        if names != self._names.stringList():
-            self._names.setStringList(names)
+        self.subjects.set_names(names)
         if not names:
+            self._show_no_visit("No visits yet", NO_VISIT_ADVICE)
             return
         name = self._current_name if self._current_name in names else names[0]
         self._show_subject(name, turn_to)
-        index = self._names.index(names.index(name))
-        self.subjects.setCurrentIndex(self._matching_names.mapFromSource(index))
+        self.subjects.go_to(name)
 
     def _list_order(self, name: str) -> tuple[object, ...]:
         """Returns a sort key that puts the subjects first, and then the images that have none."""
@@ -149,60 +171,112 @@ class VisitPage(QWidget):
         return has_no_subject, natural_order(name)
 
     def _show_picked_subject(self) -> None:
-        name = self.subjects.currentIndex().data()
+        name = self.subjects.current_name
         if name and name != self._current_name:
+            self._is_waiting = False
+            self._wanted_report = None
             self.visit.clear()  # So another subject opens at their latest visit, not at one of the same date.
             self._show_subject(name)
 
-    def _show_subject(self, name: str, turn_to: Case | None = None) -> None:
+    def _show_heading(self, title: str, advice: str) -> None:
+        self.title.setText(self.title.fontMetrics().elidedText(title, Qt.TextElideMode.ElideMiddle, MAX_TITLE_WIDTH_PX))
+        show_text(self.advice, advice)
+        set_options(self.visit, {visit.title: visit for visit in reversed(self._visits)})
+        self.visit.setVisible(bool(self._visits))
+        self.tabs.setEnabled(bool(self._visits))
+
+    def _show_no_visit(self, title: str, advice: str) -> None:
+        self._visits = []
+        self._current_name = ""
+        self.background.forget()
+        self.lids.show_visit((), NO_VISIT, {})
+        self._show_heading(title, advice)
+
+    def _show_subject(self, name: str, turn_to: str = "") -> None:
         """Lists a subject's visits, with the latest first, and loads the chosen one."""
         self._current_name = name
         self._visits = visits_of(self._cases_by_name[name])
-        self.title.setText(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, MAX_TITLE_WIDTH))
-        set_options(self.visit, {visit.title: visit for visit in reversed(self._visits)})
-        # Someone who cannot edit has not been working on that case, so they stay at the latest visit.
-        if turn_to and self.desk.person.may_edit:
-            self.visit.setCurrentText(visit_title(turn_to.details.visit_day))
-        self.report.setEnabled(self._visits[0].subject is not None)
-        show_text(self.advice, "" if self.report.isEnabled() else NO_SUBJECT_ADVICE)
+        self._show_heading(name, "" if self._visits[0].subject else NO_SUBJECT_ADVICE)
+        self.visit.setCurrentText(turn_to)
         self._load_visit()
 
     def _load_visit(self) -> None:
         visit: Visit = chosen(self.visit)
-        self.background.run(partial(_load_views, self.desk.study, visit), partial(self.lids.show_visit, visit))
+        if not self.lids.visit.shares_a_case_with(visit):  # no key may go to the lids of the visit that is left
+            self.lids.show_visit((), NO_VISIT, {})
+        show = partial(self.lids.show_visit, self._visits, visit)
+        self.background.run(partial(_load_views, self.desk.study, visit), show)
         self.change.show_visit(self._visits, visit)
 
-    def _store_take(self, case_id: int) -> None:
-        choose_take(self.desk.study, case_id)
-        self.desk.refresh([case_id])
+    def _wait_for_visit(self, subject: str) -> None:
+        self._is_waiting = True
+        self._wanted_report = None
+        self.subjects.clear_search()
+        self.subjects.go_to("")
+        self._show_no_visit(subject, ADDING)
 
-    def _store_grade(self, case_id: int, grade: int | None) -> None:
-        self._store_details(case_id, clinician_grade=grade)
+    def _stop_waiting(self) -> None:
+        self._is_waiting = False
+        self._wanted_report = None
+        self.desk.refresh()
 
-    def _store_eye(self, case_id: int, eye: Eye) -> None:
-        self._store_details(case_id, eye=eye)
+    def _show_added(self, subject: str, day: date) -> None:
+        """Turns to a visit that has been added, unless the user has turned to another meanwhile."""
+        was_waiting = self._is_waiting
+        with self.desk.study.reading() as db:
+            case_ids = [case.id for case in cases_of_subject(db, subject)]
+        self.desk.refresh(case_ids)
+        self._is_waiting = False
+        if not was_waiting:
+            return
+        self._followed_case_id = self.desk.case_id
+        self._lid_changes.hide_outlines_until_graded()
+        self.tabs.setCurrentWidget(self.lids)
+        self._turn_to(subject, day)
+        self.setFocus()
+        if reader := self._wanted_report:
+            self._wanted_report = None
+            self._report(reader)
 
-    def _store_details(self, case_id: int, **changes: object) -> None:
-        """Stores details of a lid. If someone else has just changed them, that is refused, and shown instead."""
-        try:
-            with self.desk.study.writing() as db:
-                change_details(db, self.desk.cases[case_id], self.desk.person, **changes)
-        finally:
-            self._show_change(case_id)
+    def _turn_to(self, subject: str, day: date) -> None:
+        self._current_name = subject
+        self._list_subjects(visit_title(day))
 
-    def _confirm_drawing(self, case: Case) -> None:
-        with self.desk.study.writing() as db:
-            clear_doubt(db, case.current_id, self.desk.person.name)
-        self._show_change(case.id)
+    def _chosen_visit(self) -> Visit:
+        """Returns the visit that is chosen, once all that has been typed for it is stored."""
+        visit: Visit | None = chosen(self.visit)
+        if visit is None:
+            raise MeiboDeskError(ADDING if self._is_waiting else NO_VISIT_ADVICE)
+        self.lids.notes.require_saved()
+        return visit
 
-    def _show_change(self, case_id: int) -> None:
-        self.desk.refresh([case_id])
-        if case_id == self.desk.case_id:  # The Annotate page shows the case too.
-            self.desk.reload_case()
+    def _report(self, reader: Reader) -> None:
+        if self._is_waiting:
+            self._wanted_report = reader
+            self.desk.status_message.emit("The report will open when the lids are drawn.")
+            return
+        visit = self._chosen_visit()
+        if visit.subject is None:
+            raise MeiboDeskError(NO_SUBJECT_ADVICE)
+        ReportDialog(self, self.desk, visit, reader).confirmed()
+
+    def _refile(self) -> None:
+        visit = self._chosen_visit()
+        dialog = RefileDialog(self, self.desk, visit)
+        if dialog.confirmed():
+            self.desk.reload_all()
+            details = self.desk.cases[visit.cases[0].id].details
+            assert details.subject and details.visit_day
+            self._turn_to(details.subject, details.visit_day)
+
+    def _edit_measures(self) -> None:
+        self.lids.notes.require_saved()
+        if MeasuresDialog(self, self.desk).confirmed():
+            self.lids.notes.reload()
 
     def _open_outlines(self) -> None:
         """Opens the focused lid on the Annotate page."""
-        if view := self.lids.focused.view:
+        if view := self.lids.grid.focused.view:
             self._followed_case_id = view.case.id
             self.desk.case_requested.emit(view.case.id)
 
@@ -211,19 +285,3 @@ class VisitPage(QWidget):
             self.change.save_figure()
         else:
             self.lids.save_figure()
-
-    def _write_report(self) -> None:
-        """Asks for a file, starts the job that writes the visit's report, and opens the report when it is done."""
-        visit: Visit | None = chosen(self.visit)
-        if visit is None or not visit.subject:
-            return
-        stem = safe_stem(f"{visit.subject} {visit.day or 'report'}")
-        name, _ = QFileDialog.getSaveFileName(self, "Save the report", f"{stem}.pdf", "PDF (*.pdf)")
-        if not name:
-            return
-        # The dialog has asked about replacing the file that was named, but not about that name with a suffix added.
-        has_suffix = name.lower().endswith(".pdf")
-        out = Path(name if has_suffix else f"{name}.pdf")
-        day = visit.day or date.min  # To a report, `date.min` is the undated visit, and None would be the latest.
-        request = Report(visit.subject, out, day, overwrite=has_suffix, hidden_ids=tuple(self.desk.blind_case_ids))
-        self.desk.jobs.produce(self.desk.study.folder, request, _open_report)

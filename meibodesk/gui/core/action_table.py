@@ -12,6 +12,7 @@ class Needs(Flag):
     CASES = auto()  # the Annotate page is showing
     CANVAS = auto()  # it shows the open case, and not the contact sheet
     ONE_CASE = auto()  # the open case is shown, and no other is selected
+    VISIT = auto()  # the Visit page is showing
     EDITOR = auto()  # the user may change outlines
     LEAD = auto()  # the user leads the lab
     SELECTION = auto()  # some outlines are selected
@@ -21,6 +22,8 @@ class Needs(Flag):
 
 # An action that needs the other kind of case is hidden, so a lid's action and a scan's may share their keys.
 CASE_KINDS = Needs.LID | Needs.SCAN
+# An action that needs any of these is disabled on the Visit page, so it too may share its keys with one for that page.
+ON_ANNOTATE_PAGE = Needs.CASES | Needs.CANVAS | Needs.ONE_CASE
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class Entry:
 
 _STUDY = Needs.STUDY
 _LEAD_STUDY = Needs.STUDY | Needs.LEAD
+_VISIT = Needs.VISIT
+_LEAD_VISIT = Needs.VISIT | Needs.LEAD
 _CASES = Needs.CASES
 _EDIT_CASES = Needs.CASES | Needs.EDITOR
 _LEAD_CASES = Needs.CASES | Needs.LEAD
@@ -288,6 +293,39 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("predraw", "Pre-draw what is undrawn", "Ctrl+R", "robot-outline", _STUDY),
             Entry("screen", "Check unapproved lids for retouching", "", "shield-search", _LEAD_STUDY),
             Entry("classify", "Classify the scans", "", "shape-outline", _LEAD_STUDY),
+        ],
+    ],
+    "Visit": [
+        [
+            Entry("add_visit", "Add a visit…", "N", "account-plus-outline", _VISIT),
+            Entry("watch_folder", "Watch a device's folder…", "", "folder-eye-outline", _VISIT),
+            Entry("refile_visit", "Change this visit's subject or date…", needs=_VISIT),
+        ],
+        [
+            Entry("visit.outlines", "Show outlines and their figures", "O", "vector-polygon", _VISIT, switch=True),
+            Entry("visit.clahe", "Even out the contrast (CLAHE)", "L", "contrast-box", _VISIT, switch=True),
+            Entry("visit.enlarge", "Enlarge the lid, or show all four", "Space", needs=_VISIT, repeats=False),
+            Entry("visit.all_four", "Show all four lids", "Esc", "view-grid-outline", _VISIT),
+            Entry("visit.zoom_in", "Zoom into the lid", "+; =", "magnify-plus-outline", _VISIT),
+            Entry("visit.zoom_out", "Zoom out of the lid", "-", "magnify-minus-outline", _VISIT),
+            Entry("visit.next_lid", "Next lid", "D", needs=_VISIT),
+            Entry("visit.previous_lid", "Previous lid", "A", needs=_VISIT),
+        ],
+        [
+            Entry("grade.0", "Grade 0 by eye", "0", needs=_VISIT, repeats=False),
+            Entry("grade.1", "Grade 1 by eye", "1", needs=_VISIT, repeats=False),
+            Entry("grade.2", "Grade 2 by eye", "2", needs=_VISIT, repeats=False),
+            Entry("grade.3", "Grade 3 by eye", "3", needs=_VISIT, repeats=False),
+            Entry("clear_grade", "Take the grade by eye away", "Del; Backspace", needs=_VISIT, repeats=False),
+        ],
+        [
+            Entry("patient_report", "Report for the patient…", "Ctrl+P", "printer-outline", _VISIT),
+            Entry("record_report", "Report for the record…", "", "file-document-outline", _VISIT),
+        ],
+        [
+            Entry("letterhead", "The clinic's name, logo and pictures of the grades…", needs=_LEAD_VISIT),
+            Entry("patient_sentences", "The sentences of the patient's report…", needs=_LEAD_VISIT),
+            Entry("visit_measures", "The lab's measures of a visit…", needs=_LEAD_VISIT),
         ],
     ],
     "Help": [

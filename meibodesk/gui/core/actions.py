@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
 from meibodesk.gui.core import preferences
-from meibodesk.gui.core.action_table import CASE_KINDS, ENTRIES, MENUS, Needs
+from meibodesk.gui.core.action_table import CASE_KINDS, ENTRIES, MENUS, ON_ANNOTATE_PAGE, Needs
 from meibodesk.gui.widgets.theme import icon
 
 Handler = Callable[[], object]
@@ -39,7 +39,7 @@ class Actions:
 
     def _create_menus(self, window: QMainWindow) -> None:
         for title, sections in MENUS.items():
-            menu = window.menuBar().addMenu(f"&{title}")
+            menu = window.menuBar().addMenu("V&isit" if title == "Visit" else f"&{title}")  # View has Alt+V
             for section in sections:
                 menu.addSeparator()
                 menu.addActions([self[entry.name] for entry in section])
@@ -149,10 +149,12 @@ class Actions:
 
 
 def _could_clash_with(name: str) -> list[str]:
-    """Returns the other actions that can be visible along with this one, and so must not share its keys."""
+    """Returns the other actions that can be used along with this one, and so must not share its keys."""
     others = []
     for other_name, other in ENTRIES.items():
-        for_different_kinds = CASE_KINDS in (other.needs | ENTRIES[name].needs)
-        if other_name != name and not for_different_kinds:
+        needs_of_both = other.needs | ENTRIES[name].needs
+        for_different_kinds = CASE_KINDS in needs_of_both
+        for_different_pages = Needs.VISIT in needs_of_both and bool(needs_of_both & ON_ANNOTATE_PAGE)
+        if other_name != name and not for_different_kinds and not for_different_pages:
             others.append(other_name)
     return others

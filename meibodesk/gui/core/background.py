@@ -14,7 +14,7 @@ Item = TypeVar("Item")
 # How long `run_in_steps` works before it hands over what it has.
 STEP_SECONDS = 0.1
 
-# All background work shares one thread, as two threads that first import a library together can break its import.
+# Background work shares one thread, as two threads that first import a library together can break its import.
 _SHARED_THREAD = ThreadPoolExecutor(1)
 
 
@@ -27,12 +27,16 @@ class _Task:
 
 
 class Background(QObject):
-    """Runs functions off the window's thread, and passes on the result of only the latest."""
+    """Runs functions off the window's thread, and passes on the result of only the latest.
+
+    One with its `own_thread` holds up no other work, and must import nothing.
+    """
 
     _future_done = Signal(object)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, *, own_thread: bool = False) -> None:
         super().__init__(parent)
+        self._thread = ThreadPoolExecutor(1) if own_thread else _SHARED_THREAD
         self._latest: _Task | None = None
         self._future_done.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
@@ -46,7 +50,7 @@ class Background(QObject):
         An error in `work` is raised in the window's thread too.
         """
         self.forget()
-        future: Future[Result] = _SHARED_THREAD.submit(work)
+        future: Future[Result] = self._thread.submit(work)
         self._latest = _Task(future, deliver=lambda: then(future.result()))
         future.add_done_callback(self._future_done.emit)
 
@@ -59,7 +63,7 @@ class Background(QObject):
     def stop(self) -> None:
         """Drops the latest work, and waits until nothing is running."""
         self.forget()
-        _SHARED_THREAD.submit(lambda: None).result()  # this runs only after all earlier work
+        self._thread.submit(lambda: None).result()  # this runs only after all earlier work
 
     def _deliver(self, future: object) -> None:
         task = self._latest

@@ -56,6 +56,8 @@ class Desk(QObject):
     status_message = Signal(str)  # carries a message for the status line
     case_requested = Signal(int)  # another page asks for the Annotate page, with the case of this id open
     selection_requested = Signal(object)  # the same, with the cases of these ids selected
+    visit_dropped = Signal(object)  # carries the paths that were dropped on the Visit page
+    closing = Signal()  # the last moment at which a page can store what has been typed
 
     def __init__(self, study: Study, person: Person, jobs: Jobs) -> None:
         super().__init__()
@@ -100,6 +102,7 @@ class Desk(QObject):
 
     def close(self) -> None:
         """Stops all work on the study, and closes it."""
+        self.closing.emit()
         for queue in self._queues:
             queue.stop_now()
             queue.person = None

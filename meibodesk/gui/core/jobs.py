@@ -15,7 +15,7 @@ from meibodesk.gui.widgets.builders import STRETCH, button, label, row, single_s
 from meibodesk.progress import DeviceInUse, Failure, Finished, PluginFault, Produced, Progress
 from meibodesk.study.terms import Person
 from meibodesk.workflows.jobs.messages import from_line, to_line
-from meibodesk.workflows.jobs.requests import Predraw, Request
+from meibodesk.workflows.jobs.requests import AddVisit, Predraw, Request
 from meibodesk.workflows.plugins.registry import registry
 
 # How long a cancelled worker has to stop by itself before it is killed.
@@ -97,7 +97,7 @@ class Jobs(QObject):
     def _launch_first(self) -> None:
         """Gives the first job of the queue to a worker, which reads a line for the study and one for the request."""
         job = self._queue[0]
-        self.process = self.workers.take(for_drawing=isinstance(job.request, Predraw))
+        self.process = self.workers.take(for_drawing=isinstance(job.request, Predraw | AddVisit))
         self.process.readyReadStandardOutput.connect(self._read_events)
         self.process.finished.connect(self._on_worker_exit)
         name_and_role = astuple(self.person) if self.person else None

@@ -88,3 +88,13 @@ def studies_folder() -> Path:
 def demo_folder() -> Path:
     """Returns the folder of the demo study."""
     return platformdirs.user_data_path("MeiboDesk", appauthor=False) / "Demo"
+
+
+def reports_folder() -> Path:
+    """Returns the folder that reports are saved in."""
+    return Path(recall("reports") or studies_folder() / "Reports")
+
+
+def watch_ledger(study_id: str) -> Path:
+    """Returns the file that remembers which pictures in a study's watched folder are not new."""
+    return platformdirs.user_data_path("MeiboDesk", appauthor=False) / "Watched" / f"{study_id}.txt"

@@ -17,7 +17,6 @@ from meibodesk.gui.core.pointing import ShapeSelection
 from meibodesk.gui.widgets.builders import style_as_list
 from meibodesk.gui.widgets.theme import current_theme
 from meibodesk.lids.terms import GlandType
-from meibodesk.wording import display_text
 from meibodesk.workflows.lids.added_columns import GLAND_TYPE
 from meibodesk.workflows.lids.columns import GLAND_MEASURES, in_units
 from meibodesk.workflows.lids.results import Column, GlandResult
@@ -76,7 +75,7 @@ class GlandRows(QAbstractTableModel):
 
     def text_at(self, row: int, column: int) -> str:
         if (row, column) not in self._text_cache:
-            self._text_cache[row, column] = display_text(self.columns[column].value(self.glands[row]))
+            self._text_cache[row, column] = self.columns[column].text(self.glands[row])
         return self._text_cache[row, column]
 
     def rowCount(self, parent: ModelIndex | None = None) -> int:

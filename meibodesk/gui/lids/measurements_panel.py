@@ -94,7 +94,7 @@ class MeasurementsPanel(QWidget):
         scaled = bool(result.details.mm_per_pixel)
         for measure in in_units(self._measures, scaled):
             is_withheld = result.withholds_grade and measure.name in GRADE_NAMES
-            text = "?" if is_withheld else _with_unit(measure.value(result), measure.unit)
+            text = "?" if is_withheld else _with_unit(measure, result)
             self.values[measure.key].setText(text)
         cautions = (
             [NO_GRADE_YET, *result.cautions] if result.doubt and result.headline_grade is None else result.cautions
@@ -110,9 +110,9 @@ def _card(title: QLabel, value: QLabel, meaning: str) -> QWidget:
     return card
 
 
-def _with_unit(value: object, unit: str) -> str:
-    """Returns a value as text, such as "8.5 mm" or "20.0%". An unknown value gets no unit."""
-    if value is None or not unit:
-        return display_text(value)
-    separator = "" if unit == "%" else " "
-    return f"{display_text(value)}{separator}{unit}"
+def _with_unit(measure: Column[LidResult], result: LidResult) -> str:
+    """Returns a measurement as text, such as "8.50 mm" or "20.0%". An unknown value gets no unit."""
+    text = measure.text(result)
+    if text == display_text(None) or not measure.unit:
+        return text
+    return text + measure.unit if measure.unit == "%" else f"{text} {measure.unit}"

@@ -31,6 +31,7 @@ from meibodesk.gui.widgets.dialogs import ask
 from meibodesk.gui.widgets.floating import Floating
 from meibodesk.gui.widgets.theme import apply_theme
 from meibodesk.progress import Failure, Finished, Notice, UnexpectedError, UnitsUnclear, WouldReplaceWork
+from meibodesk.study.terms import MARKER, is_study
 from meibodesk.workflows.cases.queue import Queue
 
 STATUS_MESSAGE_DURATION_MS = 8000
@@ -202,11 +203,17 @@ class MainWindow(StudyWindow):
         met = Needs.STUDY | self.annotate.workspace.needs_met
         if self._page_stack.currentWidget() is self.annotate:
             met |= self.annotate.needs_met
+        if self._shows_visits:
+            met |= Needs.VISIT
         if self.desk.person.may_edit:
             met |= Needs.EDITOR
         if self.desk.person.leads:
             met |= Needs.LEAD
         return met
+
+    @property
+    def _shows_visits(self) -> bool:
+        return "visit" in self.pages and self._page_stack.currentWidget() is self.pages["visit"]
 
     def _title(self) -> str:
         names = []
@@ -280,7 +287,12 @@ class MainWindow(StudyWindow):
         event.setAccepted(bool(_local_paths(event)))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.studies.open_paths(_local_paths(event))
+        """Takes what is dropped on the Visit page as one patient's visit. Anywhere else, it is opened or imported."""
+        paths = _local_paths(event)
+        if self._shows_visits and not any(is_study(path) or path.name == MARKER for path in paths):
+            self.open_desk.visit_dropped.emit(paths)
+        else:
+            self.studies.open_paths(paths)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self.close_study())

@@ -15,7 +15,7 @@ def create_page(name: str, desk: Desk, actions: Actions) -> QWidget:
         case "visit":
             from meibodesk.gui.clinic.visit_page import VisitPage
 
-            return VisitPage(desk)
+            return VisitPage(desk, actions)
         case "cohort":
             from meibodesk.gui.cohorts.cohort_page import CohortPage
 

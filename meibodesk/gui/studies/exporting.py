@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from meibodesk.gui.core.study_window import StudyWindow
-from meibodesk.gui.studies.path_field import PathField
 from meibodesk.gui.widgets.builders import choice, chosen, form, label
 from meibodesk.gui.widgets.dialogs import Dialog
+from meibodesk.gui.widgets.path_field import PathField
 from meibodesk.study.cases import Case
 from meibodesk.study.terms import Kind
 from meibodesk.wording import count_of

@@ -8,9 +8,9 @@ from meibodesk.formats.pictures.depth import CAMERA_BIT_DEPTHS
 from meibodesk.formats.pictures.images import IMAGE_SUFFIXES
 from meibodesk.formats.tables.cells import DateOrder, parse_scale
 from meibodesk.gui.importing.encoding_choice import EncodingChoice
-from meibodesk.gui.studies.path_field import PathField, file_filter
 from meibodesk.gui.widgets.builders import check_box, choice, chosen, form
 from meibodesk.gui.widgets.dialogs import Dialog
+from meibodesk.gui.widgets.path_field import PathField, file_filter
 from meibodesk.lids.annotation import ANATOMY, Extent
 from meibodesk.study.terms import Person
 from meibodesk.workflows.importing.case_tables import read_case_table

@@ -11,16 +11,9 @@ from meibodesk.gui.widgets.dialogs import Dialog
 from meibodesk.progress import CaseChanged
 from meibodesk.study.cases import Case
 from meibodesk.study.terms import Details
-from meibodesk.workflows.importing.name_patterns import NamePattern, fill_from_names
+from meibodesk.workflows.importing.name_patterns import PATTERN_ADVICE, SUGGESTED_PATTERNS, NamePattern, fill_from_names
 
 MAX_NAMES_PREVIEWED = 200
-SUGGESTED_PATTERNS = [
-    "{subject}_{date}_{eye}_{lid}*",
-    "{subject}_{eye}_{lid}*",
-    "*_{eye}_{lid}_*_{subject}",
-    "{subject}_*",
-]
-ADVICE = "Write the name with {subject}, {date}, {eye} and {lid} in place of those parts, and * for anything."
 
 
 def fill_details_from_names(window: StudyWindow) -> None:
@@ -49,7 +42,7 @@ class PatternDialog(Dialog):
         self.preview = table(["File", "Subject", "Visit", "Eye", "Lid", ""])
         self.outcome = label(wrap=True)
         fields = form({"Pattern": self.pattern, "Dates": self.dates})
-        parts = (label(ADVICE, look="faint", wrap=True), fields, self.preview, self.outcome)
+        parts = (label(PATTERN_ADVICE, look="faint", wrap=True), fields, self.preview, self.outcome)
         super().__init__(parent, "Subjects and visits from file names", *parts, confirm="Fill in", grow=self.preview)
         self.resize(820, 520)
         self.pattern.currentTextChanged.connect(self._show_preview)

@@ -11,9 +11,9 @@ from meibodesk.gui.core import preferences
 from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.core.study_window import StudyWindow
 from meibodesk.gui.studies.adding import CaseAdder
-from meibodesk.gui.studies.path_field import file_filter
 from meibodesk.gui.studies.signing_in import sign_in
 from meibodesk.gui.studies.team_database import ask_for_login, use_login
+from meibodesk.gui.widgets.path_field import file_filter
 from meibodesk.study.database import LoginRefusedError
 from meibodesk.study.folder import Study, read_marker
 from meibodesk.study.terms import MARKER, is_study

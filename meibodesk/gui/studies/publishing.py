@@ -9,9 +9,9 @@ from meibodesk.gui.cohorts.sources import source_options
 from meibodesk.gui.core.background import Background
 from meibodesk.gui.core.study_window import StudyWindow
 from meibodesk.gui.studies.column_choice import ColumnChoice
-from meibodesk.gui.studies.path_field import PathField
 from meibodesk.gui.widgets.builders import check_box, choice, chosen, form, label
 from meibodesk.gui.widgets.dialogs import Dialog
+from meibodesk.gui.widgets.path_field import PathField
 from meibodesk.study.folder import Study
 from meibodesk.workflows.cohorts.records import Snapshot, freeze_snapshot, records_of, without_withheld
 from meibodesk.workflows.exporting.requests import ExportTables

@@ -176,7 +176,8 @@ class PictureView(QWidget):
         """Moves what is on the backdrop, and paints the strips that this uncovers."""
         backdrop.scroll(in_pixels.x(), in_pixels.y(), backdrop.rect())
         to_widget = QTransform.fromScale(1 / backdrop.devicePixelRatio(), 1 / backdrop.devicePixelRatio())
-        for strip in QRegion(backdrop.rect()).subtracted(QRegion(backdrop.rect().translated(in_pixels))):
+        uncovered = QRegion(backdrop.rect()).subtracted(QRegion(backdrop.rect().translated(in_pixels)))
+        for strip in uncovered:  # type: ignore[attr-defined]  # Qt's stubs do not know that a region has rectangles
             with QPainter(backdrop) as painter:
                 painter.setClipRect(to_widget.mapRect(QRectF(strip)))
                 self._paint_picture(painter)

@@ -173,6 +173,13 @@ def lid_scene(view: LidView, colouring: Colouring | None, extras: Collection[Ext
     return Scene(view.pixels, marks, bounds, caption, scale_bar)
 
 
+def clean_scene(view: LidView) -> Scene:
+    """Returns a lid's bare picture. It is cut to the eyelid, unless that outline is doubted."""
+    height, width = view.pixels.shape
+    eyelid = view.result.annotation.eyelid
+    return Scene(view.pixels, (), eyelid.bounds if eyelid and not view.result.doubt else (0, 0, width, height))
+
+
 def _gland_marks(result: LidResult, colouring: Colouring) -> list[Mark]:
     colours = {gland.shape.id: colouring.colour(GlandResult(result, gland)) for gland in result.measures.glands}
     marks = []

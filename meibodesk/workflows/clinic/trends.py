@@ -1,17 +1,22 @@
 """A subject's measurements over their visits, and how large a change retaking the picture alone can make."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
 from meibodesk.formats.charts import Chart, ReferenceLine, Series
+from meibodesk.formats.tables.cells import parse_number
 from meibodesk.stats.agreement import repeatability
 from meibodesk.study import review, subjects
 from meibodesk.study.cases import Case
 from meibodesk.study.folder import Study
-from meibodesk.study.subjects import Treatment
+from meibodesk.study.subjects import Facts, Treatment
 from meibodesk.study.terms import Status
+from meibodesk.study.visit_measures import VisitMeasure, visit_measures
+from meibodesk.study.visit_records import VisitRecord, visit_records
+from meibodesk.workflows.clinic.editing import facts_of
 from meibodesk.workflows.clinic.visits import SITES, Site, Visit, takes_of_each_lid
 from meibodesk.workflows.lids.measuring import Figures, Version, figure_for_column, figures_of
 from meibodesk.workflows.lids.mixed_rules import MIXED_RULES, has_mixed_rules
@@ -126,18 +131,24 @@ class History:
     lids: dict[Site, list[MeasuredCase]]
     treatments: list[Treatment]
     has_mixed_rules: bool = False
+    records: Mapping[date, Facts] = field(default_factory=dict)  # the facts of each visit, with pictures or not
+    measures: Sequence[VisitMeasure] = ()  # the lab's own
 
     @classmethod
     def of(cls, study: Study, visits: Sequence[Visit]) -> "History":
         """Measures one subject's `visits`, leaving out the undated visits and the excluded pictures."""
         with study.reading() as db:
             treatments = subjects.treatments_of(db, visits[0].subject or "")
+            recorded = visit_records(db, visits[0].subject or "")
+            measures = visit_measures(db)
+        records = {day: record.facts for day, record in recorded.items()}
+        records |= {visit.day: facts_of(visit, recorded.get(visit.day, VisitRecord())) for visit in visits if visit.day}
         lids = {}
         for site in SITES:
             takes = [visit.takes[site][0] for visit in visits if visit.day and site in visit.takes]
             lids[site] = _measured(study, [case for case in takes if not case.excluded])
         versions = [lid.version for lids_of_site in lids.values() for lid in lids_of_site]
-        return cls(lids, treatments, has_mixed_rules(study, versions))
+        return cls(lids, treatments, has_mixed_rules(study, versions), dict(sorted(records.items())), measures)
 
     @property
     def cases(self) -> list[Case]:
@@ -176,11 +187,30 @@ class History:
             values = [value for _, value in points]
             case_ids = [[case.id] for case, _ in points]
             series.append(Series("joined dots", days, values, f"{site.eye} {site.lid}", colour, cases=case_ids))
-        rules = [
+        return Chart("", column.heading, series, self._treatment_rules(), _date_labels(self.days), from_zero=True)
+
+    def chart_of_own(self, measure: VisitMeasure) -> Chart:
+        """Returns the same chart of one of the lab's own measures. A value that is no plain number is left out."""
+        series = []
+        all_days: set[date] = set()
+        for colour, (eye, column) in enumerate(measure.columns.items()):
+            values_by_day = {}
+            for day, facts in self.records.items():
+                with suppress(ValueError):
+                    values_by_day[day] = parse_number(facts.get(column, ""))
+            if values_by_day:
+                days = [day.toordinal() for day in values_by_day]
+                series.append(Series("joined dots", days, list(values_by_day.values()), eye or "", colour))
+                all_days.update(values_by_day)
+        return Chart(
+            "", measure.heading, series, self._treatment_rules(), _date_labels(sorted(all_days)), from_zero=True
+        )
+
+    def _treatment_rules(self) -> list[ReferenceLine]:
+        return [
             ReferenceLine(treatment.day.toordinal(), treatment.name[:MAX_TREATMENT_LABEL_LENGTH], upright=True)
             for treatment in self.treatments
         ]
-        return Chart("", column.heading, series, rules, _date_labels(self.days), from_zero=True)
 
 
 def _date_labels(days: Sequence[date]) -> dict[float, str]:

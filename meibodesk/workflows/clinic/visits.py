@@ -4,7 +4,7 @@ A take is one picture of a lid. Where a lid was photographed more than once at a
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
@@ -28,12 +28,13 @@ from meibodesk.workflows.lids.stored import case_pixels, case_result
 EYE_NAMES = {Eye.RIGHT: "Right eye (OD)", Eye.LEFT: "Left eye (OS)"}
 EYE_OPTIONS = {"Which eye?": None, **{name: eye for eye, name in EYE_NAMES.items()}}
 UNKNOWN_EYE = "Eye not known"
+MAX_STEM_LENGTH = 13  # in a short title
 
 
 class Site(NamedTuple):
     """Which of a subject's four lids a picture shows. None is unknown.
 
-    The lids of a page are no retakes of each other. So until its place is known, each has a site of its own `stem`.
+    Two pictures of unknown eye may be of both eyes. So until its place is known, each has a site of its own `stem`.
     """
 
     eye: Eye | None
@@ -44,12 +45,19 @@ class Site(NamedTuple):
     def of(cls, case: Case) -> "Site":
         details = case.details
         is_placed = details.eye is not None and details.lid is not None
-        return cls(details.eye, details.lid, case.stem if case.is_on_page and not is_placed else "")
+        return cls(details.eye, details.lid, "" if is_placed else case.stem)
 
     @property
     def title(self) -> str:
         title = f"{self.eye or 'Unknown eye,'} {self.lid or 'unknown'} lid"
         return f"{title} ({self.stem})" if self.stem else title
+
+    @property
+    def short_title(self) -> str:
+        """Such as "OD upper". A lid that has no place yet is told from the others by the end of its stem."""
+        if len(self.stem) > MAX_STEM_LENGTH:
+            return f"…{self.stem[1 - MAX_STEM_LENGTH :]}"
+        return self.stem or f"{self.eye} {self.lid}"
 
 
 # The four lids as one sees them when facing the patient: the upper row and then the lower, each from left to right.
@@ -72,6 +80,13 @@ class Visit:
     @property
     def title(self) -> str:
         return visit_title(self.day)
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for takes in self.takes.values() for case in takes]
+
+    def shares_a_case_with(self, other: "Visit") -> bool:
+        return not {case.id for case in self.cases}.isdisjoint(case.id for case in other.cases)
 
     @property
     def grid_sites(self) -> list[Site]:
@@ -186,6 +201,11 @@ class LidView:
             return [f"Excluded: {self.case.excluded}.", *faults]
         return faults
 
+    @property
+    def doubts(self) -> list[str]:
+        """The sentence that says why the drawing is doubted, if it is."""
+        return [f"Doubted. {self.result.doubt}"] if self.result.doubt else []
+
     @cached_property
     def extras(self) -> dict[Extra, list[Mark]]:
         """The marks of each optional overlay."""
@@ -204,6 +224,32 @@ class LidView:
             for third, measures in self.result.thirds.items():
                 results[f"{third.capitalize()} third"] = replace(self.result, measures=measures)
         return results
+
+
+def load_views(study: Study, visit: Visit) -> dict[Site, LidView]:
+    """Reads and measures the take that stands for each lid in a visit's grid."""
+    return {site: LidView.of(study, visit.takes[site][0]) for site in visit.grid_sites if site in visit.takes}
+
+
+def last_take_before(visits: Sequence[Visit], visit: Visit, site: Site) -> Case | None:
+    """Returns the take of the same lid from the latest dated visit before this one, if there is one to compare."""
+    if visit.day is None or site not in SITES:
+        return None
+    takes = [each.takes[site][0] for each in visits if each.day and each.day < visit.day and site in each.takes]
+    usable = [case for case in takes if not case.excluded]
+    return usable[-1] if usable else None
+
+
+def said_once(sentences_by_site: Mapping[Site, Iterable[str]]) -> list[str]:
+    """Returns each different sentence once, after the lids that it is true of. One that is true of all names none."""
+    sites_by_sentence = defaultdict(list)
+    for site, sentences in sentences_by_site.items():
+        for sentence in dict.fromkeys(sentences):
+            sites_by_sentence[sentence].append(site.short_title)
+    return [
+        sentence if len(titles) == len(sentences_by_site) else f"{', '.join(titles)}: {sentence}"
+        for sentence, titles in sites_by_sentence.items()
+    ]
 
 
 def summed_meiboscore(views: Mapping[Site, LidView], eye: Eye) -> str:

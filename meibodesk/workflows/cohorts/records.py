@@ -24,6 +24,7 @@ from meibodesk.study.folder import SNAPSHOTS_FOLDER, Study
 from meibodesk.study.lid_settings import grade_model_of
 from meibodesk.study.originals import verify_original
 from meibodesk.study.terms import Approval, Details, Kind, Person, Status
+from meibodesk.study.visit_measures import facts_of_own_eye, visit_measures
 from meibodesk.wording import count_of
 from meibodesk.workflows.clinic.visits import takes_of_each_lid
 from meibodesk.workflows.cohorts.methods import Provenance, methods_paragraph, predrawing_models
@@ -175,6 +176,7 @@ def _current_records(study: Study) -> list[Record]:
         cases = all_cases(db, Kind.IMAGE)
         approvals_by_case = review.all_approvals(db)
         recorded_facts = subjects.recorded_facts(db)
+        measures = visit_measures(db)
 
     spare_ids: set[int] = set()
     for takes in takes_of_each_lid(cases):
@@ -187,7 +189,8 @@ def _current_records(study: Study) -> list[Record]:
         visit_facts = recorded_facts.get((details.subject or "", details.visit_day), {})
         if subject_facts or visit_facts:
             # The narrowest wins: a case's own fact over its visit's, and a visit's over its subject's.
-            details = replace(details, facts={**subject_facts, **visit_facts, **details.facts})
+            own_eyes = facts_of_own_eye(measures, visit_facts, details.eye)
+            details = replace(details, facts={**subject_facts, **visit_facts, **own_eyes, **details.facts})
         approvals = approvals_by_case.get(case.id, {})
         record = Record(
             case_id=case.id,

@@ -7,6 +7,7 @@ import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from meibodesk.study import guide, removal, schema, searches, subjects
+from meibodesk.study.visit_records import all_notes
 
 MIN_CODE_LENGTH = 3  # a shorter code would be found in every age and grade
 
@@ -41,5 +42,7 @@ def _texts(db: Connection) -> Iterator[tuple[str, str]]:
             yield f"the details of subject {subject}", text
     for name, text in db.execute(sql.select(schema.cases.c.name, schema.comments.c.text).join(schema.comments)):
         yield f"a comment on {name}", text
+    for subject, note in all_notes(db):
+        yield f"a note on a visit of subject {subject}", note
     for topic in guide.topics(db):
         yield "the lab's tracing guide", f"{topic.title} {topic.text}"

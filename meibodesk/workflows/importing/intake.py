@@ -184,7 +184,7 @@ class Intake:
         size = Size(*picture.pixels.shape)
         details = self._details_of(path, picture)
         copied = _CopiedPicture(
-            self._study.keep_original(path), _fingerprint_of(picture.pixels), size, details, picture.assumed_depth
+            self._study.keep_original(path), fingerprint_of(picture.pixels), size, details, picture.assumed_depth
         )
         lids = [_Pending(Target.of_file(path), copied)]
         for target in sorted(self._survey.further_lids.get(path, []), key=lambda target: natural_order(target.stem)):
@@ -345,12 +345,13 @@ class Intake:
         return lid_ids
 
     def _apply_request(self, db: Connection, case_id: int) -> None:
-        """Gives a case the request's device and scale, whether or not it is new."""
-        details = Details(device=self._request.device, mm_per_pixel=self._request.mm_per_pixel)
+        """Gives a case the request's subject, day, device and scale, whether or not it is new."""
+        request = self._request
+        details = Details(request.subject, request.visit_day, device=request.device, mm_per_pixel=request.mm_per_pixel)
         cases.update_case(db, case_id, Source.IMPORT, **details.known())
 
 
-def _fingerprint_of(pixels: Array) -> str:
+def fingerprint_of(pixels: Array) -> str:
     """Returns a hash that is equal for equal pixels, whatever the format of their file."""
     shape = np.array(pixels.shape, "<i8")
     return hashlib.sha256(shape.tobytes() + pixels.tobytes()).hexdigest()

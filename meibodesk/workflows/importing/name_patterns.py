@@ -29,6 +29,13 @@ FIELDS = {
     "lid": r"upper|lower|superior|inferior|ul|ll|u|l",
 }
 MAX_STARS = 3  # each multiplies the time that a name which does not fit can take
+SUGGESTED_PATTERNS = [
+    "{subject}_{date}_{eye}_{lid}*",
+    "{subject}_{eye}_{lid}*",
+    "*_{eye}_{lid}_*_{subject}",
+    "{subject}_*",
+]
+PATTERN_ADVICE = "Write the name with {subject}, {date}, {eye} and {lid} in place of those parts, and * for anything."
 
 
 class NamePattern:

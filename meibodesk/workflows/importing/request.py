@@ -1,6 +1,7 @@
 """What an import is asked to do, as a plain value that the window can make without the readers."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from enum import StrEnum
 from pathlib import Path
 
@@ -54,3 +55,5 @@ class Import:
     mask_frame: MaskFrame | None = None  # for masks whose size fits their picture either way
     mask_choices: dict[str, MaskChoice] = field(default_factory=dict)  # for single masks, by their paths
     as_shapes: bool = False  # take a scan with no labels for a shape that stands upright and has no teeth
+    subject: str | None = None  # of all the pictures
+    visit_day: date | None = None

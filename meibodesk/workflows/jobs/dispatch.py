@@ -26,16 +26,22 @@ from meibodesk.workflows.lids import deriving, measuring
 from meibodesk.workflows.scans.reconstructing import reconstruct_draft
 
 _ModelRequest = (
-    requests.Predraw | requests.Train | requests.Compare | requests.Rank | requests.Screen | requests.Classify
+    requests.Predraw
+    | requests.AddVisit
+    | requests.Train
+    | requests.Compare
+    | requests.Rank
+    | requests.Screen
+    | requests.Classify
 )
 
 
 # After one of these, an automatic backup is made if it is time for one.
-_ChangesRecords = Import | requests.Predraw | requests.DeriveAtrophy | requests.BackUpAutomatically
+_ChangesRecords = Import | requests.AddVisit | requests.Predraw | requests.DeriveAtrophy | requests.BackUpAutomatically
 
 
 def run_job(folder: Path, request: requests.Request, claimed: Person | None = None) -> Iterator[Event]:
-    """Carries out a request on the study in `folder`. An import, the demo and a restore create the study.
+    """Carries out a request on the study in `folder`. An import, a visit, the demo and a restore create the study.
 
     `claimed` is who the window says is at work. Without it, that is the user of a command.
     """
@@ -43,7 +49,7 @@ def run_job(folder: Path, request: requests.Request, claimed: Person | None = No
         yield from backups.restore(request.archive, folder)
         return
     # The window only ever works on a study that it has opened. If that has gone, no new one must take its place.
-    may_create = claimed is None and isinstance(request, Import | requests.Demo)
+    may_create = claimed is None and isinstance(request, Import | requests.AddVisit | requests.Demo)
     study = Study.open_or_create(folder) if may_create else Study.open(folder)
     with study:
         with study.reading() as db:
@@ -99,12 +105,12 @@ def _job(study: Study, request: requests.Request, person: Person) -> Generator[E
         case requests.DeriveAtrophy():
             yield from deriving.derive_afresh(study, request)
         case requests.Report():
-            from meibodesk.workflows.clinic import report  # imports matplotlib
+            from meibodesk.workflows.clinic.reports.writing import write_report  # imports matplotlib
 
-            yield from report.write_report(study, request)
+            yield from write_report(study, request)
         case _:
             assert not isinstance(request, requests.Restore)
-            yield from _model_job(study, request)
+            yield from _model_job(study, request, person)
 
 
 def _hidden_from(study: Study, person: Person) -> Generator[Notice, None, set[int]]:
@@ -116,10 +122,11 @@ def _hidden_from(study: Study, person: Person) -> Generator[Notice, None, set[in
     return hidden_ids
 
 
-def _model_job(study: Study, request: _ModelRequest) -> Iterator[Event]:
+def _model_job(study: Study, request: _ModelRequest, person: Person) -> Iterator[Event]:
     """Returns a job that needs torch. Its modules are imported here, so that other jobs start sooner."""
     import_model_libraries()
     from meibodesk.workflows.cases import predrawing
+    from meibodesk.workflows.clinic.arriving import filing
     from meibodesk.workflows.cohorts import predictors
     from meibodesk.workflows.lids import screening
     from meibodesk.workflows.scans import classifying
@@ -128,6 +135,8 @@ def _model_job(study: Study, request: _ModelRequest) -> Iterator[Event]:
     match request:
         case requests.Predraw():
             return predrawing.predraw(study, request)
+        case requests.AddVisit():
+            return filing.add_visit(study, request, person)
         case requests.Train():
             return running.train_model(study, request)
         case requests.Compare():

@@ -9,6 +9,7 @@ from datetime import date
 from enum import StrEnum
 from pathlib import Path
 
+from meibodesk.formats.charts import Paper
 from meibodesk.formats.model_files import Sharing, Task
 from meibodesk.layers import Layer
 from meibodesk.lids.terms import Lid
@@ -137,9 +138,32 @@ class Compare:
     device: str = "auto"
 
 
+MAX_PRINTED_NAME_LENGTH = 100
+
+
+class Reader(StrEnum):
+    """Whom a report is for."""
+
+    RECORD = "record"
+    PATIENT = "patient"
+
+
+@dataclass(frozen=True)
+class Printing:
+    """How a report is laid out. `name` is the patient's, which is printed and never stored.
+
+    With `pixel_sizes`, the record gives lengths in pixels where no scale is known.
+    """
+
+    reader: Reader = Reader.RECORD
+    paper: Paper = Paper.A4
+    name: str = ""
+    pixel_sizes: bool = False
+
+
 @dataclass(frozen=True)
 class Report:
-    """Writes the clinician's report of one visit.
+    """Writes a report of one visit.
 
     `day` picks the visit: None is the newest, and `date.min` the undated one.
     Only with `overwrite` may `out` be someone else's file. `hidden_ids` are cases that its reader must not see.
@@ -150,6 +174,24 @@ class Report:
     day: date | None = None
     overwrite: bool = False
     hidden_ids: tuple[int, ...] = ()
+    printing: Printing = field(default_factory=Printing)
+
+
+@dataclass(frozen=True)
+class AddVisit:
+    """Imports one subject's pictures of one day, and draws them. Each of `paths` is a file or a folder.
+
+    Without `day`, it is the one that the files give, or else today. `camera` is the device that took them, for which a
+    `pattern` of file names is remembered.
+    """
+
+    paths: list[Path]
+    subject: str
+    day: date | None = None
+    camera: str | None = None
+    pattern: str | None = None
+    device: str = "auto"
+    model: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -237,6 +279,7 @@ Request = (
     | Screen
     | Classify
     | Report
+    | AddVisit
     | ExportTables
     | Measure
     | Rank

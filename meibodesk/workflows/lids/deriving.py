@@ -60,9 +60,13 @@ def derive_afresh(study: Study, request: DeriveAtrophy) -> Iterator[Event]:
 def describe_case(db: Connection, case: Case, changes: Mapping[str, Any]) -> None:
     """Sets details that a table or a name gives. If the case becomes the other lid, the rule's atrophy follows."""
     cases.update_case(db, case.id, Source.IMPORT, **changes)
-    if changes.get("lid", case.details.lid) is case.details.lid or case.scan:
-        return
-    updated = cases.get_case(db, case.id)
+    if changes.get("lid", case.details.lid) is not case.details.lid and not case.scan:
+        follow_lid(db, case.id)
+
+
+def follow_lid(db: Connection, case_id: int) -> None:
+    """Derives the rule's atrophy again for a case that has become the other lid, unless that is in people's hands."""
+    updated = cases.get_case(db, case_id)
     annotation = revisions.annotation_at(db, updated.current_id)
     plate = read_plate(db)
     is_outdated = Layer.ATROPHY in annotation.layers and _is_outdated(annotation, updated.details.lid, plate)

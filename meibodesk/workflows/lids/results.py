@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 from meibodesk.formats.tables.spreadsheets import Value
 from meibodesk.layers import Layer, Origin, Source
 from meibodesk.lids.annotation import ANATOMY, Annotation, Extent
+from meibodesk.lids.atrophy.rule import is_for_other_lid
 from meibodesk.lids.geometry.regions import Third, thirds
 from meibodesk.lids.measuring import grading
 from meibodesk.lids.measuring.measurements import GlandMeasures, LidMeasures, measure_parts
@@ -24,6 +25,8 @@ Result = TypeVar("Result")
 # The columns that are not shown as a headline while a drawing is doubted, and what is said in their place.
 GRADE_NAMES = ("meiboscore", "pult_grade", "suggested_grade")
 NO_GRADE_YET = "No grade until someone has checked the drawing."
+_DECIMALS_BY_UNIT = {"%": 1, "px": 1, "mm": 2, "mm²": 2}
+_DECIMALS_BY_NAME = {"local_contrast": 1, "mean_local_contrast": 1, "mm_per_pixel": 4}
 GLANDS_OVERLAP = "glands overlap: in the mask the lower number takes the pixel"
 
 
@@ -47,8 +50,8 @@ class LidResult:
 
     @property
     def withholds_grade(self) -> bool:
-        """Whether no grade from the outlines may be shown as a headline, as they are doubted."""
-        return bool(self.doubt)
+        """Whether no grade from the outlines may be shown as a headline, as they are doubted or out of date."""
+        return bool(self.doubt) or is_for_other_lid(self.annotation, self.details.lid)
 
     @property
     def headline_grade(self) -> int | None:
@@ -204,6 +207,8 @@ class LidResult:
             notes.append("no eyelid found")
         if self.annotation.ungradable:
             notes.append(f"ungradable: {self.annotation.ungradable}")
+        if is_for_other_lid(self.annotation, self.details.lid):
+            notes.append("the atrophy was derived for the other lid, and must be derived again")
         if self.page_box and self.details.eye is None:
             notes.append("cut from a page, and its eye is not known")
         if self.page_box and self.details.mm_per_pixel:
@@ -245,6 +250,14 @@ class Column(Generic[Result]):
     @property
     def heading(self) -> str:
         return f"{self.title} ({self.unit})" if self.unit else self.title
+
+    def text(self, result: Result) -> str:
+        """Returns the value as it is shown. A measure always has the same number of decimals."""
+        value = self.value(result)
+        decimals = _DECIMALS_BY_NAME.get(self.name, _DECIMALS_BY_UNIT.get(self.unit))
+        if decimals is not None and isinstance(value, int | float):
+            return f"{value:,.{decimals}f}"
+        return display_text(value)
 
 
 def origins_text(origins: Iterable[Origin | None]) -> str | None:

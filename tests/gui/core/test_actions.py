@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
-from meibodesk.gui.core.action_table import ENTRIES, Needs
+from meibodesk.gui.core.action_table import ENTRIES, ON_ANNOTATE_PAGE, Needs
 from tests.support.lab import LEAD
 
 
@@ -32,9 +32,9 @@ def test_a_changed_shortcut_is_taken_from_its_owner_and_outlasts_the_window(user
     assert user.window.commands["tool.knife"].isChecked()
 
 
-@pytest.mark.parametrize("hidden", [Needs.LID, Needs.SCAN])
-def test_no_two_commands_for_one_kind_of_case_share_a_key(hidden):
-    entries = [entry for entry in ENTRIES.values() if entry.keys and hidden not in entry.needs]
+@pytest.mark.parametrize("unmet", [Needs.LID | Needs.VISIT, Needs.SCAN | Needs.VISIT, ON_ANNOTATE_PAGE])
+def test_no_two_commands_that_can_be_used_together_share_a_key(unmet):
+    entries = [entry for entry in ENTRIES.values() if entry.keys and not unmet & entry.needs]
     keys = []
     for entry in entries:
         keys.extend(key.toString() for key in QKeySequence.listFromString(entry.keys))

@@ -13,7 +13,11 @@ from tests.support.lab import LEAD, add_case
 
 def test_the_guide_is_one_key_away_and_illustrated(user):
     pictures = []
-    with user.answers("Close", lambda guide: pictures.extend(view.grab() for view in guide.findChildren(PictureView))):
+
+    def look(guide):
+        pictures.extend(view.grab() for view in guide.findChildren(PictureView) if view.isVisible())
+
+    with user.answers("Close", look):
         user.presses("F1")
     assert len(pictures) == 6
 

@@ -15,6 +15,7 @@ def stored_names(study):
 def test_a_removed_case_leaves_the_list_and_is_restored_with_its_edits(user, study):
     user.presses("S", "Del")
     user.window.commands["remove"].trigger()
+    user.waits()
     assert (list(user.desk.cases), user.desk.case_id) == ([2, 3], 2)
 
     with user.answers("Close", lambda dialog: user.pushes("Restore", dialog)):
@@ -48,6 +49,7 @@ def test_a_subject_is_erased_only_once_the_word_is_typed(start, study):
 
 def test_cancelling_the_erasure_of_a_removed_case_keeps_it(user, study):
     user.window.commands["remove"].trigger()
+    user.waits()
     with user.answers("Cancel", after=["Erase for good"]):
         user.window.commands["removed_cases"].trigger()
     assert len(stored_names(study)) == 3

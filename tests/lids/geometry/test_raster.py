@@ -63,7 +63,7 @@ def test_a_plain_piece_is_traced_as_it_is_among_others(mask):
 
 
 # The small offset keeps vertices off the pixels' centres.
-COORDINATES = st.floats(-5, 25).map(lambda value: round(value, 2) + 0.00123)
+COORDINATES = st.integers(-500, 2500).map(lambda hundredths: hundredths / 100 + 0.00123)
 RINGS = st.lists(st.tuples(COORDINATES, COORDINATES), min_size=3, max_size=7)
 
 

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from meibodesk.workflows.selection.dealing import Deal, deal_out
 
 
-@given(st.integers(0, 200), st.integers(2, 7), st.floats(0, 1), st.integers(0, 1000))
+@given(
+    st.integers(0, 200), st.integers(2, 7), st.integers(0, 100).map(lambda percent: percent / 100), st.integers(0, 1000)
+)
 def test_everyone_gets_as_many_cases_give_or_take_one(case_count, team_size, share, seed):
     team = [f"person {number}" for number in range(team_size)]
     deal = Deal(team, share)

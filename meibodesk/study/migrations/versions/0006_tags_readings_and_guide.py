@@ -1,4 +1,4 @@
-"""Tags, blind readings that outlast their assignments, replies to comments, and the lab's tracing guide."""
+"""Tags, blind readings that outlast their assignments, replies to comments, visits' notes, and the lab's guide."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -16,6 +16,7 @@ COPY_READINGS = """
 
 def upgrade() -> None:
     op.add_column("cases", sa.Column("tags", sa.JSON()))
+    op.add_column("visits", sa.Column("note", sa.Text(), nullable=False, server_default=""))
     op.add_column("comments", sa.Column("reply_to", sa.Integer()))
     op.add_column("comments", sa.Column("for_reader", sa.Text()))
     op.create_table(

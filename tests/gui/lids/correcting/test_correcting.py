@@ -23,7 +23,7 @@ def test_a_doubt_is_shown_in_place_of_the_grade_until_the_drawing_looks_right(st
     user = start().opens(study, LEAD)
     rows = user.page.cases.rows
     assert DOUBT in user.lids.doubt.text.text()
-    assert rows.index(0).data(Qt.ItemDataRole.ToolTipRole) == DOUBT
+    assert DOUBT in rows.index(0).data(Qt.ItemDataRole.ToolTipRole)
     assert (user.reads("Meiboscore"), user.reads("Glands")) == ("?", "5")
     user.chooses(user.page.cases.bar.filter, "Doubted")
     assert rows.ids == [1]

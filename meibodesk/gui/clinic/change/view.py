@@ -1,4 +1,4 @@
-"""The "Change over time" tab of the Visit page."""
+"""One lid at two visits, beside a chart of all visits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,10 +10,10 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from meibodesk.formats.charts import Chart, Legend, Scene
+from meibodesk.gui.clinic.change.matching_dialog import MatchingDialog
+from meibodesk.gui.clinic.change.treatments_dialog import TreatmentsDialog
 from meibodesk.gui.clinic.legend_view import LegendView
-from meibodesk.gui.clinic.matching_dialog import MatchingDialog
 from meibodesk.gui.clinic.scene_view import SceneView
-from meibodesk.gui.clinic.treatments_dialog import TreatmentsDialog
 from meibodesk.gui.core.background import Background
 from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.widgets.builders import (
@@ -35,11 +35,13 @@ from meibodesk.gui.widgets.plots import Plot
 from meibodesk.lids.marks import Mark
 from meibodesk.study.cases import Case
 from meibodesk.study.folder import Study
+from meibodesk.study.visit_measures import VisitMeasure
 from meibodesk.workflows.clinic.follow_up import FATE_LEGEND, FollowUp, MeasureChange
 from meibodesk.workflows.clinic.matching_points import store_points, stored_points
 from meibodesk.workflows.clinic.trends import History, RetakeNoise
 from meibodesk.workflows.clinic.visits import SITES, LidView, Visit
 from meibodesk.workflows.lids.columns import LID_MEASURES, column_by_key, in_units
+from meibodesk.workflows.lids.results import Column, LidResult
 
 FLICKER_INTERVAL_MS = 700
 DEFAULT_TREND_KEY = "atrophy_pct"
@@ -229,7 +231,8 @@ class ChangeView(QWidget):
         """Offers the measurements to chart, in millimetres if the scale of every visit is known."""
         is_first_time = self.measure.count() == 0
         scaled = all(case.details.mm_per_pixel for case in history.cases)
-        set_options(self.measure, {measure.heading: measure for measure in in_units(LID_MEASURES, scaled)})
+        measures: list[Column[LidResult] | VisitMeasure] = [*in_units(LID_MEASURES, scaled), *history.measures]
+        set_options(self.measure, {measure.heading: measure for measure in measures})
         if is_first_time:
             choose(self.measure, column_by_key(LID_MEASURES, DEFAULT_TREND_KEY))
 
@@ -266,8 +269,11 @@ class ChangeView(QWidget):
 
     def _show_trend(self) -> None:
         chart = Chart()
-        if contents := self._contents:
-            measure = chosen(self.measure)
+        contents = self._contents
+        measure = chosen(self.measure)
+        if contents and isinstance(measure, VisitMeasure):
+            chart = contents.history.chart_of_own(measure)
+        elif contents:
             notes = [contents.noise.sentence(measure), *contents.history.cautions]
             chart = replace(contents.history.chart(measure), findings=notes)
         self.trend.show_chart(chart)

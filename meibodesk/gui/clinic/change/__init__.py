@@ -1,0 +1,1 @@
+"""The "Change over time" tab of the Visit page."""

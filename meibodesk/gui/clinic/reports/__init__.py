@@ -1,0 +1,1 @@
+"""Previewing, printing and saving reports, and what the clinic puts on them."""

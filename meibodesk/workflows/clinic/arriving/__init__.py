@@ -1,0 +1,1 @@
+"""A patient's pictures on their way into the study."""

@@ -1,0 +1,104 @@
+"""What the patient is told and shown of each lid. Whatever is in doubt is said to be so, and not coloured in."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from meibodesk.formats.charts import Scene
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import Extent
+from meibodesk.lids.comparing.change import Fate
+from meibodesk.lids.marks import Mark
+from meibodesk.lids.terms import Eye
+from meibodesk.workflows.clinic.follow_up import FATE_COLOURS, FollowUp
+from meibodesk.workflows.clinic.overlays import clean_scene
+from meibodesk.workflows.clinic.reports.sentences import Words
+from meibodesk.workflows.clinic.visits import SITES, LidView, Site
+
+GLAND_COLOUR = "#00c389"
+LOSS_COLOUR = "#ff7a1a"
+FILL = 0.45
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A lid's title, two pictures of it, and the sentences under them. Without a `second` picture, one is shown."""
+
+    title: str
+    first: Scene
+    second: Scene | None
+    text: str
+    grade: int | None = None
+
+
+def title_of(site: Site, words: Words) -> str:
+    if site not in SITES:
+        return words("unplaced")
+    return words(f"{'right' if site.eye is Eye.RIGHT else 'left'} {site.lid}")
+
+
+def is_coloured(view: LidView) -> bool:
+    """Says whether a lid has outlines that the patient can be shown."""
+    return _is_assessed(view) and not view.result.withholds_grade
+
+
+def _is_assessed(view: LidView) -> bool:
+    return not view.case.excluded and view.result.measures.gland_count is not None
+
+
+def finding_today(view: LidView, words: Words) -> Finding:
+    """Returns a lid's clean picture, the same with its glands and its loss coloured, and its grade in words."""
+    result = view.result
+    grade = None if view.case.excluded else result.headline_grade
+    sentences = []
+    if grade is not None and result.details.clinician_grade is not None:
+        sentences.append(words("graded by eye", grade=grade))
+    elif grade is not None:
+        sentences.append(words("graded by outlines" if result.fully_approved else "estimated", grade=grade))
+
+    clean = clean_scene(view)
+    if not is_coloured(view):
+        if _is_assessed(view):
+            sentences.append(words("doubted"))
+        elif grade is None:
+            sentences.append(words("not assessed"))
+        return Finding(title_of(view.site, words), clean, None, " ".join(sentences), grade)
+
+    annotation = result.annotation
+    if any(tracing.extent is not Extent.WHOLE for tracing in annotation.layers.values()):
+        sentences.append(words("partly marked"))
+    if result.faults:
+        sentences.append(words("poor picture"))
+    marks = [Mark(shape.outline, LOSS_COLOUR, FILL, edged=False) for shape in annotation.shapes(Layer.ATROPHY)]
+    marks += [Mark(gland.outline, GLAND_COLOUR, FILL, edged=False) for gland in annotation.glands]
+    return Finding(title_of(view.site, words), clean, replace(clean, marks=marks), " ".join(sentences), grade)
+
+
+def finding_of_change(follow_up: FollowUp, words: Words) -> Finding:
+    """Returns a lid's earlier picture and today's, each with its date as the caption, and what changed."""
+    earlier = clean_scene(follow_up.earlier)
+    later = clean_scene(follow_up.later)
+    change = follow_up.change
+    text = words("not compared")
+    if change and not follow_up.is_by_points_alone and is_coloured(follow_up.earlier) and is_coloured(follow_up.later):
+        lost = change.count(Fate.LOST)
+        shortened = change.count(Fate.SHORTENED)
+        if lost or shortened:
+            text = words("changed", lost=lost, shortened=shortened)
+            gone = [Mark(gland.gone, FATE_COLOURS[Fate.LOST], bold=True) for gland in change.glands if gland.gone]
+            later = replace(later, marks=gone)
+        elif follow_up.is_good_news:
+            text = words("unchanged")
+    earlier = replace(earlier, caption=words.date(follow_up.earlier.case.details.visit_day))
+    later = replace(later, caption=words.date(follow_up.later.case.details.visit_day))
+    return Finding(title_of(follow_up.later.site, words), earlier, later, text)
+
+
+def approval_sentence(views: Collection[LidView], words: Words) -> str:
+    """Says who approved the colours that are shown. It is empty if none are."""
+    results = [view.result for view in views if is_coloured(view)]
+    names = ", ".join(sorted({approval.author for result in results for approval in result.approved.values()}))
+    if not results:
+        return ""
+    if all(result.fully_approved for result in results):
+        return words("approved", names=names)
+    return words("partly approved", names=names) if names else words("not approved")

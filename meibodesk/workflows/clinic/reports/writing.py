@@ -1,0 +1,52 @@
+"""Turning a visit into a file, or into pictures of its pages. Importing this imports matplotlib."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from meibodesk.arrays import Array
+from meibodesk.errors import FileError, MeiboDeskError
+from meibodesk.formats import figures
+from meibodesk.formats.documents import Document
+from meibodesk.lids.measuring.suggested_grade import GRADES
+from meibodesk.progress import Event, Produced, Progress
+from meibodesk.study.folder import Study
+from meibodesk.workflows.clinic.reports.contents import Contents
+from meibodesk.workflows.clinic.reports.patient import patient_report
+from meibodesk.workflows.clinic.reports.record import record_page
+from meibodesk.workflows.clinic.reports.scale import generated_example
+from meibodesk.workflows.jobs.requests import MAX_PRINTED_NAME_LENGTH, Printing, Reader, Report
+
+
+def write_report(study: Study, request: Report) -> Iterator[Event]:
+    """Writes a report of one visit of one subject. It shows that visit and the ones before it."""
+    yield Progress("Writing the report")
+    contents = Contents(study, request.subject, request.day, request.hidden_ids)
+    if request.out.exists() and not request.overwrite and figures.MAKER.encode() not in request.out.read_bytes():
+        raise FileError(request.out, "the file exists and is not a report; choose another name")
+    save_report(contents, request.printing, request.out)
+    yield Produced(f"Wrote the report to {request.out}.", request.out)
+
+
+def prepare() -> None:
+    """Does ahead of time what only the first report of a run needs."""
+    for grade in GRADES:
+        generated_example(grade)
+
+
+def save_report(contents: Contents, printing: Printing, path: Path) -> None:
+    with figures.styled():
+        figures.save_figures(path, _lay_out(contents, printing).pages)
+
+
+def report_pictures(contents: Contents, printing: Printing, dots_per_inch: float) -> list[Array]:
+    """Returns the report's pages as RGB pixels, for the screen or a printer."""
+    with figures.styled():
+        return _lay_out(contents, printing).pictures(dots_per_inch)
+
+
+def _lay_out(contents: Contents, printing: Printing) -> Document:
+    if len(printing.name) > MAX_PRINTED_NAME_LENGTH:
+        raise MeiboDeskError(f"A name has at most {MAX_PRINTED_NAME_LENGTH} characters.")
+    if printing.reader is Reader.PATIENT:
+        return patient_report(contents, printing)
+    return record_page(contents, printing)
