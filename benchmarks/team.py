@@ -4,7 +4,6 @@ xvfb-run -s "-screen 0 1920x1080x24" python -m benchmarks.team
 """
 
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 from benchmarks.common import DATA, report, run_command, scratch_folder
 from benchmarks.large_studies import multiply_cases
 from benchmarks.window import TOOL_PATHS, WAVY_PATH, drag_on_lid
-from benchmarks.window_driver import open_window, pause, timed, use_own_settings
+from benchmarks.window_driver import open_window, pause, timed, use_own_settings, wait_until
 from meibodesk.gui.cases.selection.dialogs import ConcernsDialog
 from meibodesk.gui.shell.main_window import MainWindow
 from meibodesk.study.folder import Study
@@ -40,11 +39,6 @@ def real_study(folder: Path) -> Study:
     study = Study.open(folder)
     multiply_cases(study, CASE_COUNT, Status.SUBMITTED)
     return study
-
-
-def wait_until(is_done: Callable[[], object]) -> None:
-    while not is_done():
-        pause(5)
 
 
 def time_sheet(window: MainWindow) -> None:

@@ -45,6 +45,11 @@ def pause(milliseconds: int) -> None:
     loop.exec()
 
 
+def wait_until(is_done: Callable[[], object]) -> None:
+    while not is_done():
+        pause(5)
+
+
 def timed(action: Callable[..., object], *arguments: object, until: SignalInstance | None = None) -> float:
     """Calls `action`, and returns the milliseconds until its effect is on screen and any signal `until` has come."""
     loop = QEventLoop()

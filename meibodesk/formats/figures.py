@@ -54,9 +54,8 @@ SCENE_HEIGHT_INCHES = 4.4
 SCENE_HEIGHT_RATIO = 9
 LEGEND_HEIGHT_RATIO = 0.6
 LEGEND_HEIGHT_INCHES = 0.6
-# A scene shows this much more than its bounds, and its picture is shrunk if that part is wider than this.
+# A scene shows this much more than its bounds.
 SCENE_MARGIN_FACTOR = 1.04
-MAX_PICTURE_WIDTH_PX = 1000
 
 # A chart that starts at 0 is made this much higher than its data need.
 HEADROOM_FACTOR = 1.2
@@ -149,7 +148,7 @@ def save_scenes(path: Path, scenes: Sequence[Scene], legend: Legend) -> None:
 def draw_scene(axes: Axes, scene: Scene, aspect: float = 2.1) -> None:
     """Draws a scene in a frame that is `aspect` times as wide as it is high.
 
-    Only the part of the picture that is within the frame goes into the file.
+    Only the part of the picture that is within the frame goes into the file, at no more than `DOTS_PER_INCH`.
     """
     left, top, right, bottom = scene.bounds
     centre = np.array([left + right, top + bottom]) / 2
@@ -158,7 +157,8 @@ def draw_scene(axes: Axes, scene: Scene, aspect: float = 2.1) -> None:
     top_left = centre - half_size
     bottom_right = centre + half_size
 
-    scale = min(1, MAX_PICTURE_WIDTH_PX / (2 * half_width))
+    dots_across = axes.bbox.width / axes.figure.dpi * DOTS_PER_INCH
+    scale = min(1, dots_across / (2 * half_width))
     crop = Crop.around(np.concatenate([top_left, bottom_right]), Size(*scene.pixels.shape), scale)
     extent = (crop.left, crop.right, crop.bottom, crop.top)
     greys = crop.view(as_8_bit(well_exposed(scene.pixels)))

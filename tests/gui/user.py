@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
-from PySide6.QtGui import QDropEvent, QKeySequence
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
@@ -143,7 +143,9 @@ class User:
         """Drops files on the window."""
         carried = QMimeData()
         carried.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
-        self.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, carried, LEFT, PLAIN))
+        dragging = (Qt.DropAction.CopyAction, carried, LEFT, PLAIN)
+        QApplication.sendEvent(self.window, QDragEnterEvent(QPointF(), *dragging))
+        QApplication.sendEvent(self.window, QDropEvent(QPointF(), *dragging))
 
     def picks_row(self, table, row):
         first_cell = table.visualRect(table.model().index(row, 0))

@@ -96,9 +96,12 @@ def test_the_report_says_why_and_gives_no_grade_until_someone_has_looked(study, 
         return list(map(str.strip, ElementTree.parse(tmp_path / "report.svg").getroot().itertext()))
 
     texts = report_texts()
-    assert f"Doubted. {DOUBT}" in texts
+    assert f"OD upper: Doubted. {DOUBT}" in texts
     assert texts.count("doubted") == 3  # in place of the meiboscore, the Pult grade and the suggested grade
-    assert "1 by eye" in texts  # a person's grade does not come from the outlines, and stands
+    filled = [text for text in texts if text]
+    assert (
+        filled[filled.index("Grade by eye (0 to 3)") + 1] == "1"
+    )  # a person's grade does not come from the outlines, and stands
     editor.confirm_drawing()
     texts = report_texts()
     assert not [text for text in texts if "doubted" in text.lower()]

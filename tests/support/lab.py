@@ -4,8 +4,10 @@ import csv
 from dataclasses import replace
 from datetime import date
 from functools import cache
+from itertools import product
 
 import numpy as np
+import pypdfium2
 import shapely
 
 from meibodesk.formats.pictures.images import encode
@@ -143,9 +145,9 @@ def add_case(study, annotation=None, pixels=None, name=None, **details):
 
 
 @cache
-def _generated_once(seed):
+def _generated_once(seed, lid=None):
     """Generating a lid takes a fifth of a second, and many tests ask for the same seeds."""
-    return generate_lid(seed)
+    return generate_lid(seed, lid)
 
 
 def add_generated(study, count, approve=True, first_seed=5000, change=lambda pixels: pixels):
@@ -190,3 +192,17 @@ def add_cohort(study, subjects):
     table = study.folder.parent / "subjects.csv"
     table.write_text("\n".join(rows))
     finish(study, Import([], LEAD, table=table))
+
+
+def save_patients_lids(folder, name="{eye}_{lid}.png", first_seed=5000):
+    """Saves four generated lids, as a device would export one patient's. Returns their paths."""
+    paths = []
+    for seed, (eye, lid) in enumerate(product(Eye, Lid), start=first_seed):
+        paths.append(save(folder / name.format(eye=eye, lid=lid), _generated_once(seed, lid).pixels))
+    return paths
+
+
+def text_of_pdf(path):
+    """Returns the text of each page, with single spaces."""
+    pages = pypdfium2.PdfDocument(path.read_bytes())
+    return [" ".join(page.get_textpage().get_text_range().split()) for page in pages]

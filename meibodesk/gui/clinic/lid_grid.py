@@ -52,6 +52,7 @@ class LidGrid(QWidget):
         """Fills the tiles. Another visit begins at its first lid, which is enlarged if it is the only one."""
         focused_id = self.focused.view.case.id if self.focused.view else None
         for tile, site in zip(self.tiles, visit.grid_sites, strict=True):
+            tile.picture.message = visit.empty_cell_text if visit.takes else ""
             tile.show_lid(site, views.get(site), visit.takes.get(site, []))
         photographed = self._photographed
         same_lid = [tile for tile in photographed if tile.view and tile.view.case.id == focused_id]

@@ -61,7 +61,8 @@ class LidTile(QFrame):
 
         top = row(self.title, STRETCH, self._grading)
         doubt = row(self.doubt, self.looks_right, grow=self.doubt)
-        bottom = row(self.figures, self.takes, grow=self.figures)
+        bottom = row(self.figures, grow=self.figures)
+        bottom.addWidget(self.takes, alignment=Qt.AlignmentFlag.AlignRight)
         parts = (top, self.picture, self.eye_question, doubt, bottom)
         self.setLayout(column(*parts, margin=5, spacing=3, grow=self.picture))
 
@@ -80,7 +81,6 @@ class LidTile(QFrame):
         self.view = view
         title = site.title if site in SITES else site.stem
         self.title.setText(self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideLeft, MAX_TITLE_WIDTH_PX))
-        self.picture.message = "Not photographed"
         take_ids = sorted(case.id for case in takes)
         set_options(self.takes, {f"Take {number}/{len(takes)}": each for number, each in enumerate(take_ids, 1)})
         choose(self.takes, view.case.id if view else None)
@@ -100,7 +100,7 @@ class LidTile(QFrame):
         show_text(self.doubt, "The drawing is doubted." if doubt and not in_full else doubt)
         self.doubt.setToolTip(doubt)
         self.looks_right.setVisible(bool(doubt))
-        self.figures.setText(_figures_text(result) if result else "")
+        show_text(self.figures, _figures_text(result) if result else "")
         suggestion = result.suggestion if result and not result.withholds_grade else None
         self.figures.setToolTip(suggestion.chances_text if suggestion else "")
 

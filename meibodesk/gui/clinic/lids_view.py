@@ -40,7 +40,7 @@ HIGHLIGHT_COLOUR = "#ffffff"
 HIGHLIGHT_FILL = 0.35
 ZOOM_STEP = 1.4
 NOTES_WIDTH_PX = 280
-FIGURES_WIDTH_PX = 440
+FIGURES_WIDTH_PX = 470
 NO_VISIT = Visit(None, None, {})
 OUTLINES_HIDDEN = "The outlines are hidden. Keys 0 to 3 grade the lid in the blue frame."
 
@@ -144,6 +144,7 @@ class LidsView(QWidget):
             tile.show_figures(is_shown=self.shows_outlines, in_full=self.grid.is_enlarged)
         colouring = self.panel.colouring(list(views.values()))
         self.legend.show_legend(colouring.legend if self.shows_outlines and views else Legend())
+        self.legend.setVisible(self.shows_outlines)
         self.panel.show_lid(self.grid.focused.view if self.shows_outlines else None, colouring)
         self._show_standing(views)
         self._show_pictures()

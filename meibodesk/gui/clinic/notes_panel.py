@@ -43,6 +43,7 @@ class NotesPanel(QWidget):
         self._seen_note = ""
         self.fields: dict[str, _Field] = {}
         self.fault = label(look="warning")
+        self.fault.hide()
         self.note = QPlainTextEdit(placeholderText="It is printed on both reports.", tabChangesFocus=True)
         self._advice = label(look="faint", wrap=True)
         self._form = QWidget()
@@ -108,7 +109,7 @@ class NotesPanel(QWidget):
             QWidget.setTabOrder(before, after)
 
     def _make_field(self, measure: VisitMeasure, name: str) -> QLineEdit:
-        box = QLineEdit(placeholderText=f"{measure.low:g} to {measure.high:g}", alignment=Qt.AlignmentFlag.AlignRight)
+        box = QLineEdit(placeholderText=f"{measure.low:g}–{measure.high:g}", alignment=Qt.AlignmentFlag.AlignRight)
         box.setFixedWidth(FIELD_WIDTH_PX)
         box.setAccessibleName(name)
         box.editingFinished.connect(self._save_and_show_faults)

@@ -5,8 +5,8 @@ from datetime import date
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from meibodesk.errors import MeiboDeskError
 from meibodesk.files import natural_order
@@ -78,6 +78,8 @@ class VisitPage(QWidget):
         self.title = label(look="title")
         self.advice = label(look="faint", wrap=True)
         self.advice.setContentsMargins(10, 0, 10, 0)
+        self.placeholder = label(look="subtitle", wrap=True)  # in place of the tabs, while there is no visit
+        self.placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.visit = choice([], self._load_visit)
         self.visit.setMinimumContentsLength(15)
         self.lids = LidsView(desk, actions)
@@ -85,6 +87,10 @@ class VisitPage(QWidget):
         self.tabs = QTabWidget()
         self.tabs.addTab(self.lids, "This visit")
         self.tabs.addTab(self.change, "Change over time")
+        self._body = QStackedWidget()
+        self._body.addWidget(self.tabs)
+        self._body.addWidget(self.placeholder)
+        self.report_button = action_button(actions["patient_report"], "Patient report…", primary=True)
         self.adder = VisitAdder(self, desk)
         self.watch_bar = WatchBar(desk, self.adder)
         self._lid_changes = LidChanges(desk, actions, self.lids)
@@ -104,12 +110,12 @@ class VisitPage(QWidget):
             button("Open outlines", self._open_outlines),
             button("Save figure…", self._save_figure),
             action_button(actions["record_report"], "Record…"),
-            action_button(actions["patient_report"], "Patient report…", primary=True),
+            self.report_button,
         ]
         side = panel(column(action_button(actions["add_visit"]), self.subjects.search, self.subjects, margin=8))
         side.setFixedWidth(LIST_WIDTH_PX)
         top = row(self.title, self.visit, STRETCH, *buttons, margin=8, spacing=8)
-        main = column(self.watch_bar, top, self.advice, self.tabs, spacing=0, grow=self.tabs)
+        main = column(self.watch_bar, top, self.advice, self._body, spacing=0, grow=self._body)
         self.setLayout(row(side, main, spacing=0))
 
     def _bind(self, actions: Actions) -> None:
@@ -127,6 +133,7 @@ class VisitPage(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         """Turns to the lid that is open on the Annotate page, unless it turned to that same lid last time."""
+        self.adder.expect_visits(True)
         if self._is_waiting:
             return
         case = self.desk.cases.get(self.desk.case_id) if self.desk.case_id else None
@@ -137,6 +144,9 @@ class VisitPage(QWidget):
             self._list_subjects(visit_title(case.details.visit_day) if self.desk.person.may_edit else "")
         else:
             self._list_subjects()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.adder.expect_visits(False)
 
     def _refresh_if_affected(self, changed_ids: Collection[int] | None) -> None:
         """Refreshes the page if a change is to the subject on show, or adds one. None means that any case changed."""
@@ -183,14 +193,15 @@ class VisitPage(QWidget):
         show_text(self.advice, advice)
         set_options(self.visit, {visit.title: visit for visit in reversed(self._visits)})
         self.visit.setVisible(bool(self._visits))
-        self.tabs.setEnabled(bool(self._visits))
+        self._body.setCurrentWidget(self.tabs if self._visits else self.placeholder)
 
     def _show_no_visit(self, title: str, advice: str) -> None:
         self._visits = []
         self._current_name = ""
         self.background.forget()
         self.lids.show_visit((), NO_VISIT, {})
-        self._show_heading(title, advice)
+        self.placeholder.setText(advice)
+        self._show_heading(title, "")
 
     def _show_subject(self, name: str, turn_to: str = "") -> None:
         """Lists a subject's visits, with the latest first, and loads the chosen one."""
@@ -222,21 +233,21 @@ class VisitPage(QWidget):
 
     def _show_added(self, subject: str, day: date) -> None:
         """Turns to a visit that has been added, unless the user has turned to another meanwhile."""
-        was_waiting = self._is_waiting
         with self.desk.study.reading() as db:
-            case_ids = [case.id for case in cases_of_subject(db, subject)]
-        self.desk.refresh(case_ids)
-        self._is_waiting = False
-        if not was_waiting:
+            lids = [case for case in cases_of_subject(db, subject) if not case.scan]
+        self.desk.refresh([case.id for case in lids])
+        if not self._is_waiting:
             return
+        if reader := self._wanted_report:  # first, as the page would only hold it up from behind it
+            (visit,) = (visit for visit in visits_of(lids) if visit.day == day)
+            ReportDialog(self, self.desk, visit, reader).confirmed()
+        self._is_waiting = False
+        self._wanted_report = None
         self._followed_case_id = self.desk.case_id
         self._lid_changes.hide_outlines_until_graded()
         self.tabs.setCurrentWidget(self.lids)
         self._turn_to(subject, day)
         self.setFocus()
-        if reader := self._wanted_report:
-            self._wanted_report = None
-            self._report(reader)
 
     def _turn_to(self, subject: str, day: date) -> None:
         self._current_name = subject

@@ -304,7 +304,7 @@ MENUS: dict[str, list[list[Entry]]] = {
         [
             Entry("visit.outlines", "Show outlines and their figures", "O", "vector-polygon", _VISIT, switch=True),
             Entry("visit.clahe", "Even out the contrast (CLAHE)", "L", "contrast-box", _VISIT, switch=True),
-            Entry("visit.enlarge", "Enlarge the lid, or show all four", "Space", needs=_VISIT, repeats=False),
+            Entry("visit.enlarge", "Enlarge the lid, or show all four", "E", needs=_VISIT, repeats=False),
             Entry("visit.all_four", "Show all four lids", "Esc", "view-grid-outline", _VISIT),
             Entry("visit.zoom_in", "Zoom into the lid", "+; =", "magnify-plus-outline", _VISIT),
             Entry("visit.zoom_out", "Zoom out of the lid", "-", "magnify-minus-outline", _VISIT),

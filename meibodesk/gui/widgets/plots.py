@@ -19,6 +19,7 @@ MAX_LARGE_DOTS = 1500
 BAR_CLEARANCE = 0.7
 # The room above a chart that starts from zero, as a share of the height of its data.
 HEADROOM = 0.25
+HEADROOM_WITH_LEGEND = 0.5
 
 
 def _axis_range(values: list[float]) -> tuple[float, float]:
@@ -85,6 +86,8 @@ class Plot(pyqtgraph.PlotWidget):  # type: ignore[misc]
         # With None, pyqtgraph chooses the ticks itself.
         named_ticks = [list(chart.x_tick_labels.items())] if chart.x_tick_labels else None
         self.getAxis("bottom").setTicks(named_ticks)
+        # pyqtgraph would drop a name that reaches past either end of the axis.
+        self.getAxis("bottom").setStyle(hideOverlappingLabels=not named_ticks)
 
     def _add_series(self, series: Series) -> None:
         """Draws one series, in the way that its kind asks for."""
@@ -133,11 +136,12 @@ class Plot(pyqtgraph.PlotWidget):  # type: ignore[misc]
             return
 
         # Names along the bottom are wider than numbers, and need more room at the ends.
-        self.setXRange(*_axis_range(x_values), padding=0.08 if chart.x_tick_labels else 0.03)
+        self.setXRange(*_axis_range(x_values), padding=0.12 if chart.x_tick_labels else 0.03)
         if chart.from_zero:
             high = max(y_values)
             low = min([0, *y_values])
-            headroom = HEADROOM * (high - low) if high != low else 1
+            share = HEADROOM_WITH_LEGEND if any(series.name for series in chart.series) else HEADROOM
+            headroom = share * (high - low) if high != low else 1
             self.setYRange(low, high + headroom, padding=0)
         else:
             self.setYRange(*_axis_range(y_values), padding=0.05)

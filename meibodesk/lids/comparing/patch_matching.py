@@ -68,7 +68,8 @@ def find_patches(source: Array, target: Array, warp: Warp, centres: Array, reach
         window = laid_over[top : top + window_side, left : left + window_side]
         _, best_correlation, _, best_place = cv2.minMaxLoc(cv2.matchTemplate(window, patch, cv2.TM_CCOEFF_NORMED))
         places_in_window.append(best_place)
-        likeness.append(best_correlation if patch.std() > MIN_PATCH_SPREAD else 0)
+        _, spread = cv2.meanStdDev(patch)
+        likeness.append(best_correlation if spread.item() > MIN_PATCH_SPREAD else 0)
     return Matches(warp(centres + np.array(places_in_window) - reach), np.array(likeness))
 
 

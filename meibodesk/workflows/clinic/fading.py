@@ -11,8 +11,6 @@ from meibodesk.lids.exposure import well_exposed
 from meibodesk.study.cases import Case
 from meibodesk.study.folder import Study
 from meibodesk.workflows.clinic.follow_up import FollowUp
-from meibodesk.workflows.clinic.matching_points import stored_points
-from meibodesk.workflows.clinic.trends import RetakeNoise
 from meibodesk.workflows.clinic.visits import LidView, visit_title
 
 
@@ -25,8 +23,7 @@ class Fade:
 
     @classmethod
     def of(cls, study: Study, earlier: Case, later: LidView) -> "Fade":
-        points = stored_points(study, earlier, later.case)
-        follow_up = FollowUp.of(LidView.of(study, earlier), later, RetakeNoise([]), points)
+        follow_up = FollowUp.since(study, earlier, later)
         scene, _ = follow_up.scenes()
         is_aligned = follow_up.change is not None
         title = visit_title(earlier.details.visit_day)

@@ -15,6 +15,9 @@ from meibodesk.lids.comparing.change import Fate, LidChange, compare_visits
 from meibodesk.lids.geometry.raster import Outline, Size, as_outline, rasterise
 from meibodesk.lids.marks import LAYER_COLOURS, Mark
 from meibodesk.lids.measuring.measurements import LidMeasures, measure
+from meibodesk.study.cases import Case
+from meibodesk.study.folder import Study
+from meibodesk.workflows.clinic.matching_points import stored_points
 from meibodesk.workflows.clinic.overlays import GLAND_COLOUR, UNKNOWN_COLOUR, lid_scene
 from meibodesk.workflows.clinic.trends import RetakeNoise
 from meibodesk.workflows.clinic.visits import LidView
@@ -94,6 +97,12 @@ class FollowUp:
         is_rough = alignment.likeness is None
         verdict = BY_POINTS_ALONE if is_rough else _verdict(change)
         return cls(earlier, later, verdict, change, _measure_changes(earlier, later, change, noise), is_rough)
+
+    @classmethod
+    def since(cls, study: Study, earlier: Case, later: LidView) -> "FollowUp":
+        """Compares a lid's glands with an earlier take's, by any points that were matched. No noise is judged."""
+        points = stored_points(study, earlier, later.case)
+        return cls.of(LidView.of(study, earlier), later, RetakeNoise([]), points)
 
     @property
     def is_good_news(self) -> bool:

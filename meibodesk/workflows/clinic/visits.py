@@ -106,6 +106,11 @@ class Visit:
                 cells[cells.index(candidates[0])] = site
         return cells
 
+    @property
+    def empty_cell_text(self) -> str:
+        """What to say in a cell of the grid with no picture. A lid of unknown place may be the one that it lacks."""
+        return "Not photographed" if all(site in SITES for site in self.takes) else "No picture has this place yet"
+
     def column_title(self, eye: Eye) -> str:
         """The heading of an eye's column of the grid. It names no eye over a lid whose eye is unknown."""
         in_column = [site for site, cell in zip(self.grid_sites, SITES, strict=True) if cell.eye is eye]

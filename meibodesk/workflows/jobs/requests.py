@@ -182,7 +182,7 @@ class AddVisit:
     """Imports one subject's pictures of one day, and draws them. Each of `paths` is a file or a folder.
 
     Without `day`, it is the one that the files give, or else today. `camera` is the device that took them, for which a
-    `pattern` of file names is remembered.
+    `pattern` of file names is remembered. With `seen`, only pictures that have one of those fingerprints are added.
     """
 
     paths: list[Path]
@@ -192,6 +192,7 @@ class AddVisit:
     pattern: str | None = None
     device: str = "auto"
     model: Path | None = None
+    seen: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)

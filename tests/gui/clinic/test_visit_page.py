@@ -6,18 +6,32 @@ from xml.etree import ElementTree
 import pytest
 import shapely
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QDesktopServices, QImage
+from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QLabel
 
+from meibodesk.layers import Layer
 from meibodesk.lids.atrophy.rule import derive_atrophy
 from meibodesk.lids.measuring.extras import Extra
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.study.assignments import BlindStart
+from meibodesk.study.visit_records import visit_record
+from meibodesk.workflows.clinic.editing import enter_note
 from meibodesk.workflows.clinic.follow_up import BY_POINTS_ALONE, NOT_ALIGNED
 from meibodesk.workflows.clinic.overlays import COLOURINGS
 from tests.gui.user import LEFT
-from tests.support.lab import CLINICIAN, FIRST, SECOND, add_case, add_two_visits, assign_blind, every_case, lid_of
+from tests.support.lab import (
+    CLINICIAN,
+    FIRST,
+    LEAD,
+    SECOND,
+    add_case,
+    add_two_visits,
+    assign_blind,
+    every_case,
+    lid_of,
+    rows_of,
+)
 
 # Five glands that are 50, 80, 110, 140 and 170 pixels long.
 UNEVEN_GLANDS = [shapely.box(x - 8, 30, x + 8, x / 2 + 40) for x in (80, 140, 200, 260, 320)]
@@ -46,18 +60,19 @@ def pixels_of(widget):
 
 def test_a_clinician_sees_the_visit_chooses_a_retake_and_grades(clinician, study):
     lids = visit_page(clinician).lids
-    right_upper = lids.tiles[0]
-    shown_cases = [tile.view.case.id if tile.view else None for tile in lids.tiles]
+    right_upper = lids.grid.tiles[0]
+    shown_cases = [tile.view.case.id if tile.view else None for tile in lids.grid.tiles]
     assert shown_cases == [2, None, 3, None]
-    assert lids.eye_headings[Eye.RIGHT].text().endswith("meiboscore 4 of 6")
-    assert right_upper.standing.text() == "The model's outlines, not approved."
+    assert lids.grid.eye_headings[Eye.RIGHT].text().endswith("meiboscore 4 of 6")
+    assert lids.standing.text() == "The model's outlines, not approved."
 
-    clinician.chooses(right_upper.takes, "Take 1 of 2")
-    assert lids.eye_headings[Eye.RIGHT].text().endswith("meiboscore 3 of 6")
-    clinician.chooses(right_upper.grade, "By eye: 3")
+    clinician.chooses(right_upper.takes, "Take 1/2")
+    assert lids.grid.eye_headings[Eye.RIGHT].text().endswith("meiboscore 3 of 6")
+    clinician.pushes("3", right_upper)
+    clinician.waits()
     assert every_case(study)[0].details.clinician_grade == 3
-    assert right_upper.figures.text().startswith("Grade 3 by eye\nMeiboscore 2")
-    assert lids.eye_headings[Eye.RIGHT].text().endswith("meiboscore 4 of 6, one lid by eye")
+    assert right_upper.figures.text().startswith("Atrophy 40.0%: grade 2")
+    assert lids.grid.eye_headings[Eye.RIGHT].text().endswith("meiboscore 4 of 6, one lid by eye")
     assert clinician.window.minimumSizeHint().width() <= 1366  # It fits a small laptop.
 
 
@@ -74,18 +89,19 @@ def test_subjects_are_listed_before_images_that_have_none_whatever_their_codes(s
 
 def test_every_overlay_changes_the_picture_and_the_legend_gives_the_range(clinician):
     lids = visit_page(clinician).lids
+    lids.side.setCurrentWidget(lids.panel)
     legends = {}
     painted_legends = set()
     for title in ("Length", "Width", "Tortuosity", "Contrast", "Ghost", "Type", "Certainty"):
-        clinician.chooses(lids.colour_by, title)
+        clinician.chooses(lids.panel.colour_by, title)
         legends[title] = lids.legend.legend
         painted_legends.add(pixels_of(lids.legend))
     assert len(painted_legends) == len(COLOURINGS)
     assert [text for _, text in legends["Length"].entries if text] == ["50", "110", "170"]
 
-    picture = lids.tiles[0].picture
+    picture = lids.grid.tiles[0].picture
     painted_pictures = {pixels_of(picture)}
-    for check_box in lids.extras.values():
+    for check_box in lids.panel.extras.values():
         QTest.keyClick(check_box, Qt.Key.Key_Space)
         painted_pictures.add(pixels_of(picture))
     assert len(painted_pictures) == 1 + len(Extra)
@@ -93,9 +109,13 @@ def test_every_overlay_changes_the_picture_and_the_legend_gives_the_range(clinic
 
 def test_a_gland_its_row_and_its_bar_are_linked(clinician):
     lids = visit_page(clinician).lids
-    picture = lids.tiles[0].picture
+    picture = lids.grid.tiles[0].picture
     histogram = lids.panel.histogram
-    clinician.chooses(lids.colour_by, "Length")
+    lids.side.setCurrentWidget(lids.panel)
+    clinician.chooses(lids.panel.colour_by, "Length")
+    QTest.mouseClick(picture, LEFT)
+    clinician.waits()
+    assert [tile.isVisible() for tile in lids.grid.tiles] == [True, False, False, False]
 
     on_second_gland = picture.view.map(QPointF(140, 60))
     QTest.mouseClick(picture, LEFT, pos=on_second_gland.toPoint())
@@ -109,21 +129,159 @@ def test_a_gland_its_row_and_its_bar_are_linked(clinician):
     assert highlighted == [UNEVEN_GLANDS[4]]
 
 
-def test_figures_and_the_report_are_saved(clinician, tmp_path, monkeypatch):
+def test_figures_are_saved(clinician, tmp_path, monkeypatch):
     def save_as(name, button):
         monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / name), ""))
         clinician.pushes(button)
 
-    opened = []
-    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: opened.append(url.toLocalFile()))
     save_as("lids.png", button="Save figure")
     save_as("lids.svg", button="Save figure")
-    save_as("report.pdf", button="Report")
-    clinician.waits()
 
     assert QImage(str(tmp_path / "lids.png")).width() > 1500
     assert "not approved" in "".join(ElementTree.parse(tmp_path / "lids.svg").getroot().itertext())
-    assert opened == [(tmp_path / "report.pdf").as_posix()]
+
+
+def grades(study):
+    return [case.details.clinician_grade for case in every_case(study)]
+
+
+def test_hidden_outlines_leave_nothing_of_the_models_answer(clinician):
+    lids = visit_page(clinician).lids
+    lids.side.setCurrentWidget(lids.panel)
+    clinician.presses("O")
+    shown = " ".join(label.text() for label in lids.findChildren(QLabel) if label.isVisible())
+    assert not any(word in shown.lower() for word in ("atrophy", "meiboscore", "suggests"))
+    assert not lids.panel.summary.isVisible()
+    picture = lids.grid.tiles[0].picture
+    assert not picture.scene.marks
+
+    painted = {pixels_of(picture)}
+    for key in ("L", "+"):
+        clinician.presses(key)
+        painted.add(pixels_of(picture))
+    lids.bar.brightness.setValue(40)
+    assert len({*painted, pixels_of(picture)}) == 4
+
+
+def test_one_key_grades_each_lid_in_turn(clinician, study):
+    clinician.presses("2", "0")
+    assert grades(study) == [None, 2, 0]
+    clinician.presses("A", "Del")
+    assert grades(study) == [None, None, 0]
+
+
+def test_a_warning_about_several_lids_is_said_once(start, study):
+    for eye in Eye:
+        add_case(study, derive_atrophy(lid_of(), Lid.LOWER), subject="S", eye=eye, lid=Lid.LOWER)
+    user = start().opens(study, CLINICIAN)
+    user.waits()
+    bar = visit_page(user).lids.bar
+    assert bar.badge.isVisible()
+    assert bar.warnings.text().count("less dependable") == 1
+
+
+def drags_lid(user, source, target):
+    tiles = visit_page(user).lids.grid.tiles
+    start, end = (
+        tiles[each].picture.mapTo(user.window, tiles[each].picture.rect().center()) for each in (source, target)
+    )
+    handle = user.window.windowHandle()
+    QTest.mousePress(handle, LEFT, pos=start)
+    QTest.mouseMove(handle, end)
+    QTest.mouseRelease(handle, LEFT, pos=end)
+
+
+def places(study):
+    return [f"{case.details.eye} {case.details.lid}" for case in every_case(study)]
+
+
+def test_a_dragged_lid_takes_its_new_place_and_its_atrophy_follows(clinician, study):
+    drags_lid(clinician, 0, 3)
+    clinician.waits()
+    assert places(study) == ["OD upper", "OS lower", "OD lower"]
+    moved = visit_page(clinician).lids.grid.tiles[3].view
+    assert moved.result.annotation.layers[Layer.ATROPHY].lid is Lid.LOWER
+
+    with clinician.answers("Swap"):
+        drags_lid(clinician, 3, 2)
+    assert places(study) == ["OD upper", "OD lower", "OS lower"]
+
+
+def test_the_sliders_fade_to_the_outlines_and_to_the_last_visit_which_takes_no_grade(start, study):
+    add_two_visits(study)
+    user = start().opens(study, CLINICIAN)
+    user.waits()
+    lids = visit_page(user).lids
+    picture = lids.grid.focused.picture
+    painted = set()
+    for slider in (lids.sliders.outlines, lids.sliders.time):
+        for value in (60, 30, 0):
+            slider.setValue(value)
+            painted.add(pixels_of(picture))
+    assert len(painted) == 6
+    assert picture.tag == "5 January 2024"
+
+    user.presses("2")
+    assert (grades(study), picture.tag) == ([None, None], "")
+    user.presses("2")
+    assert grades(study) == [None, 2]
+
+
+def test_typed_measures_join_the_trend_and_the_tables_and_a_wrong_one_is_refused(start, study, cli, tmp_path):
+    add_two_visits(study)
+    user = start().opens(study, CLINICIAN)
+    user.waits()
+    page = visit_page(user)
+    notes = page.lids.notes
+    user.types(notes.fields["Schirmer (mm) OD"].box, "80")
+    user.presses("Return")
+    assert "is not from 0 to 35 mm" in notes.fault.text()
+    user.types(notes.fields["Schirmer (mm) OD"].box, "7,5")
+    user.chooses(page.visit, "5 January 2024")
+    assert notes.fields["Schirmer (mm) OD"].box.text() == ""
+    user.types(notes.fields["Schirmer (mm) OD"].box, "12")
+    user.presses("Return")
+    assert grades(study) == [None, None]
+
+    change = open_change_tab(user)
+    user.chooses(change.measure, "Schirmer (mm)")
+    assert [list(series.y) for series in change.trend.chart.series] == [[12, 7.5]]
+    cli("export", study.folder, "--format", "tables", "--out", tmp_path / "out")
+    assert [row["Schirmer (mm)"] for row in rows_of(tmp_path / "out" / "lids.csv")] == ["12", "7.5"]
+
+
+def test_a_note_is_kept_on_closing_and_beside_what_someone_else_wrote(clinician, study):
+    lids = visit_page(clinician).lids
+    enter_note(study, lids.visit, "Theirs.", seen="")
+    QTest.keyClicks(lids.notes.note, "Mine.")
+    clinician.window.close_study()
+    with study.reading() as db:
+        assert visit_record(db, "S", date(2025, 3, 25)).note == "Theirs.\nMine."
+
+
+def test_a_visit_goes_to_another_subject_with_its_note(clinician, study):
+    page = visit_page(clinician)
+    QTest.keyClicks(page.lids.notes.note, "A note.")
+    with clinician.answers("Change", lambda dialog: clinician.types(dialog.fields.subject, "T")):
+        clinician.window.commands["refile_visit"].trigger()
+    clinician.waits()
+    assert {case.details.subject for case in every_case(study)} == {"T"}
+    assert (page.title.text(), page.lids.notes.note.toPlainText()) == ("T", "A note.")
+
+
+def test_the_lead_adds_a_measure(start, study):
+    add_two_visits(study)
+    user = start().opens(study, LEAD)
+    user.presses("Ctrl+2")
+    user.waits()
+
+    def fill(dialog):
+        for field, text in zip(dialog.rows[-1], ["Osmolarity", "mOsm/L", "250", "400"], strict=False):
+            user.types(field, text)
+
+    with user.answers("Save", fill):
+        user.window.commands["visit_measures"].trigger()
+    assert "Osmolarity (mOsm/L)" in visit_page(user).lids.notes.fields
 
 
 def open_change_tab(user):
@@ -202,4 +360,4 @@ def test_blind_work_is_not_shown_on_the_visit_page(start, study):
     user.waits()
     page = visit_page(user)
     assert page.isVisible()
-    assert [tile.view for tile in page.lids.tiles] == [None, None, None, None]
+    assert [tile.view for tile in page.lids.grid.tiles] == [None, None, None, None]

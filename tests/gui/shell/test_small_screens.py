@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, QTimer
 from PySide6.QtWidgets import QApplication, QCheckBox, QLabel, QPushButton
 
 from meibodesk.gui.core import preferences
-from meibodesk.gui.core.action_table import ENTRIES
+from meibodesk.gui.core.action_table import ENTRIES, Needs
 from meibodesk.study.assignments import BlindStart
 from tests.support.lab import FIRST, LEAD, SECOND, add_two_visits, assign_blind, editor_of, without_gland
 
@@ -16,6 +16,7 @@ LAPTOP = QSize(1280, 650)
 
 # These actions open the system's own dialog for files, or a small panel that is no dialog.
 WITHOUT_OUR_DIALOG = {"open_images", "open_folder", "new_study", "open_study", "back_up", "restore_backup", "display"}
+WITHOUT_OUR_DIALOG |= {"add_visit", "watch_folder"}
 
 
 def clipped_texts(page):
@@ -74,6 +75,8 @@ def test_every_dialog_fits_with_no_text_clipped(on_laptop):
     for name, entry in ENTRIES.items():
         opens_dialog = entry.title.endswith("…") or name in ("guide", "about")
         if opens_dialog and name not in WITHOUT_OUR_DIALOG:
+            is_for_visits = Needs.VISIT in entry.needs and bool(user.desk.cases)
+            user.window.commands["page.visit" if is_for_visits else "page.annotate"].trigger()
             user.window.commands[name].trigger()
     timer.stop()
     assert len(faults) >= 15

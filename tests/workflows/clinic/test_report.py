@@ -1,4 +1,4 @@
-"""The report command writes one page on a visit, and replaces only an earlier report."""
+"""The report command writes a visit for the record or for the patient, and replaces only an earlier report."""
 
 from datetime import date
 from xml.etree import ElementTree
@@ -8,10 +8,17 @@ import pytest
 import shapely
 
 from meibodesk.lids.atrophy.rule import derive_atrophy
+from meibodesk.lids.measuring.measurements import measure
+from meibodesk.lids.measuring.suggested_grade import GRADES
 from meibodesk.lids.terms import Eye, Lid
+from meibodesk.study.doubts import add_doubt
+from meibodesk.study.visit_records import VisitRecord, store_visit_record
 from meibodesk.wording import RESEARCH_ONLY
-from meibodesk.workflows.jobs.requests import Report
-from tests.support.lab import LEAD, add_case, editor_of, finish, lid_of
+from meibodesk.workflows.clinic.editing import place_lids
+from meibodesk.workflows.clinic.reports.scale import generated_example
+from meibodesk.workflows.clinic.visits import Site
+from meibodesk.workflows.jobs.requests import Printing, Reader, Report
+from tests.support.lab import LEAD, add_case, add_two_visits, editor_of, every_case, finish, lid_of, text_of_pdf
 
 # This code would be mangled if it were read as HTML or as TeX.
 SUBJECT = r"<b>$\frac$ & Zoë"
@@ -37,8 +44,7 @@ def report(cli, study):
 def test_the_report_is_one_page_that_says_whose_outlines_these_are(report, tmp_path):
     status, _, _ = report(tmp_path / "report.pdf")
     assert status == 0
-    (page,) = pypdfium2.PdfDocument((tmp_path / "report.pdf").read_bytes())
-    text = " ".join(page.get_textpage().get_text_range().split())
+    (text,) = text_of_pdf(tmp_path / "report.pdf")
     expected = [
         SUBJECT,
         "25 March 2025",
@@ -79,3 +85,71 @@ def test_a_report_replaces_a_report_and_nothing_else(report, tmp_path):
 
     _, _, errors = report(tmp_path / "report.pdf", subject="nobody")
     assert "no subject nobody" in errors[0]
+
+
+def test_the_record_gives_the_grade_by_eye_first_and_pixels_only_when_asked(report, tmp_path):
+    report(tmp_path / "plain.pdf")
+    report(tmp_path / "pixels.pdf", "--pixel-sizes")
+    (plain,) = text_of_pdf(tmp_path / "plain.pdf")
+    assert plain.index("Grade by eye") < plain.index("Meiboscore, from atrophy")
+    assert "px" not in plain
+    assert "Mean length (px) 170.0" in text_of_pdf(tmp_path / "pixels.pdf")[0]
+
+
+@pytest.mark.parametrize("reader", ["record", "patient"])
+@pytest.mark.parametrize(("paper", "points"), [("A4", (595, 842)), ("letter", (612, 792))])
+def test_both_reports_carry_the_name_the_approver_the_note_and_the_notice(
+    report, study, tmp_path, reader, paper, points
+):
+    with study.writing() as db:
+        store_visit_record(db, SUBJECT, date(2025, 3, 25), VisitRecord(note="$x$ compresses. " * 120 + "The end."))
+    path = tmp_path / "report.pdf"
+    report(path, "--for", reader, "--paper", paper, "--name", "Zoë $O'Neil$")
+    assert pypdfium2.PdfDocument(path.read_bytes())[0].get_size() == pytest.approx(points, abs=1)
+    pages = text_of_pdf(path)
+    assert all(RESEARCH_ONLY in page for page in pages)
+    assert all(phrase in " ".join(pages) for phrase in ("Zoë $O'Neil$", "by lead", "The end."))
+
+
+def patients_text(study, tmp_path):
+    finish(study, Report("S", tmp_path / "report.pdf", printing=Printing(Reader.PATIENT)))
+    return " ".join(text_of_pdf(tmp_path / "report.pdf"))
+
+
+def test_the_patient_is_told_what_changed_with_no_pixels_and_no_models_name(study, tmp_path):
+    add_two_visits(study)
+    text = patients_text(study, tmp_path)
+    assert "no longer seen: 2. Glands that are shorter: 1." in text
+    assert "Nobody has approved" in text
+    assert not any(word in text.lower() for word in ("px", "pixel", "model", "atrophy"))
+
+
+def test_the_patient_gets_no_grade_and_no_change_from_a_doubted_drawing(study, tmp_path):
+    add_two_visits(study)
+    with study.writing() as db:
+        add_doubt(db, every_case(study)[1].current_id, "The eyelid's outline may be wrong.")
+    text = patients_text(study, tmp_path)
+    assert "could not mark this picture reliably" in text
+    assert "could not be compared" in text
+    assert "estimates grade" not in text
+
+
+def test_approved_atrophy_of_the_other_lid_gives_no_grade(study, tmp_path):
+    add_case(study, derive_atrophy(lid_of(), Lid.UPPER), subject="S", eye=Eye.RIGHT)
+    editor_of(study, LEAD).approve()
+    place_lids(study, LEAD, [(every_case(study)[0], Site(Eye.RIGHT, Lid.LOWER))])
+    assert "could not mark this picture reliably" in patients_text(study, tmp_path)
+
+
+@pytest.mark.parametrize("grade", GRADES)
+def test_each_generated_example_has_the_grade_that_it_stands_for(grade):
+    example = generated_example(grade)
+    assert measure(example.annotation, example.pixels).meiboscore == grade
+
+
+def test_a_visits_note_is_erased_with_its_subject(cli, study):
+    add_two_visits(study)
+    with study.writing() as db:
+        store_visit_record(db, "S", date(2025, 3, 25), VisitRecord(note="Quixby has rosacea."))
+    assert cli("remove", study.folder, "--subject", "S", "--erase", "--yes")[0] == 0
+    assert not [path for path in study.folder.rglob("*") if path.is_file() and b"Quixby" in path.read_bytes()]

@@ -1,6 +1,7 @@
 """The bar that offers the pictures which have arrived in a watched folder."""
 
 import time
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
@@ -21,6 +22,8 @@ ANOTHER_FOLDER = "Watch another folder…"
 STOP = "Stop watching"
 MAX_NAMES_LENGTH = 120
 
+_Offer = dict[Path, str]  # the pictures on offer, each with its signature
+
 
 class WatchBar(QFrame):
     """Is hidden until there is something to say. The folder is remembered for this study, on this computer."""
@@ -32,7 +35,7 @@ class WatchBar(QFrame):
         self._setting = f"{desk.study.marker.id}/watched"
         self._ledger = preferences.watch_ledger(desk.study.marker.id)
         self._watch: FolderWatch | None = None
-        self._offered: list[Path] = []
+        self._offered: _Offer = {}
         # A folder on a network may take long to answer, and must then hold up no other work.
         self._background = Background(self, own_thread=True)
         self.message = label(wrap=True)
@@ -65,7 +68,7 @@ class WatchBar(QFrame):
         self._ledger.unlink(missing_ok=True)
         preferences.remember(self._setting, str(folder) if folder else None)
         self._watch = FolderWatch(folder, self._ledger) if folder else None
-        self._show([], "")
+        self._show({}, "")
         self._desk.status_message.emit(f"Watching {folder} for new pictures." if folder else "No folder is watched.")
         self._look()
 
@@ -74,7 +77,7 @@ class WatchBar(QFrame):
         if watch and not self._background.busy:
             self._background.run(lambda: _news_of(watch), lambda news: self._show(*news))
 
-    def _show(self, offered: list[Path], message: str) -> None:
+    def _show(self, offered: _Offer, message: str) -> None:
         self._offered = offered
         self.message.setText(message)
         for widget in self._buttons:
@@ -82,25 +85,24 @@ class WatchBar(QFrame):
         self.setVisible(bool(message))
 
     def _add(self) -> None:
-        if self._watch:
-            self._adder.ask_whose(self._offered, when_added=self._mark_handled)
+        self._adder.ask_whose(list(self._offered), when_added=partial(self._mark_handled, self._offered))
 
     def _ignore(self) -> None:
-        self._mark_handled(self._offered)
+        self._mark_handled(self._offered, list(self._offered))
 
-    def _mark_handled(self, paths: list[Path]) -> None:
+    def _mark_handled(self, offered: _Offer, paths: list[Path]) -> None:
         if self._watch:
             self._background.forget()  # a look that is under way would offer them again
-            self._watch.mark_handled(paths)
-            self._show([], "")
+            self._watch.mark_handled(offered[path] for path in paths)
+            self._show({}, "")
 
 
-def _news_of(watch: FolderWatch) -> tuple[list[Path], str]:
+def _news_of(watch: FolderWatch) -> tuple[_Offer, str]:
     """Looks into the folder. Returns the pictures to offer, and what to say of them or of the folder."""
     try:
         ready = watch.look(time.monotonic())
     except EXPECTED_ERRORS as error:
-        return [], describe(error)
+        return {}, describe(error)
     batch = watch.first_batch(ready)
     sentences = []
     if batch:
@@ -110,4 +112,4 @@ def _news_of(watch: FolderWatch) -> tuple[list[Path], str]:
         sentences.append(f"{later_count} more will follow.")
     if unfinished_count := watch.new_count - len(ready):
         sentences.append(f"The device is still writing {count_of(unfinished_count, 'picture')}.")
-    return batch, " ".join(sentences)
+    return watch.signatures_of(batch), " ".join(sentences)

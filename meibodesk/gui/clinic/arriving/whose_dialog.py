@@ -82,7 +82,8 @@ class WhoseDialog(Dialog):
             if obstacle := picture.obstacle(subject, day):
                 raise MeiboDeskError(f"Untick {picture.path.name}, as {obstacle}.")
         paths = [picture.path for picture in self._ticked]
-        return AddVisit(paths, subject, day, self._camera_name, self.pattern.currentText().strip())
+        seen = tuple(picture.fingerprint for picture in self._ticked)
+        return AddVisit(paths, subject, day, self._camera_name, self.pattern.currentText().strip(), seen=seen)
 
     @property
     def _camera_name(self) -> str | None:

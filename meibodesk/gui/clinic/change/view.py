@@ -32,6 +32,7 @@ from meibodesk.gui.widgets.builders import (
 )
 from meibodesk.gui.widgets.figure_files import save_chart_as, save_scenes_as
 from meibodesk.gui.widgets.plots import Plot
+from meibodesk.gui.widgets.scrolling import scrolling
 from meibodesk.lids.marks import Mark
 from meibodesk.study.cases import Case
 from meibodesk.study.folder import Study
@@ -148,7 +149,7 @@ class ChangeView(QWidget):
         layout = column(settings, self.verdict, pictures, self.legend, below, margin=10)
         layout.setStretchFactor(pictures, 5)
         layout.setStretchFactor(below, 4)
-        self.setLayout(layout)
+        self.setLayout(scrolling(layout))
 
     @property
     def _comparison(self) -> _Comparison | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtGui import QPixmap
@@ -41,6 +41,9 @@ from meibodesk.workflows.clinic.reports.contents import Contents
 from meibodesk.workflows.clinic.visits import Visit
 from meibodesk.workflows.jobs.requests import MAX_PRINTED_NAME_LENGTH, Printing, Reader
 
+if TYPE_CHECKING:
+    from meibodesk.workflows.clinic.reports.writing import LaidOutReport
+
 Result = TypeVar("Result")
 
 SCREEN_DOTS_PER_INCH = 88
@@ -58,21 +61,25 @@ class _Report:
     def __init__(self, study: Study, subject: str, day: date | None, hidden_ids: set[int]) -> None:
         # To a report, `date.min` is the undated visit, and None would be the latest.
         self._read = partial(Contents, study, subject, day or date.min, hidden_ids)
+        self._last: LaidOutReport | None = None
 
     @cached_property
     def _contents(self) -> Contents:
         """It is read once, so that what is saved is what was previewed."""
         return self._read()
 
-    def pictures(self, printing: Printing, dots_per_inch: float) -> list[Array]:
-        from meibodesk.workflows.clinic.reports.writing import report_pictures  # imports matplotlib
+    def _laid_out(self, printing: Printing) -> "LaidOutReport":
+        from meibodesk.workflows.clinic.reports.writing import LaidOutReport  # imports matplotlib
 
-        return report_pictures(self._contents, printing, dots_per_inch)
+        if self._last is None or self._last.printing != printing:
+            self._last = LaidOutReport(self._contents, printing)
+        return self._last
+
+    def pictures(self, printing: Printing, dots_per_inch: float) -> list[Array]:
+        return self._laid_out(printing).pictures(dots_per_inch)
 
     def save(self, printing: Printing, path: Path) -> Path:
-        from meibodesk.workflows.clinic.reports.writing import save_report
-
-        save_report(self._contents, printing, path)
+        self._laid_out(printing).save(path)
         return path
 
 

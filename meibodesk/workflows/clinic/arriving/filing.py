@@ -37,7 +37,9 @@ def add_visit(study: Study, request: AddVisit, person: Person) -> Iterator[Event
 
     accepted: list[ArrivedPicture] = []
     for picture in arrived:
-        if obstacle := picture.obstacle(request.subject, day):
+        if request.seen is not None and picture.fingerprint not in request.seen:
+            yield Failure(f"{picture.path}: left out, as the file has changed since it was shown")
+        elif obstacle := picture.obstacle(request.subject, day):
             yield Failure(f"{picture.path}: left out, as {obstacle}")
         else:
             accepted.append(picture)

@@ -42,6 +42,7 @@ class ArrivedPicture:
     path: Path
     details: Details
     preview: Array  # small, and of 8 bits
+    fingerprint: str
     known: Sequence[Case]
 
     def read_by(self, pattern: NamePattern | None) -> Details:
@@ -83,12 +84,12 @@ def _read(study: Study, path: Path) -> ArrivedPicture:
     picture = read_picture(path)
     eye, lid = eye_and_lid_in_name(path.stem)
     day = picture.day or day_in_exif(path) or _day_in_name(path.stem)
+    fingerprint = fingerprint_of(picture.pixels)
     with study.reading() as db:
-        has_same_pixels = schema.cases.c.fingerprint == fingerprint_of(picture.pixels)
-        known = cases.cases_where(db, has_same_pixels, with_removed=True)
+        known = cases.cases_where(db, schema.cases.c.fingerprint == fingerprint, with_removed=True)
     height, width = (max(1, side * PREVIEW_SIDE_PX // max(picture.pixels.shape)) for side in picture.pixels.shape)
     preview = resize(as_8_bit(well_exposed(picture.pixels)), Size(height, width))
-    return ArrivedPicture(path, Details(visit_day=day, eye=picture.eye or eye, lid=lid), preview, known)
+    return ArrivedPicture(path, Details(visit_day=day, eye=picture.eye or eye, lid=lid), preview, fingerprint, known)
 
 
 def _day_in_name(stem: str) -> date | None:

@@ -78,10 +78,14 @@ class FolderWatch:
             batch.append(path)
         return batch[:MAX_PICTURES]
 
-    def mark_handled(self, paths: Iterable[Path]) -> None:
-        """Stops offering these files, unless the device writes others under their names."""
+    def signatures_of(self, paths: Iterable[Path]) -> dict[Path, str]:
+        """Returns what tells these new files, as they were at the last look, from later ones of the same names."""
+        sightings = self._sightings
+        return {path: sightings[path].signature for path in paths if path in sightings}
+
+    def mark_handled(self, signatures: Iterable[str]) -> None:
+        """Stops offering the files that had these signatures."""
         with self._lock:
-            signatures = [self._sightings[path].signature for path in paths if path in self._sightings]
             self._store(signatures)
 
     def _store(self, signatures: Iterable[str]) -> None:

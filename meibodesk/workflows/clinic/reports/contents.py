@@ -1,8 +1,12 @@
 """All that a report of one visit is made from."""
 
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from functools import cached_property
+from importlib import import_module
+
+from threadpoolctl import threadpool_limits
 
 from meibodesk.errors import FileError
 from meibodesk.study.cases import all_cases, cases_of_subject
@@ -12,9 +16,8 @@ from meibodesk.study.terms import Kind
 from meibodesk.study.visit_measures import visit_measures
 from meibodesk.study.visit_records import VisitRecord, visit_record
 from meibodesk.workflows.clinic.follow_up import FollowUp
-from meibodesk.workflows.clinic.matching_points import stored_points
 from meibodesk.workflows.clinic.trends import History, RetakeNoise
-from meibodesk.workflows.clinic.visits import LidView, Site, Visit, last_take_before, load_views, visits_of
+from meibodesk.workflows.clinic.visits import SITES, Site, Visit, last_take_before, load_views, visits_of
 
 
 class Contents:
@@ -49,13 +52,16 @@ class Contents:
     @cached_property
     def follow_ups(self) -> dict[Site, FollowUp]:
         """Each lid that was photographed before, compared with the last time."""
-        found = {}
+        pairs = {}
         for site, view in self.views.items():
             earlier = last_take_before(self._visits, self.visit, site)
             if earlier and not view.case.excluded:
-                points = stored_points(self._study, earlier, view.case)
-                found[site] = FollowUp.of(LidView.of(self._study, earlier), view, RetakeNoise([]), points)
-        return found
+                pairs[site] = (earlier, view)
+        # Aligning a lid takes a second, most of it in OpenCV, which lets threads run side by side.
+        import_module("scipy.interpolate")  # first, as two threads that import it together can break it
+        with threadpool_limits(1), ThreadPoolExecutor(max_workers=len(SITES)) as pool:
+            started = {site: pool.submit(FollowUp.since, self._study, *pair) for site, pair in pairs.items()}
+        return {site: future.result() for site, future in started.items()}
 
 
 def _visit_on(study: Study, subject: str, day: date | None, visits: Sequence[Visit]) -> Visit:

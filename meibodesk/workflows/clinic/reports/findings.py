@@ -1,6 +1,6 @@
 """What the patient is told and shown of each lid. Whatever is in doubt is said to be so, and not coloured in."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from meibodesk.formats.charts import Scene
@@ -8,6 +8,7 @@ from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Extent
 from meibodesk.lids.comparing.change import Fate
 from meibodesk.lids.marks import Mark
+from meibodesk.lids.measuring.quality import Fault
 from meibodesk.lids.terms import Eye
 from meibodesk.workflows.clinic.follow_up import FATE_COLOURS, FollowUp
 from meibodesk.workflows.clinic.overlays import clean_scene
@@ -27,7 +28,7 @@ class Finding:
     first: Scene
     second: Scene | None
     text: str
-    grade: int | None = None
+    grades: Sequence[int] = ()  # those that the lid may have
 
 
 def title_of(site: Site, words: Words) -> str:
@@ -38,30 +39,54 @@ def title_of(site: Site, words: Words) -> str:
 
 def is_coloured(view: LidView) -> bool:
     """Says whether a lid has outlines that the patient can be shown."""
-    return _is_assessed(view) and not view.result.withholds_grade
+    result = view.result
+    is_unchecked_blur = Fault.BLURRED in result.faults and not result.fully_approved
+    return _is_assessed(view) and not result.withholds_grade and not is_unchecked_blur
 
 
 def _is_assessed(view: LidView) -> bool:
     return not view.case.excluded and view.result.measures.gland_count is not None
 
 
+def _possible_grades(view: LidView) -> Sequence[int]:
+    """Returns the grade by eye, or else all from the atrophy's grade to the one that a model expects of observers.
+
+    The two often differ on a healthy lid, where the atrophy alone would tell the patient of a loss.
+    """
+    result = view.result
+    if view.case.excluded:
+        return ()
+    if result.details.clinician_grade is not None:
+        return (result.details.clinician_grade,)
+    if not is_coloured(view) or result.measures.meiboscore is None:
+        return ()
+    estimates = [result.measures.meiboscore]
+    if result.suggestion:
+        estimates.append(result.suggestion.grade)
+    return range(min(estimates), max(estimates) + 1)
+
+
+def _grade_sentence(view: LidView, grades: Sequence[int], words: Words) -> str:
+    if view.case.details.clinician_grade is not None:
+        return words("graded by eye", grade=grades[0])
+    if len(grades) > 1:
+        return words("estimated range", low=grades[0], high=grades[-1])
+    return words("graded by outlines" if view.result.fully_approved else "estimated", grade=grades[0])
+
+
 def finding_today(view: LidView, words: Words) -> Finding:
     """Returns a lid's clean picture, the same with its glands and its loss coloured, and its grade in words."""
     result = view.result
-    grade = None if view.case.excluded else result.headline_grade
-    sentences = []
-    if grade is not None and result.details.clinician_grade is not None:
-        sentences.append(words("graded by eye", grade=grade))
-    elif grade is not None:
-        sentences.append(words("graded by outlines" if result.fully_approved else "estimated", grade=grade))
+    grades = _possible_grades(view)
+    sentences = [_grade_sentence(view, grades, words)] if grades else []
 
     clean = clean_scene(view)
     if not is_coloured(view):
         if _is_assessed(view):
             sentences.append(words("doubted"))
-        elif grade is None:
+        elif not grades:
             sentences.append(words("not assessed"))
-        return Finding(title_of(view.site, words), clean, None, " ".join(sentences), grade)
+        return Finding(title_of(view.site, words), clean, None, " ".join(sentences), grades)
 
     annotation = result.annotation
     if any(tracing.extent is not Extent.WHOLE for tracing in annotation.layers.values()):
@@ -70,7 +95,7 @@ def finding_today(view: LidView, words: Words) -> Finding:
         sentences.append(words("poor picture"))
     marks = [Mark(shape.outline, LOSS_COLOUR, FILL, edged=False) for shape in annotation.shapes(Layer.ATROPHY)]
     marks += [Mark(gland.outline, GLAND_COLOUR, FILL, edged=False) for gland in annotation.glands]
-    return Finding(title_of(view.site, words), clean, replace(clean, marks=marks), " ".join(sentences), grade)
+    return Finding(title_of(view.site, words), clean, replace(clean, marks=marks), " ".join(sentences), grades)
 
 
 def finding_of_change(follow_up: FollowUp, words: Words) -> Finding:

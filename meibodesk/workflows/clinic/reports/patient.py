@@ -31,9 +31,10 @@ SMALL_SIZE = 8
 HEADING_SIZE = 12
 SPACE = 3  # between two parts of the page
 PICTURE_GAP = 1
-# Today's pictures take the room that the rest leaves on the first page, within these heights.
+# Today's pictures take the room that the rest leaves on the first page, within these limits.
 MIN_PICTURE_HEIGHT = 21
-MAX_PICTURE_HEIGHT = 44
+MAX_HEIGHT_PER_WIDTH = 0.5
+LONE_LID_WIDTH = 140
 CHANGE_PICTURE_HEIGHT = 38
 LEGEND_HEIGHT = 6
 EXAMPLE_GAP = 4
@@ -63,10 +64,11 @@ def patient_report(contents: Contents, printing: Printing) -> Document:
     if note and not contents.follow_ups:
         rest += _heading_height(words("note")) + height_of(note, WIDTH, TEXT_SIZE) + SPACE
     room = document.bottom - document.y - rest - sum(_height_without_pictures(line) for line in lines)
-    picture_height = min(max(room / (2 * len(lines)), MIN_PICTURE_HEIGHT), MAX_PICTURE_HEIGHT)
+    width = _column_width(lines)
+    picture_height = min(max(room / (2 * len(lines)), MIN_PICTURE_HEIGHT), width * MAX_HEIGHT_PER_WIDTH)
 
     for line in lines:
-        _draw_line(document, line, picture_height)
+        _draw_line(document, line, width, picture_height)
     if any(finding.second for finding in today.values()):
         _draw_legend(document, words)
     _draw_scale(document, contents, words, today)
@@ -89,6 +91,10 @@ def _in_lines(grid_sites: Sequence[Site], by_site: Mapping[Site, Finding]) -> li
     return [cells[:2], cells[2:]]
 
 
+def _column_width(lines: Sequence[_Line]) -> float:
+    return LONE_LID_WIDTH if len(lines[0]) == 1 else COLUMN_WIDTH
+
+
 def _title_height(line: _Line) -> float:
     return max(height_of(finding.title, COLUMN_WIDTH, TEXT_SIZE, "bold") for finding in line if finding) + 0.5
 
@@ -98,7 +104,7 @@ def _height_without_pictures(line: _Line) -> float:
     return _title_height(line) + 2 * PICTURE_GAP + text_height + SPACE
 
 
-def _draw_line(document: Document, line: _Line, picture_height: float) -> None:
+def _draw_line(document: Document, line: _Line, width: float, picture_height: float) -> None:
     """Draws findings side by side: each one's title, its two pictures one above the other, and its sentences."""
     height = _height_without_pictures(line) + 2 * picture_height
     document.make_room(height - SPACE)
@@ -106,16 +112,16 @@ def _draw_line(document: Document, line: _Line, picture_height: float) -> None:
     for finding, left in zip(line, COLUMN_LEFTS, strict=False):
         if finding is None:
             continue
-        document.block(left, document.y, COLUMN_WIDTH, finding.title, TEXT_SIZE, weight="bold")
+        document.block(left, document.y, width, finding.title, TEXT_SIZE, weight="bold")
         y = top
         for scene in filter(None, [finding.first, finding.second]):
-            own_height = picture_height if finding.second else min(2 * picture_height, MAX_PICTURE_HEIGHT)
-            draw_picture(document, scene, left, y, COLUMN_WIDTH, own_height)
+            own_height = picture_height if finding.second else min(2 * picture_height, width * MAX_HEIGHT_PER_WIDTH)
+            draw_picture(document, scene, left, y, width, own_height)
             if scene.caption:
                 backing = {"facecolor": "black", "alpha": 0.65, "pad": 2, "linewidth": 0}
                 document.text(left + 2, y + 2, scene.caption, SMALL_SIZE, color="white", bbox=backing)
             y += own_height + PICTURE_GAP
-        document.block(left, y, COLUMN_WIDTH, finding.text, FINDING_SIZE)
+        document.block(left, y, width, finding.text, FINDING_SIZE)
     document.y += height
 
 
@@ -138,7 +144,7 @@ def _draw_section_heading(document: Document, text: str, keep_with: float) -> No
 
 def _texts_under_example(words: Words, today: Mapping[Site, Finding], grade: int) -> tuple[str, str, str]:
     """Returns a grade's title, its meaning, and the patient's lids that have it."""
-    own_lids = [f"▲ {finding.title}" for finding in today.values() if finding.grade == grade]
+    own_lids = [f"▲ {finding.title}" for finding in today.values() if grade in finding.grades]
     return words("grade", grade=grade), words(f"grade {grade}"), "\n".join(own_lids)
 
 
@@ -175,4 +181,4 @@ def _draw_change(document: Document, contents: Contents, words: Words) -> None:
     _draw_section_heading(document, words("change"), first_line_height + height_of(introduction, WIDTH, TEXT_SIZE))
     document.paragraph(introduction, TEXT_SIZE, space_after=SPACE)
     for line in lines:
-        _draw_line(document, line, CHANGE_PICTURE_HEIGHT)
+        _draw_line(document, line, COLUMN_WIDTH, CHANGE_PICTURE_HEIGHT)

@@ -134,7 +134,7 @@ def _draw_lids(document: Document, contents: Contents, height: float, pixel_size
             axes = document.axes(left, top, COLUMN_WIDTH, height)
             axes.set(xticks=[], yticks=[], facecolor=NO_PICTURE_COLOUR)
             axes.spines[:].set_visible(False)
-            axes.text(0.5, 0.5, "Not photographed", ha="center", va="center", color=MUTED_COLOUR)
+            axes.text(0.5, 0.5, contents.visit.empty_cell_text, ha="center", va="center", color=MUTED_COLOUR)
     document.y += 2 * (height + CAPTION_HEIGHT)
     figures.draw_legend(document.axes(0, document.y - 1, WIDTH, LEGEND_HEIGHT), colouring.legend)
     document.y += LEGEND_HEIGHT

@@ -39,6 +39,7 @@ SENTENCES = {
     "graded by eye": Sentence("A grade by eye", "Your clinician gave this lid grade {grade}."),
     "graded by outlines": Sentence("A grade from approved outlines", "By the colours, this lid has grade {grade}."),
     "estimated": Sentence("Any other grade", "The computer estimates grade {grade} for this lid."),
+    "estimated range": Sentence("Two estimates that differ", "The computer estimates grade {low} to {high} here."),
     "doubted": Sentence("A doubted drawing", "The computer could not mark this picture reliably."),
     "not assessed": Sentence("An ungradable or excluded lid", "This picture could not be assessed."),
     "partly marked": Sentence("A lid traced in part", "Only a part of this lid was marked."),

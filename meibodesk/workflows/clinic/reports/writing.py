@@ -1,12 +1,12 @@
 """Turning a visit into a file, or into pictures of its pages. Importing this imports matplotlib."""
 
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 
 from meibodesk.arrays import Array
 from meibodesk.errors import FileError, MeiboDeskError
 from meibodesk.formats import figures
-from meibodesk.formats.documents import Document
 from meibodesk.lids.measuring.suggested_grade import GRADES
 from meibodesk.progress import Event, Produced, Progress
 from meibodesk.study.folder import Study
@@ -23,30 +23,34 @@ def write_report(study: Study, request: Report) -> Iterator[Event]:
     contents = Contents(study, request.subject, request.day, request.hidden_ids)
     if request.out.exists() and not request.overwrite and figures.MAKER.encode() not in request.out.read_bytes():
         raise FileError(request.out, "the file exists and is not a report; choose another name")
-    save_report(contents, request.printing, request.out)
+    LaidOutReport(contents, request.printing).save(request.out)
     yield Produced(f"Wrote the report to {request.out}.", request.out)
 
 
 def prepare() -> None:
     """Does ahead of time what only the first report of a run needs."""
+    import_module("fontTools.subset")
+    import_module("scipy.interpolate")
     for grade in GRADES:
         generated_example(grade)
 
 
-def save_report(contents: Contents, printing: Printing, path: Path) -> None:
-    with figures.styled():
-        figures.save_figures(path, _lay_out(contents, printing).pages)
+class LaidOutReport:
+    """A report's pages, which can be shown and then saved."""
 
+    def __init__(self, contents: Contents, printing: Printing) -> None:
+        if len(printing.name) > MAX_PRINTED_NAME_LENGTH:
+            raise MeiboDeskError(f"A name has at most {MAX_PRINTED_NAME_LENGTH} characters.")
+        self.printing = printing
+        lay_out = patient_report if printing.reader is Reader.PATIENT else record_page
+        with figures.styled():
+            self._document = lay_out(contents, printing)
 
-def report_pictures(contents: Contents, printing: Printing, dots_per_inch: float) -> list[Array]:
-    """Returns the report's pages as RGB pixels, for the screen or a printer."""
-    with figures.styled():
-        return _lay_out(contents, printing).pictures(dots_per_inch)
+    def save(self, path: Path) -> None:
+        with figures.styled():
+            figures.save_figures(path, self._document.pages)
 
-
-def _lay_out(contents: Contents, printing: Printing) -> Document:
-    if len(printing.name) > MAX_PRINTED_NAME_LENGTH:
-        raise MeiboDeskError(f"A name has at most {MAX_PRINTED_NAME_LENGTH} characters.")
-    if printing.reader is Reader.PATIENT:
-        return patient_report(contents, printing)
-    return record_page(contents, printing)
+    def pictures(self, dots_per_inch: float) -> list[Array]:
+        """Returns the pages as RGB pixels, for the screen or a printer."""
+        with figures.styled():
+            return self._document.pictures(dots_per_inch)

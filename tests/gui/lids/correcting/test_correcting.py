@@ -192,17 +192,18 @@ def test_a_clinician_places_a_pages_lids_and_settles_a_doubt_on_the_visit_page(s
     user = start().opens(study, CLINICIAN)
     user.presses("Ctrl+2")
     user.waits()
-    lids = user.window.findChild(LidsView)
+    lids = user.window.findChild(LidsView).grid
     first = lids.tiles[0]
     assert [tile.view.case.id for tile in lids.tiles] == ids
-    assert first.doubt.text() == DOUBT
-    assert "Meiboscore" not in first.figures.text()
+    assert first.doubt.toolTip() == DOUBT
+    assert "Atrophy" not in first.figures.text()
 
-    user.chooses(first.eye, "Right eye (OD)")
-    user.chooses(lids.tiles[2].eye, "Right eye (OD)")
+    for tile in (first, lids.tiles[2]):
+        user.pushes("Right eye", tile)
+        user.waits()
     headings = [heading.text() for heading in lids.eye_headings.values()]
     assert headings == ["Right eye (OD): no sum while a lid is doubted", "Eye not known"]
     user.pushes("Looks right", first)
     user.waits()
-    assert first.figures.text().startswith("Meiboscore 0")
+    assert first.figures.text().startswith("Atrophy 0.0%: grade 0")
     assert lids.eye_headings[Eye.RIGHT].text() == "Right eye (OD): meiboscore 0 of 6"
