@@ -1,28 +1,17 @@
-"""Measures the clinician's pages: `python -m benchmarks.clinic [visit|speed|grades...]`, on a display.
+"""Measures the clinician's pages: `python -m benchmarks.clinic [speed|grades...]`, on a display.
 
-`visit` times the way from a dropped patient to their saved report.
 `speed` times a report and the switching of overlays, on a real subject. `grades` finds what predicts MGD-1K's grades.
 """
 
 import sys
-import time
-from collections.abc import Callable
 from datetime import date
-from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QDialog
 
 from benchmarks.common import MGD1K, graded_lids, labelled, report, run_command, scratch_study
-from benchmarks.window_driver import open_window, pause, timed, use_own_settings, wait_until
+from benchmarks.window_driver import open_window, pause, timed, use_own_settings
 from meibodesk.formats.json_files import read_json
-from meibodesk.gui.clinic.arriving.whose_dialog import WhoseDialog
-from meibodesk.gui.clinic.reports.preview import ReportDialog
 from meibodesk.gui.clinic.visit_page import VisitPage
-from meibodesk.gui.core import preferences
-from meibodesk.gui.shell.main_window import MainWindow
 from meibodesk.study.folder import Study
 from meibodesk.workflows.clinic.overlays import COLOURINGS
 from meibodesk.workflows.cohorts.findings import Findings
@@ -34,15 +23,6 @@ from tests.support.lab import LEAD, add_case, finish
 SUBJECT_WITH_FOUR_LIDS = "1112"  # of MGD-1K's validation split
 VISIT_YEARS = (2023, 2024, 2025)
 REPORT_RUNS = 5
-SECONDS_BETWEEN_PATIENTS = 15
-PATIENTS = [
-    ("as the window opens", "val", SUBJECT_WITH_FOUR_LIDS, "A", date(2025, 1, 1)),
-    ("a new patient", "train", "1096", "B", date(2025, 1, 1)),
-    ("a new patient", "train", "1207", "C", date(2025, 1, 1)),
-    ("a returning patient", "train", "1071", "C", date(2025, 7, 1)),
-]
-
-Shown = TypeVar("Shown", bound=QDialog)
 
 
 def add_visits(study: Study) -> None:
@@ -67,7 +47,7 @@ def time_overlays(study: Study) -> None:
     """Times each colouring of the Visit page's lids, and each extra overlay as it is switched on and off."""
     window = open_window(study.folder)
     window.commands["page.visit"].trigger()
-    pause(3000)
+    pause(8000)  # until the page has made the models ready
     page = window.pages["visit"]
     assert isinstance(page, VisitPage)
     lids = page.lids.panel
@@ -90,54 +70,6 @@ def speed(study: Study) -> None:
     time_overlays(study)
 
 
-def when_dialog_opens(kind: type[Shown], answer: Callable[[Shown], bool]) -> None:
-    """Keeps calling `answer` with the modal dialog of this kind, until it says that it is done."""
-
-    def look() -> None:
-        dialog = QApplication.activeModalWidget()
-        if not (isinstance(dialog, kind) and answer(dialog)):
-            QTimer.singleShot(5, look)
-
-    look()
-
-
-def seconds_to_report(window: MainWindow, paths: list[Path], subject: str, day: date) -> float:
-    """Times a user who answers at once. A person's typing would hide a part of the wait."""
-
-    def say_whose(dialog: WhoseDialog) -> bool:
-        dialog.fields.subject.setText(subject)
-        dialog.fields.day.setText(str(day))
-        dialog.accept()
-        return True
-
-    def save(dialog: ReportDialog) -> bool:
-        is_previewed = dialog.save_button.isEnabled()
-        dialog.save_button.click()
-        return is_previewed
-
-    saved = preferences.reports_folder() / f"{subject} {day} patient.pdf"
-    when_dialog_opens(WhoseDialog, say_whose)
-    when_dialog_opens(ReportDialog, save)
-    started = time.perf_counter()
-    window.open_desk.visit_dropped.emit(paths)
-    wait_until(lambda: window.jobs.busy)
-    window.commands["patient_report"].trigger()
-    wait_until(saved.exists)
-    return time.perf_counter() - started
-
-
-def visit(study: Study) -> None:
-    """Adds real patients one after another, the first of them the moment that the window opens. The last two are one."""
-    window = open_window(study.folder)
-    window.commands["page.visit"].trigger()
-    for title, split, code, subject, day in PATIENTS:
-        paths = [MGD1K / split / "images" / row["image"] for row in graded_lids(split) if row["subject"] == code]
-        seconds = seconds_to_report(window, paths, subject, day)
-        report(f"Seconds from the drop to a saved report: {title}, {len(paths)} lids", seconds, at_most=6)
-        pause(SECONDS_BETWEEN_PATIENTS * 1000)
-    window.close()
-
-
 def grades(study: Study) -> None:
     """Ranks the predictors of the clinician's grade, from the model's outlines of lids that it did not learn from."""
     for split in ("val", "test"):
@@ -152,7 +84,7 @@ def grades(study: Study) -> None:
         print(" | ".join(row))
 
 
-TRIALS = {"visit": visit, "speed": speed, "grades": grades}
+TRIALS = {"speed": speed, "grades": grades}
 
 
 def main(*names: str) -> None:

@@ -63,6 +63,7 @@ class LidsView(QWidget):
         self.left_out = label(look="caution", wrap=True)
         self.notes = NotesPanel(desk)
         self.panel = LidPanel(self.pointing)
+        self._colouring = self.panel.colouring([])
         self.side = QTabWidget()
         self.side.addTab(self.notes, "Notes")
         self.side.addTab(self.panel, "Figures")
@@ -76,7 +77,7 @@ class LidsView(QWidget):
         self.grid.changed.connect(self._follow_focus)
         self.bar.display_changed.connect(self._show_pictures)
         self.sliders.changed.connect(self._show_pictures)
-        self.panel.overlays_changed.connect(self._show_all)
+        self.panel.overlays_changed.connect(self._show_overlays)
         self.side.currentChanged.connect(self._fit_side)
         self.pointing.selection_changed.connect(self._highlight_glands)
         self.pointing.hovered_changed.connect(self._highlight_glands)
@@ -142,11 +143,15 @@ class LidsView(QWidget):
             heading.setText(f"{title}: {summed_meiboscore(views, eye)}" if has_sum else title)
         for tile in self.grid.tiles:
             tile.show_figures(is_shown=self.shows_outlines, in_full=self.grid.is_enlarged)
-        colouring = self.panel.colouring(list(views.values()))
-        self.legend.show_legend(colouring.legend if self.shows_outlines and views else Legend())
-        self.legend.setVisible(self.shows_outlines)
-        self.panel.show_lid(self.grid.focused.view if self.shows_outlines else None, colouring)
         self._show_standing(views)
+        self._show_overlays()
+
+    def _show_overlays(self) -> None:
+        views = list(self.grid.views.values())
+        self._colouring = self.panel.colouring(views)
+        self.legend.show_legend(self._colouring.legend if self.shows_outlines and views else Legend())
+        self.legend.setVisible(self.shows_outlines)
+        self.panel.show_lid(self.grid.focused.view if self.shows_outlines else None, self._colouring)
         self._show_pictures()
 
     def _show_standing(self, views: Mapping[Site, LidView]) -> None:
@@ -178,7 +183,7 @@ class LidsView(QWidget):
         extras = self.panel.chosen_extras
         if view.case.details.mm_per_pixel:  # a bar of pixels is there only when it is asked for
             extras.append(Extra.SCALE_BAR)
-        colouring = self.panel.colouring(list(self.grid.views.values())) if self.panel.shows_glands else None
+        colouring = self._colouring if self.panel.shows_glands else None
         return replace(lid_scene(view, colouring, extras), bounds=clean.bounds)
 
     @property
