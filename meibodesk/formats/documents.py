@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
@@ -37,6 +38,7 @@ class Document:
         self._width, self._height = paper.size_mm
         self.pages: list[Figure] = []
         self.y = 0.0
+        self._characters: set[str] = set()
         self._start_page()
 
     @property
@@ -66,6 +68,7 @@ class Document:
 
     def text(self, x: float, y: float, text: str, size: float, **style: Any) -> None:
         """Writes one line with its top at `y`. `style` goes to Matplotlib, where `ha` is the horizontal alignment."""
+        self._characters.update(text)
         self.page.text(*self._shares(x, y + ASCENT * size * MM_PER_POINT), text, size=size, va="baseline", **style)
 
     def block(self, x: float, y: float, width: float, text: str, size: float, **style: Any) -> float:
@@ -90,6 +93,13 @@ class Document:
 
     def axes(self, x: float, y: float, width: float, height: float) -> Axes:
         return self.page.add_axes((*self._shares(x, y + height), width / self._width, height / self._height))
+
+    def unprintable_characters(self) -> list[str]:
+        """Returns those of the text's characters that none of the fonts has, and which come out as boxes."""
+        paths = [findfont(FontProperties(family=[name])) for name in matplotlib.rcParams["font.family"]]
+        fonts = [get_font(path) for path in paths]
+        printed = [character for character in self._characters if character.isprintable()]
+        return sorted(each for each in printed if not any(font.get_char_index(ord(each)) for font in fonts))
 
     def pictures(self, dots_per_inch: float) -> list[Array]:
         """Returns each page as RGB pixels."""

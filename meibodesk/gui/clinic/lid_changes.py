@@ -45,21 +45,20 @@ class LidChanges:
         self._outlines_switch.setChecked(False)
 
     def _grade_by_key(self, grade: int | None) -> None:
-        """Grades the focused lid and goes on to the next, but only while this visit's picture of it is on show."""
-        lids = self._lids
-        if not lids.isVisible() or lids.grid.focused.view is None:
-            return
-        if not lids.sliders.shows_this_visit:
-            lids.sliders.go_to_this_visit()
-            self._desk.status_message.emit("Nothing was graded, as the last visit was showing. This is today's lid.")
-            return
-        self._grade(lids.grid.focused, grade)
-        if grade is not None:
-            lids.grid.step(1)
+        """Grades the focused lid, and goes on to the next."""
+        grid = self._lids.grid
+        if self._lids.isVisible() and self._grade(grid.focused, grade) and grade is not None:
+            grid.step(1)
 
-    def _grade(self, tile: LidTile, grade: int | None) -> None:
+    def _grade(self, tile: LidTile, grade: int | None) -> bool:
+        """Returns whether a lid was graded, which it is only while this visit's picture of it is on show."""
         if tile.view is None:
-            return
+            return False
+        if not self._lids.sliders.shows_this_visit:
+            self._lids.sliders.go_to_this_visit()
+            tile.show_grade(tile.view.case.details.clinician_grade)
+            self._desk.status_message.emit("Nothing was graded, as the last visit was showing. Here is this visit.")
+            return False
         desk = self._desk
         case = desk.cases[tile.view.case.id]
         with self._changing([case.id]), desk.study.writing() as db:
@@ -71,6 +70,7 @@ class LidChanges:
         if self._reveals_when_graded and None not in grades:
             self._reveals_when_graded = False
             self._outlines_switch.setChecked(True)
+        return True
 
     def _choose_take(self, case_id: int) -> None:
         with self._changing([case_id]):

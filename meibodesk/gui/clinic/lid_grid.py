@@ -49,7 +49,7 @@ class LidGrid(QWidget):
         return 1 + lid_row, grid_column
 
     def show_visit(self, visit: Visit, views: Mapping[Site, LidView], *, is_another: bool) -> None:
-        """Fills the tiles. Another visit begins at its first lid, which is enlarged if it is the only one."""
+        """Fills the tiles. Another visit begins at its first ungraded lid. A visit's only lid is enlarged."""
         focused_id = self.focused.view.case.id if self.focused.view else None
         for tile, site in zip(self.tiles, visit.grid_sites, strict=True):
             tile.picture.message = visit.empty_cell_text if visit.takes else ""
@@ -59,7 +59,8 @@ class LidGrid(QWidget):
         if same_lid and not is_another:
             self.focused = same_lid[0]
         elif is_another or self.focused not in photographed:
-            self.focused = (photographed or self.tiles)[0]
+            ungraded = [tile for tile in photographed if tile.view and tile.view.case.details.clinician_grade is None]
+            self.focused = (ungraded or photographed or self.tiles)[0]
         if is_another:
             self.is_enlarged = len(views) == 1
         self._arrange()

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 from meibodesk.errors import EXPECTED_ERRORS, MeiboDeskError, describe
 from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.widgets.builders import column, grid, label, panel, show_text, single_shot_timer
+from meibodesk.gui.widgets.dialogs import Dialog
 from meibodesk.gui.widgets.scrolling import scrolling
 from meibodesk.lids.terms import Eye
 from meibodesk.study.case_view import OutdatedViewError
@@ -122,11 +123,17 @@ class NotesPanel(QWidget):
             raise MeiboDeskError(faults)
 
     def _save_before_leaving(self) -> None:
-        """Stores what has been typed. Whatever cannot be stored is named in the banner, as its field is emptied."""
-        if faults := self._save_and_show_faults():
-            unsaved_note = self.note.toPlainText()
-            note = f" Your note was: {unsaved_note}" if unsaved_note != self._seen_note else ""
-            self._desk.warning.emit(f"Not saved for {self._visit.subject}. {faults}{note}")
+        """Stores what has been typed. Whatever cannot be stored is shown one last time, to be copied."""
+        faults = self._save_and_show_faults()
+        if not faults:
+            return
+        parts: list[QWidget] = [label(faults, wrap=True)]
+        if self.note.toPlainText() != self._seen_note:
+            parts.append(QPlainTextEdit(plainText=self.note.toPlainText(), readOnly=True))
+        for field in self.fields.values():
+            field.box.setText(field.seen)
+        self.note.setPlainText(self._seen_note)
+        Dialog(self, f"Not saved for {self._visit.subject}", *parts, confirm=None).confirmed()
 
     def _save_and_show_faults(self) -> str:
         self._note_timer.stop()

@@ -39,12 +39,16 @@ from meibodesk.gui.widgets.builders import (
 )
 from meibodesk.study.cases import Case, cases_of_subject
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Status
 from meibodesk.workflows.clinic.visits import LidView, Site, Visit, load_views, visit_title, visits_of
 from meibodesk.workflows.jobs.requests import Reader
 
 NO_VISIT_ADVICE = "Drop a patient's pictures here, or press Add a visit."
 NO_SUBJECT_ADVICE = "This image has no subject, which a report needs. Give it one under Visit, in the menu."
+CHOOSE_ADVICE = "Choose a subject in the list, or drop a patient's pictures here."
+UNDRAWN_ADVICE = "A lid of this visit is not drawn yet. Case › Pre-draw what is undrawn (Ctrl+R) draws it."
 ADDING = "The pictures are being added and drawn…"
+CHANGE_TITLE = "Change over time"
 MAX_TITLE_WIDTH_PX = 200
 LIST_WIDTH_PX = 150
 
@@ -66,7 +70,7 @@ class VisitPage(QWidget):
         self.desk = desk
         self.background = Background(desk)
         self._cases_by_name: dict[str, list[Case]] = {}
-        self._current_name = ""
+        self._current_name: str | None = None  # None until the page has turned to anyone
         self._visits: list[Visit] = []
         # The case of the Annotate page that this page last turned to.
         self._followed_case_id: int | None = None
@@ -86,7 +90,7 @@ class VisitPage(QWidget):
         self.change = ChangeView(desk)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.lids, "This visit")
-        self.tabs.addTab(self.change, "Change over time")
+        self.tabs.addTab(self.change, CHANGE_TITLE)
         self._body = QStackedWidget()
         self._body.addWidget(self.tabs)
         self._body.addWidget(self.placeholder)
@@ -101,7 +105,7 @@ class VisitPage(QWidget):
         self.subjects.selectionModel().currentChanged.connect(self._show_picked_subject)
         self.adder.began.connect(self._wait_for_visit)
         self.adder.added.connect(self._show_added)
-        self.adder.failed.connect(self._stop_waiting)
+        self.adder.failed.connect(self._show_unfinished)
         desk.visit_dropped.connect(self.adder.ask_whose)
         desk.cases_changed.connect(self._refresh_if_affected)
 
@@ -130,6 +134,13 @@ class VisitPage(QWidget):
             patient_sentences=lambda: SentencesDialog(self, self.desk).confirmed(),
             visit_measures=self._edit_measures,
         )
+        actions.bind_one(self, "visit.outlines", self._offer_change_tab)
+
+    def _offer_change_tab(self) -> None:
+        """The tab is all about outlines, and so is closed while they are hidden."""
+        index = self.tabs.indexOf(self.change)
+        self.tabs.setTabEnabled(index, self.lids.shows_outlines)
+        self.tabs.setTabText(index, CHANGE_TITLE if self.lids.shows_outlines else f"{CHANGE_TITLE} (with the outlines)")
 
     def showEvent(self, event: QShowEvent) -> None:
         """Turns to the lid that is open on the Annotate page, unless it turned to that same lid last time."""
@@ -171,8 +182,12 @@ class VisitPage(QWidget):
         if not names:
             self._show_no_visit("No visits yet", NO_VISIT_ADVICE)
             return
-        name = self._current_name if self._current_name in names else names[0]
-        self._show_subject(name, turn_to)
+        # Once a subject has gone, no other takes their place unasked: the next key would grade the wrong patient.
+        name = names[0] if self._current_name is None else self._current_name
+        if name in names:
+            self._show_subject(name, turn_to)
+        else:
+            self._show_no_visit("No visit is open", CHOOSE_ADVICE)
         self.subjects.go_to(name)
 
     def _list_order(self, name: str) -> tuple[object, ...]:
@@ -188,31 +203,36 @@ class VisitPage(QWidget):
             self.visit.clear()  # So another subject opens at their latest visit, not at one of the same date.
             self._show_subject(name)
 
-    def _show_heading(self, title: str, advice: str) -> None:
+    def _show_heading(self, title: str) -> None:
         self.title.setText(self.title.fontMetrics().elidedText(title, Qt.TextElideMode.ElideMiddle, MAX_TITLE_WIDTH_PX))
-        show_text(self.advice, advice)
+        show_text(self.advice, "")
         set_options(self.visit, {visit.title: visit for visit in reversed(self._visits)})
         self.visit.setVisible(bool(self._visits))
         self._body.setCurrentWidget(self.tabs if self._visits else self.placeholder)
 
     def _show_no_visit(self, title: str, advice: str) -> None:
         self._visits = []
-        self._current_name = ""
+        self._current_name = "" if self._cases_by_name else None
         self.background.forget()
         self.lids.show_visit((), NO_VISIT, {})
         self.placeholder.setText(advice)
-        self._show_heading(title, "")
+        self._show_heading(title)
 
     def _show_subject(self, name: str, turn_to: str = "") -> None:
         """Lists a subject's visits, with the latest first, and loads the chosen one."""
         self._current_name = name
-        self._visits = visits_of(self._cases_by_name[name])
-        self._show_heading(name, "" if self._visits[0].subject else NO_SUBJECT_ADVICE)
+        hidden = [self.desk.cases[case_id] for case_id in self.desk.blind_case_ids if case_id in self.desk.cases]
+        self._visits = visits_of(self._cases_by_name[name], hidden)
+        self._show_heading(name)
         self.visit.setCurrentText(turn_to)
         self._load_visit()
 
     def _load_visit(self) -> None:
         visit: Visit = chosen(self.visit)
+        if visit.subject is None:
+            show_text(self.advice, NO_SUBJECT_ADVICE)
+        else:
+            show_text(self.advice, UNDRAWN_ADVICE if any(case.status is Status.NEW for case in visit.cases) else "")
         if not self.lids.visit.shares_a_case_with(visit):  # no key may go to the lids of the visit that is left
             self.lids.show_visit((), NO_VISIT, {})
         show = partial(self.lids.show_visit, self._visits, visit)
@@ -226,16 +246,18 @@ class VisitPage(QWidget):
         self.subjects.go_to("")
         self._show_no_visit(subject, ADDING)
 
-    def _stop_waiting(self) -> None:
-        self._is_waiting = False
+    def _show_unfinished(self, subject: str, day: date) -> None:
+        """Turns to whatever was filed of a visit whose job has stopped early."""
+        self.desk.warning.emit(f"The visit of {subject} was not added to its end.")
         self._wanted_report = None
-        self.desk.refresh()
+        self._show_added(subject, day)
 
     def _show_added(self, subject: str, day: date) -> None:
         """Turns to a visit that has been added, unless the user has turned to another meanwhile."""
         with self.desk.study.reading() as db:
             lids = [case for case in cases_of_subject(db, subject) if not case.scan]
         self.desk.refresh([case.id for case in lids])
+        self._lid_changes.hide_outlines_until_graded()
         if not self._is_waiting:
             return
         if reader := self._wanted_report:  # first, as the page would only hold it up from behind it
@@ -244,9 +266,8 @@ class VisitPage(QWidget):
         self._is_waiting = False
         self._wanted_report = None
         self._followed_case_id = self.desk.case_id
-        self._lid_changes.hide_outlines_until_graded()
-        self.tabs.setCurrentWidget(self.lids)
-        self._turn_to(subject, day)
+        filed = [case for case in lids if case.details.visit_day == day]
+        self._turn_to(_list_name(filed[0]) if filed else "", day)
         self.setFocus()
 
     def _turn_to(self, subject: str, day: date) -> None:
@@ -276,7 +297,7 @@ class VisitPage(QWidget):
         dialog = RefileDialog(self, self.desk, visit)
         if dialog.confirmed():
             self.desk.reload_all()
-            details = self.desk.cases[visit.cases[0].id].details
+            details = self.desk.cases[dialog.moving[0].id].details
             assert details.subject and details.visit_day
             self._turn_to(details.subject, details.visit_day)
 

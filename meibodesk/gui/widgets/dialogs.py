@@ -24,6 +24,7 @@ class Dialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.check: Callable[[], object] = lambda: None
+        self._shown_caution = ""
         self._check_failure = label(look="warning")
         self._check_failure.hide()
 
@@ -39,6 +40,12 @@ class Dialog(QDialog):
         layout = column(*parts, self._check_failure, buttons, margin=16, spacing=10, grow=grow)
         self.setLayout(layout)
         layout.addStrut(MIN_DIALOG_WIDTH)
+
+    def require_second_press(self, caution: str) -> None:
+        """For use in `check`: keeps the dialog open the first time that it meets a caution. An empty one is none."""
+        if caution and caution != self._shown_caution:
+            self._shown_caution = caution
+            raise ValueError(f"{caution} If that is right, confirm once more.")
 
     def accept(self) -> None:
         try:

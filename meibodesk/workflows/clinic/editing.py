@@ -1,6 +1,6 @@
 """What a clinician changes about a visit. Nothing that someone else has just entered is ever replaced unseen."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -16,7 +16,7 @@ from meibodesk.workflows.clinic.arriving.pictures import check_visit
 from meibodesk.workflows.clinic.visits import Site, Visit
 from meibodesk.workflows.lids.deriving import follow_lid
 
-MAX_NOTE_LENGTH = 2000
+MAX_NOTE_LENGTH = 20_000
 
 
 def place_lids(study: Study, person: Person, sites_by_case: list[tuple[Case, Site]]) -> None:
@@ -58,14 +58,19 @@ def facts_of(visit: Visit, record: VisitRecord) -> Mapping[str, str]:
     return facts
 
 
-def refile_visit(study: Study, person: Person, visit: Visit, subject: str, day: date) -> None:
-    """Moves a visit's pictures to another subject or day. Its measures and its note go with them."""
+def refile_visit(study: Study, person: Person, visit: Visit, moving: Sequence[Case], subject: str, day: date) -> None:
+    """Moves some of a visit's pictures to another subject or day. If they are all, its measures and note go too."""
     check_visit(subject, day)
+    if visit.has_hidden_lids:
+        raise MeiboDeskError("You read a lid of this visit blind, so someone else has to change its subject or date.")
+    if not moving:
+        raise MeiboDeskError("Tick at least one picture.")
     with study.writing() as db:
-        for case in visit.cases:
+        for case in moving:
             change_details(db, case, person, subject=subject, visit_day=day)
-        subject = cases.get_case(db, visit.cases[0].id).details.subject or subject  # as the study spells it
-        if visit.subject is None or visit.day is None or (visit.subject, visit.day) == (subject, day):
+        if visit.subject is None or visit.day is None:
+            return
+        if any(case.details.visit_day == visit.day for case in cases.cases_of_subject(db, visit.subject)):
             return
         moved = visit_record(db, visit.subject, visit.day)
         there = visit_record(db, subject, day)

@@ -76,6 +76,7 @@ class Visit:
     subject: str | None
     day: date | None
     takes: Mapping[Site, list[Case]]
+    has_hidden_lids: bool = False  # it has more, which the person who looks at it reads blind
 
     @property
     def title(self) -> str:
@@ -109,6 +110,8 @@ class Visit:
     @property
     def empty_cell_text(self) -> str:
         """What to say in a cell of the grid with no picture. A lid of unknown place may be the one that it lacks."""
+        if self.has_hidden_lids:
+            return "Not shown: you read a part of this visit blind"
         return "Not photographed" if all(site in SITES for site in self.takes) else "No picture has this place yet"
 
     def column_title(self, eye: Eye) -> str:
@@ -133,7 +136,7 @@ def visit_title(day: date | None) -> str:
     return f"{day.day} {day:%B %Y}" if day else "Date unknown"
 
 
-def visits_of(cases: Iterable[Case]) -> list[Visit]:
+def visits_of(cases: Iterable[Case], hidden: Iterable[Case] = ()) -> list[Visit]:
     """Groups cases into visits, with the undated first and then the earliest. A case with no subject is its own."""
     takes_by_visit: dict[tuple[str | None, date | None, int | None], dict[Site, list[Case]]] = defaultdict(dict)
     for case in sorted(cases, key=_take_preference, reverse=True):
@@ -141,7 +144,11 @@ def visits_of(cases: Iterable[Case]) -> list[Visit]:
         lone_case_id = None if details.subject else case.id
         takes = takes_by_visit[details.subject, details.visit_day, lone_case_id]
         takes.setdefault(Site.of(case), []).append(case)
-    visits = [Visit(subject, day, takes) for (subject, day, _), takes in takes_by_visit.items()]
+    partly_hidden = {(case.details.subject, case.details.visit_day) for case in hidden if case.details.subject}
+    visits = [
+        Visit(subject, day, takes, (subject, day) in partly_hidden)
+        for (subject, day, _), takes in takes_by_visit.items()
+    ]
     return sorted(visits, key=lambda visit: visit.day or date.min)
 
 

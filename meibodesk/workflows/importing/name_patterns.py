@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from copy import copy
 from pathlib import PurePath
 
 from meibodesk.errors import MeiboDeskError
@@ -45,6 +46,7 @@ class NamePattern:
     """
 
     def __init__(self, text: str) -> None:
+        self._unread: set[str] = set()  # fields that must fit, and are then ignored
         pieces = re.split(r"(\{[^{}]*\}|\*+)", text.strip())  # fields, stars, and the plain text between them
         fields = [_field_name(piece) for piece in pieces if piece.startswith("{")]
         has_repeats = len(set(fields)) < len(fields)
@@ -54,6 +56,12 @@ class NamePattern:
             raise MeiboDeskError(f"A pattern can have up to {MAX_STARS} stars, and none right beside {{subject}}.")
         self._expression = re.compile("".join(_expression_for(piece) for piece in pieces), re.IGNORECASE)
 
+    def ignoring_date(self) -> "NamePattern":
+        """Returns the pattern for names whose date is known already, and which may therefore be ambiguous."""
+        pattern = copy(self)
+        pattern._unread = {"date"}
+        return pattern
+
     def read(self, names: Sequence[str], dates: DateOrder | None) -> list[Details | str]:
         """Returns for each file name its details, or a text that says why it has none.
 
@@ -61,6 +69,8 @@ class NamePattern:
         """
         matches = [self._expression.fullmatch(PurePath(name).stem) for name in names]
         fields_by_name = [match.groupdict() if match else {} for match in matches]
+        for fields in fields_by_name:
+            fields.update({name: "" for name in self._unread if name in fields})
         dates = dates or cells.date_order(fields.get("date", "") for fields in fields_by_name)
         return [_details_from(fields, dates) for fields in fields_by_name]
 
@@ -83,7 +93,7 @@ def _details_from(fields: dict[str, str], dates: DateOrder | None) -> Details | 
     if not fields:
         return "the name does not fit the pattern"
     try:
-        day = cells.parse_date(fields["date"], dates) if "date" in fields else None
+        day = cells.parse_date(fields["date"], dates) if fields.get("date") else None
     except AmbiguousDateError as doubt:
         return f"'{fields['date']}' {doubt}; say whether the day or the month comes first"
     except ValueError as fault:

@@ -233,3 +233,14 @@ def test_the_lead_gives_the_clinics_name_logo_and_words(start, study, cli, tmp_p
     cli("report", study.folder, "--subject", "S", "--for", "patient", "--out", tmp_path / "report.pdf")
     first_page = text_of_pdf(tmp_path / "report.pdf")[0]
     assert all(text in first_page for text in ("Ihre Liddrüsen", "Augenklinik Nord", "Grad 3"))
+
+
+def test_stopping_a_visit_never_turns_to_another_patient(clinician, study, tmp_path):
+    with clinician.answers(None, types_a_code):
+        clinician.drops(*save_patients_lids(tmp_path / "export"))
+        waits_for_job(clinician)
+    clinician.window.jobs.cancel()
+    clinician.waits()
+    clinician.presses("3")
+    assert clinician.window.pages["visit"].title.text() != "Known"
+    assert every_case(study)[0].details.clinician_grade is None

@@ -8,7 +8,7 @@ import shapely
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog, QLabel
+from PySide6.QtWidgets import QFileDialog, QLabel, QPlainTextEdit
 
 from meibodesk.layers import Layer
 from meibodesk.lids.atrophy.rule import derive_atrophy
@@ -16,7 +16,7 @@ from meibodesk.lids.measuring.extras import Extra
 from meibodesk.lids.terms import Eye, Lid
 from meibodesk.study.assignments import BlindStart
 from meibodesk.study.visit_records import visit_record
-from meibodesk.workflows.clinic.editing import enter_note
+from meibodesk.workflows.clinic.editing import MAX_NOTE_LENGTH, enter_note
 from meibodesk.workflows.clinic.follow_up import BY_POINTS_ALONE, NOT_ALIGNED
 from meibodesk.workflows.clinic.overlays import COLOURINGS
 from tests.gui.user import LEFT
@@ -152,6 +152,7 @@ def test_hidden_outlines_leave_nothing_of_the_models_answer(clinician):
     shown = " ".join(label.text() for label in lids.findChildren(QLabel) if label.isVisible())
     assert not any(word in shown.lower() for word in ("atrophy", "meiboscore", "suggests"))
     assert not lids.panel.summary.isVisible()
+    assert not visit_page(clinician).change.isEnabled()
     picture = lids.grid.tiles[0].picture
     assert not picture.scene.marks
 
@@ -244,7 +245,7 @@ def test_typed_measures_join_the_trend_and_the_tables_and_a_wrong_one_is_refused
     assert grades(study) == [None, None]
 
     change = open_change_tab(user)
-    user.chooses(change.measure, "Schirmer (mm)")
+    user.chooses(change.measure, "Schirmer (mm), typed")
     assert [list(series.y) for series in change.trend.chart.series] == [[12, 7.5]]
     cli("export", study.folder, "--format", "tables", "--out", tmp_path / "out")
     assert [row["Schirmer (mm)"] for row in rows_of(tmp_path / "out" / "lids.csv")] == ["12", "7.5"]
@@ -267,6 +268,42 @@ def test_a_visit_goes_to_another_subject_with_its_note(clinician, study):
     clinician.waits()
     assert {case.details.subject for case in every_case(study)} == {"T"}
     assert (page.title.text(), page.lids.notes.note.toPlainText()) == ("T", "A note.")
+
+
+def test_joining_another_visit_takes_a_second_press_and_only_the_ticked_pictures_move(clinician, study):
+    add_case(study, subject="T", visit_day=date(2025, 3, 25))
+    clinician.desk.refresh()
+    clinician.waits()
+    QTest.keyClicks(visit_page(clinician).lids.notes.note, "Of S.")
+
+    def fill(dialog):
+        dialog.pictures.item(0).setCheckState(Qt.CheckState.Unchecked)
+        clinician.types(dialog.fields.subject, "t")
+        clinician.pushes("Change", dialog)
+        assert dialog.isVisible()
+
+    with clinician.answers("Change", fill):
+        clinician.window.commands["refile_visit"].trigger()
+    assert [case.details.subject for case in every_case(study)] == ["S", "T", "T", "T"]
+    with study.reading() as db:
+        assert [visit_record(db, code, date(2025, 3, 25)).note for code in "ST"] == ["Of S.", ""]
+
+
+def test_a_visit_opens_at_its_first_ungraded_lid(start, study):
+    for eye in Eye:
+        add_case(study, subject="S", eye=eye, clinician_grade=2 if eye is Eye.RIGHT else None)
+    user = start().opens(study, CLINICIAN)
+    user.waits()
+    user.presses("0")
+    assert grades(study) == [2, 0]
+
+
+def test_a_note_that_cannot_be_stored_is_shown_before_the_study_closes(clinician):
+    visit_page(clinician).lids.notes.note.setPlainText("x" * (MAX_NOTE_LENGTH + 1))
+    shown = []
+    with clinician.answers("Close", lambda dialog: shown.append(dialog.findChild(QPlainTextEdit).toPlainText())):
+        clinician.window.close_study()
+    assert len(shown[0]) == MAX_NOTE_LENGTH + 1
 
 
 def test_the_lead_adds_a_measure(start, study):

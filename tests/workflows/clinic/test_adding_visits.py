@@ -55,6 +55,8 @@ def test_a_picture_of_another_subject_is_never_filed_again(cli, study, tmp_path)
     [
         (["2024-01-05.png", "2024-02-05.png"], [], "several days"),
         (["lid.png"], ["--date", str(date.today() + timedelta(2))], "in the future"),
+        (["A_OD.png", "B_OS.png"], ["--pattern", "{subject}_{eye}"], "several subjects"),
+        (["03-04-2025_R.png"], ["--pattern", "{date}_{eye}"], "Give the visit's date"),
         (["lid.png"], ["--date", "03/04/2024"], "03/04/2024"),
         ([f"{number}.png" for number in range(MAX_PICTURES + 1)], [], "one visit has at most"),
     ],
@@ -122,6 +124,26 @@ def test_pictures_that_were_taken_far_apart_are_offered_apart(watch):
         os.utime(path, (1e9 + seconds, 1e9 + seconds))
     watch.look(1)
     assert watch.first_batch(watch.look(10)) == paths[:2]
+
+
+def test_pictures_that_replace_unfiled_ones_are_offered_apart_from_the_rest(watch):
+    paths = [save(watch.folder / f"{number}.png", picture_of()) for number in range(4)]
+    for seconds, path in enumerate(paths):
+        os.utime(path, (1e9 + seconds, 1e9 + seconds))
+    watch.look(1)
+    watch.look(10)
+    for seconds, path in enumerate(paths[:2], start=20):
+        os.utime(path, (1e9 + seconds, 1e9 + seconds))
+    watch.look(20)
+    ready = watch.look(30)
+    assert (watch.first_batch(ready), watch.first_batch(ready[2:])) == (paths[2:], paths[:2])
+    assert watch.overwritten == paths[:2]
+
+
+def test_a_given_date_lets_the_rest_of_a_name_with_an_ambiguous_one_be_read(cli, study, tmp_path):
+    path = save_patients_lids(tmp_path, "03-04-2025x{eye}x{lid}.png")[0]
+    cli("visit", study.folder, path, "--subject", "A", "--pattern", "{date}x{eye}x{lid}", "--date", "2025-04-03")
+    assert filed(study) == [("A", date(2025, 4, 3), "OD", "upper")]
 
 
 def test_a_folder_that_has_gone_is_named(watch):

@@ -153,3 +153,8 @@ def test_a_visits_note_is_erased_with_its_subject(cli, study):
         store_visit_record(db, "S", date(2025, 3, 25), VisitRecord(note="Quixby has rosacea."))
     assert cli("remove", study.folder, "--subject", "S", "--erase", "--yes")[0] == 0
     assert not [path for path in study.folder.rglob("*") if path.is_file() and b"Quixby" in path.read_bytes()]
+
+
+def test_letters_that_no_font_has_are_warned_of(report, tmp_path):
+    _, _, messages = report(tmp_path / "report.pdf", "--name", "Ann \N{EGYPTIAN HIEROGLYPH A001}")
+    assert "come out as boxes" in messages[0]

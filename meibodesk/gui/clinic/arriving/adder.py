@@ -18,6 +18,7 @@ from meibodesk.gui.widgets.path_field import file_filter
 from meibodesk.progress import VisitAdded
 from meibodesk.study.folder import Study
 from meibodesk.workflows.clinic.arriving.pictures import ArrivedPicture, read_arrivals
+from meibodesk.workflows.jobs.requests import AddVisit
 
 NO_PICTURE = "There is no picture of a lid among these. Scans and other files go on the Annotate page."
 # The models are made ready this long after the page is shown, and after a visit. By then the page has been drawn, and
@@ -52,7 +53,7 @@ class VisitAdder(QObject):
 
     began = Signal(str)  # carries the subject's code as it was typed
     added = Signal(str, object)  # carries the code as the study spells it, and the day
-    failed = Signal()  # the job has ended with no visit
+    failed = Signal(str, object)  # the job has stopped early; it carries the code and the day that were asked for
 
     def __init__(self, page: QWidget, desk: Desk) -> None:
         super().__init__(page)
@@ -60,7 +61,7 @@ class VisitAdder(QObject):
         self._desk = desk
         self._reading = Background(desk)
         self._preparing = Background(desk)
-        self._is_adding = False
+        self._adding: AddVisit | None = None
         self._when_added: Callable[[], object] = lambda: None
         self._ready_timer = single_shot_timer(desk, self._get_ready)
         desk.jobs.event_received.connect(self._on_job_event)
@@ -90,7 +91,7 @@ class VisitAdder(QObject):
 
     def ask_whose(self, paths: Sequence[Path], when_added: _WhenAdded | None = None) -> None:
         """Reads the files, and then asks. `when_added` is given those of them that the user has had filed."""
-        if self._is_adding or self._reading.busy:
+        if self._adding or self._reading.busy:
             raise MeiboDeskError("The last patient's pictures are still being added. Try again in a moment.")
         self._reading.run(partial(_read, self._desk.study, paths), partial(self._ask, when_added))
         self._ready_timer.stop()
@@ -107,13 +108,13 @@ class VisitAdder(QObject):
         request = dialog.request()
         preferences.remember(f"{desk.study.marker.id}/camera", request.camera)
         self._when_added = partial(when_added, request.paths) if when_added else lambda: None
-        self._is_adding = True
+        self._adding = request
         self.began.emit(request.subject)
         desk.jobs.start(desk.study.folder, request)
 
     def _on_job_event(self, event: object) -> None:
         if isinstance(event, VisitAdded):
-            self._is_adding = False
+            self._adding = None
             self._when_added()
             # The page may open a dialog, which must not hold up the reading of the worker's events.
             QTimer.singleShot(0, self, partial(self.added.emit, event.subject, event.day))
@@ -121,6 +122,7 @@ class VisitAdder(QObject):
     def _on_jobs_changed(self, is_busy: bool) -> None:
         if not is_busy and self._page.isVisible():
             self._ready_timer.start(READY_AFTER_A_VISIT_MS)
-        if self._is_adding and not is_busy:
-            self._is_adding = False
-            self.failed.emit()
+        if self._adding and not is_busy:
+            request = self._adding
+            self._adding = None
+            self.failed.emit(request.subject, request.day)

@@ -59,6 +59,13 @@ class VisitFields(QWidget):
         check_visit(subject, day)
         return subject, day
 
+    def caution_on_joining(self) -> str:
+        """Returns a sentence if the subject has a visit on that day, as a slip would then mix two patients."""
+        subject, day = self.read()
+        if day not in self._days_by_code.get(folded(subject), ()):
+            return ""
+        return f"{subject} has a visit on {day} already, and these pictures would join it."
+
     def _take_name(self, index: QModelIndex) -> None:
         self.subject.setText(index.data())
 

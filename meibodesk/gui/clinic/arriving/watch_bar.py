@@ -108,6 +108,8 @@ def _news_of(watch: FolderWatch) -> tuple[_Offer, str]:
     if batch:
         names = some_of([path.name for path in batch])[:MAX_NAMES_LENGTH]
         sentences.append(f"{count_of(len(batch), 'new picture')}: {names}.")
+    if lost := [path.name for path in watch.overwritten]:
+        sentences.append(f"The device wrote over {some_of(lost)} before anyone had said whose that was.")
     if later_count := len(ready) - len(batch):
         sentences.append(f"{later_count} more will follow.")
     if unfinished_count := watch.new_count - len(ready):

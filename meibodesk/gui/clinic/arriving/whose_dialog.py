@@ -61,8 +61,8 @@ class WhoseDialog(Dialog):
         super().__init__(parent, "Whose pictures are these?", *parts, confirm="Add the visit", grow=body)
         self.resize(DIALOG_SIZE)
         show_text(unread, some_of(faults))
-        self.check = self.request
-        self.fields.subject_picked.connect(self._accept_unless_disputed)
+        self.check = self._check
+        self.fields.subject_picked.connect(self.accept)
         self.fields.subject.textChanged.connect(self._show_caution)
         self.files.itemChanged.connect(self._suggest)
         self.camera.currentTextChanged.connect(self._recall_pattern)
@@ -98,12 +98,15 @@ class WhoseDialog(Dialog):
         text = self.pattern.currentText().strip()
         return NamePattern(text) if text else None
 
-    def _details_of(self, pictures: Sequence[ArrivedPicture]) -> list[Details]:
+    @property
+    def _usable_pattern(self) -> NamePattern | None:
         try:
-            pattern = self._name_pattern()
+            return self._name_pattern()
         except MeiboDeskError:  # it is still being typed
-            pattern = None
-        return [picture.read_by(pattern) for picture in pictures]
+            return None
+
+    def _details_of(self, pictures: Sequence[ArrivedPicture]) -> list[Details]:
+        return [picture.read_by(self._usable_pattern) for picture in pictures]
 
     def _recall_pattern(self) -> None:
         with self._study.reading() as db:
@@ -111,16 +114,15 @@ class WhoseDialog(Dialog):
 
     def _read_names(self) -> None:
         for picture, item, details in zip(self._pictures, self._items, self._details_of(self._pictures), strict=True):
-            item.setText(f"{picture.path.name}\n{_account_of(details)}")
+            item.setText(f"{picture.path.name}\n{_account_of(details)}\nSaved {picture.saved_at:%Y-%m-%d %H:%M}")
         self._suggest()
 
     def _suggest(self) -> None:
         """Fills in the subject and the date from the ticked files, where the user has not given their own."""
         fields = self.fields
-        all_details = self._details_of(self._ticked)
-        subjects = subjects_in(all_details)
+        subjects = subjects_in(self._details_of(self._ticked))
         subject = subjects[0] if len(subjects) == 1 else ""
-        day_text, source = _suggested_day(all_details)
+        day_text, source = _suggested_day(self._ticked, self._usable_pattern)
         if fields.subject.text() == self._suggested[0]:
             fields.subject.setText(subject)
         if fields.day.text() == self._suggested[1]:
@@ -139,9 +141,9 @@ class WhoseDialog(Dialog):
             caution = f"The files' names give another subject: {named[0]}."
         show_text(self.caution, caution)
 
-    def _accept_unless_disputed(self) -> None:
-        if not self.caution.text():
-            self.accept()
+    def _check(self) -> None:
+        self.request()
+        self.require_second_press(f"{self.caution.text()} {self.fields.caution_on_joining()}".strip())
 
 
 def _editable_box(options: Sequence[str], placeholder: str) -> QComboBox:
@@ -162,10 +164,10 @@ def _account_of(details: Details) -> str:
     return ", ".join(str(value) for value in known if value)
 
 
-def _suggested_day(all_details: Sequence[Details]) -> tuple[str, str]:
+def _suggested_day(pictures: Sequence[ArrivedPicture], pattern: NamePattern | None) -> tuple[str, str]:
     """Returns the text for the date's field, and a sentence on where that comes from."""
     try:
-        day = day_of(all_details)
+        day = day_of(pictures, pattern)
     except MeiboDeskError as error:
         return "", str(error)
     if day is None:

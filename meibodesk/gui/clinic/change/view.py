@@ -42,7 +42,6 @@ from meibodesk.workflows.clinic.matching_points import store_points, stored_poin
 from meibodesk.workflows.clinic.trends import History, RetakeNoise
 from meibodesk.workflows.clinic.visits import SITES, LidView, Visit
 from meibodesk.workflows.lids.columns import LID_MEASURES, column_by_key, in_units
-from meibodesk.workflows.lids.results import Column, LidResult
 
 FLICKER_INTERVAL_MS = 700
 DEFAULT_TREND_KEY = "atrophy_pct"
@@ -232,8 +231,9 @@ class ChangeView(QWidget):
         """Offers the measurements to chart, in millimetres if the scale of every visit is known."""
         is_first_time = self.measure.count() == 0
         scaled = all(case.details.mm_per_pixel for case in history.cases)
-        measures: list[Column[LidResult] | VisitMeasure] = [*in_units(LID_MEASURES, scaled), *history.measures]
-        set_options(self.measure, {measure.heading: measure for measure in measures})
+        measured = {column.heading: column for column in in_units(LID_MEASURES, scaled)}
+        typed = {f"{measure.heading}, typed": measure for measure in history.measures}
+        set_options(self.measure, {**measured, **typed})
         if is_first_time:
             choose(self.measure, column_by_key(LID_MEASURES, DEFAULT_TREND_KEY))
 

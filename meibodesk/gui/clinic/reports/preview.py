@@ -75,6 +75,10 @@ class _Report:
             self._last = LaidOutReport(self._contents, printing)
         return self._last
 
+    @property
+    def warning(self) -> str:
+        return self._last.warning if self._last else ""
+
     def pictures(self, printing: Printing, dots_per_inch: float) -> list[Array]:
         return self._laid_out(printing).pictures(dots_per_inch)
 
@@ -176,7 +180,8 @@ class ReportDialog(Dialog):
             pixmap = QPixmap(colour_image(pixels))
             pixmap.setDevicePixelRatio(self.devicePixelRatio())
             page.setPixmap(pixmap)
-        self._show_state(f"{count_of(len(pictures), 'page')}.", look="faint")
+        warning = self._report.warning
+        self._show_state(warning or f"{count_of(len(pictures), 'page')}.", look="warning" if warning else "faint")
 
     def _finish_by(self, doing: str, work: Callable[[], Result], then: Callable[[Result], object]) -> None:
         """Runs the last piece of work, which no new preview may displace."""

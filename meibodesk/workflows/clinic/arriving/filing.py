@@ -29,10 +29,12 @@ def add_visit(study: Study, request: AddVisit, person: Person) -> Iterator[Event
             arrived.append(found)
         else:
             yield found
-    all_details = [picture.read_by(pattern) for picture in arrived]
-    day = request.day or pictures.day_of(all_details) or date.today()
+    day = request.day or pictures.day_of(arrived, pattern) or date.today()
     pictures.check_visit(request.subject, day)
-    if others := [code for code in pictures.subjects_in(all_details) if folded(code) != folded(request.subject)]:
+    named = pictures.subjects_in([picture.read_by(pattern) for picture in arrived])
+    if len(named) > 1 and request.seen is None:
+        raise MeiboDeskError(f"The files' names give several subjects: {some_of(named)}. A visit is of one.")
+    if others := [code for code in named if folded(code) != folded(request.subject)]:
         yield Notice(f"The files' names give the subject {some_of(others)}. They are filed under {request.subject}.")
 
     accepted: list[ArrivedPicture] = []
@@ -51,7 +53,7 @@ def add_visit(study: Study, request: AddVisit, person: Person) -> Iterator[Event
     case_ids: set[int] = set()
     yield from _as_part(import_files(study, importing), case_ids)
     if pattern:
-        filling = fill_from_names(study, _read_cases(study, case_ids), pattern, dates=None)
+        filling = fill_from_names(study, _read_cases(study, case_ids), pattern.ignoring_date(), dates=None)
         yield from (Notice(event.message) if isinstance(event, Failure) else event for event in filling)
     yield from _as_part(predraw(study, Predraw(request.device, request.model, case_ids=tuple(case_ids))), case_ids)
 

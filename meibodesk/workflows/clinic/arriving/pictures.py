@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -43,14 +43,24 @@ class ArrivedPicture:
     details: Details
     preview: Array  # small, and of 8 bits
     fingerprint: str
+    saved_at: datetime
     known: Sequence[Case]
 
     def read_by(self, pattern: NamePattern | None) -> Details:
         """Returns its details, with those that it lacks filled in from a pattern, if its name fits that."""
-        (by_pattern,) = pattern.read([self.path.name], dates=None) if pattern else ("",)
-        if isinstance(by_pattern, str):
+        if pattern is None:
             return self.details
+        readings = [each.read([self.path.name], dates=None)[0] for each in (pattern, pattern.ignoring_date())]
+        by_pattern = next((reading for reading in readings if isinstance(reading, Details)), Details())
         return replace(by_pattern, **self.details.known())
+
+    def doubt_on_date(self, pattern: NamePattern | None) -> str:
+        """Returns why the date in its name cannot be read, if its name fits the pattern and the file has no other."""
+        if pattern is None or self.details.visit_day:
+            return ""
+        (reading,) = pattern.read([self.path.name], dates=None)
+        (without_date,) = pattern.ignoring_date().read([self.path.name], dates=None)
+        return reading.partition(";")[0] if isinstance(reading, str) and isinstance(without_date, Details) else ""
 
     def obstacle(self, subject: str, day: date) -> str:
         """Returns why it cannot be filed under this visit, or nothing. A picture never moves from another visit."""
@@ -89,7 +99,8 @@ def _read(study: Study, path: Path) -> ArrivedPicture:
         known = cases.cases_where(db, schema.cases.c.fingerprint == fingerprint, with_removed=True)
     height, width = (max(1, side * PREVIEW_SIDE_PX // max(picture.pixels.shape)) for side in picture.pixels.shape)
     preview = resize(as_8_bit(well_exposed(picture.pixels)), Size(height, width))
-    return ArrivedPicture(path, Details(visit_day=day, eye=picture.eye or eye, lid=lid), preview, fingerprint, known)
+    details = Details(visit_day=day, eye=picture.eye or eye, lid=lid)
+    return ArrivedPicture(path, details, preview, fingerprint, datetime.fromtimestamp(path.stat().st_mtime), known)
 
 
 def _day_in_name(stem: str) -> date | None:
@@ -100,8 +111,12 @@ def _day_in_name(stem: str) -> date | None:
     return None
 
 
-def day_of(all_details: Sequence[Details]) -> date | None:
-    """Returns the day that the pictures give, or None if none does. Raises an error if they give several."""
+def day_of(pictures: Sequence[ArrivedPicture], pattern: NamePattern | None) -> date | None:
+    """Returns the day that the pictures give, or None if none does. Raises an error if it is in doubt."""
+    for picture in pictures:
+        if doubt := picture.doubt_on_date(pattern):
+            raise MeiboDeskError(f"In the name {picture.path.name}, {doubt}. Give the visit's date.")
+    all_details = [picture.read_by(pattern) for picture in pictures]
     days = sorted({details.visit_day for details in all_details if details.visit_day})
     if len(days) > 1:
         raise MeiboDeskError(

@@ -20,7 +20,7 @@ QUIET_SECONDS = 2
 # One that still cannot be read is offered after this long, so that someone is told what is wrong with it.
 PATIENCE_SECONDS = 60
 # Pictures that were written further apart than this are taken to be of different patients.
-MAX_GAP_SECONDS = 300
+MAX_GAP_SECONDS = 120
 
 
 class _Sighting(NamedTuple):
@@ -44,6 +44,8 @@ class FolderWatch:
         self._sightings: dict[Path, _Sighting] = {}
         self._whole: set[str] = set()
         self._lock = threading.Lock()
+        self.overwritten: list[Path] = []  # whole pictures that the device replaced before anyone had filed them
+        self._next_patients: list[float] = []  # the times at which it began to do so
 
     def look(self, now: float) -> list[Path]:
         """Returns the new pictures that are whole, the oldest first. `now` is in seconds, on any steady clock.
@@ -61,8 +63,22 @@ class FolderWatch:
                 is_unchanged = path in earlier and earlier[path].signature == signature
                 self._sightings[path] = earlier[path] if is_unchanged else _Sighting(signature, written_at, now)
             sightings = self._sightings
+            self._note_overwritten(earlier)
         ready = [path for path, sighting in sightings.items() if self._is_ready(path, sighting, now)]
         return sorted(ready, key=lambda path: sightings[path].written_at)
+
+    def _note_overwritten(self, earlier: dict[Path, _Sighting]) -> None:
+        for path, sighting in sorted(self._sightings.items(), key=lambda item: item[1].written_at):
+            before = earlier.get(path, sighting)
+            if before.signature == sighting.signature or before.signature not in self._whole - (self._handled or set()):
+                continue
+            self.overwritten.append(path)
+            if not any(time > before.written_at for time in self._next_patients):
+                self._next_patients.append(sighting.written_at)
+
+    def _are_of_one_patient(self, earlier: Path, later: Path) -> bool:
+        start, end = (self._sightings[path].written_at for path in (earlier, later))
+        return end - start <= MAX_GAP_SECONDS and not any(start < time <= end for time in self._next_patients)
 
     @property
     def new_count(self) -> int:
@@ -73,7 +89,7 @@ class FolderWatch:
         """Returns those of the `ready` pictures that were written together with the oldest, in one folder."""
         batch: list[Path] = []
         for path in [path for path in ready if path in self._sightings and path.parent == ready[0].parent]:
-            if batch and self._sightings[path].written_at - self._sightings[batch[-1]].written_at > MAX_GAP_SECONDS:
+            if batch and not self._are_of_one_patient(batch[-1], path):
                 break
             batch.append(path)
         return batch[:MAX_PICTURES]
@@ -87,6 +103,7 @@ class FolderWatch:
         """Stops offering the files that had these signatures."""
         with self._lock:
             self._store(signatures)
+            self.overwritten = []
 
     def _store(self, signatures: Iterable[str]) -> None:
         self._handled = {*(self._handled or ()), *signatures}

@@ -30,8 +30,9 @@ class Contents:
         self._study = study
         self._hidden_ids = hidden_ids
         with study.reading() as db:
-            lids = [case for case in cases_of_subject(db, subject) if not case.scan and case.id not in hidden_ids]
-            visits = visits_of(lids)
+            lids = [case for case in cases_of_subject(db, subject) if not case.scan]
+            hidden = [case for case in lids if case.id in hidden_ids]
+            visits = visits_of([case for case in lids if case not in hidden], hidden)
             self.visit = _visit_on(study, subject, day, visits)
             self.record = visit_record(db, subject, self.visit.day) if self.visit.day else VisitRecord()
             self.letterhead = read_letterhead(db)

@@ -5,8 +5,6 @@ Lengths are in millimetres, and sizes of text in points.
 
 from collections.abc import Mapping, Sequence
 
-from meibodesk.formats import figures
-from meibodesk.formats.charts import Legend
 from meibodesk.formats.documents import WIDTH, Document, height_of
 from meibodesk.formats.figures import MUTED_COLOUR
 from meibodesk.lids.measuring.suggested_grade import GRADES
@@ -37,6 +35,7 @@ MAX_HEIGHT_PER_WIDTH = 0.5
 LONE_LID_WIDTH = 140
 CHANGE_PICTURE_HEIGHT = 38
 LEGEND_HEIGHT = 6
+SWATCH_WIDTH = 5
 EXAMPLE_GAP = 4
 EXAMPLE_WIDTH = (WIDTH - 3 * EXAMPLE_GAP) / len(GRADES)
 EXAMPLE_HEIGHT = 19
@@ -52,9 +51,11 @@ def patient_report(contents: Contents, printing: Printing) -> Document:
     document = Document(printing.paper)
     subject = visit.subject or ""
     draw_heading(document, contents.letterhead, words("title"), printing.name or subject, [words.date(visit.day)])
-    document.paragraph(words("introduction"), TEXT_SIZE, space_after=SPACE)
-
     today = {site: findings.finding_today(view, words) for site, view in contents.views.items()}
+    has_colours = any(finding.second for finding in today.values())
+    introduction = f"{words('introduction')} {words('colours')}" if has_colours else words("introduction")
+    document.paragraph(introduction, TEXT_SIZE, space_after=SPACE)
+
     lines = _in_lines(visit.grid_sites, today)
     closing = " ".join(
         filter(None, [findings.approval_sentence(contents.views.values(), words), words("no diagnosis")])
@@ -69,7 +70,7 @@ def patient_report(contents: Contents, printing: Printing) -> Document:
 
     for line in lines:
         _draw_line(document, line, width, picture_height)
-    if any(finding.second for finding in today.values()):
+    if has_colours:
         _draw_legend(document, words)
     _draw_scale(document, contents, words, today)
     document.paragraph(closing, SMALL_SIZE, space_after=SPACE, color=MUTED_COLOUR)
@@ -126,10 +127,14 @@ def _draw_line(document: Document, line: _Line, width: float, picture_height: fl
 
 
 def _draw_legend(document: Document, words: Words) -> None:
-    document.make_room(LEGEND_HEIGHT)
-    legend = Legend(entries=[(findings.GLAND_COLOUR, words("glands")), (findings.LOSS_COLOUR, words("loss"))])
-    figures.draw_legend(document.axes(0, document.y - 2, WIDTH, LEGEND_HEIGHT), legend, size=TEXT_SIZE)
-    document.y += LEGEND_HEIGHT
+    entries = {findings.GLAND_COLOUR: words("glands"), findings.LOSS_COLOUR: words("loss")}
+    width = COLUMN_WIDTH - SWATCH_WIDTH
+    height = max(height_of(text, width, TEXT_SIZE) for text in entries.values())
+    document.make_room(height)
+    for (colour, text), left in zip(entries.items(), COLUMN_LEFTS, strict=True):
+        document.text(left, document.y, "■", TEXT_SIZE, color=colour)
+        document.block(left + SWATCH_WIDTH, document.y, width, text, TEXT_SIZE)
+    document.y += height + PICTURE_GAP
 
 
 def _heading_height(text: str) -> float:

@@ -28,7 +28,8 @@ SENTENCES = {
     "introduction": Sentence(
         "Above the pictures",
         "These pictures show the inside of your eyelids. The pale stripes are glands. They make the oil that keeps "
-        "your tears from drying too quickly. Under each picture is the same one, with colours added."),
+        "your tears from drying too quickly."),
+    "colours": Sentence("After that, if any lid has colours", "Under a picture is the same one, with colours added."),
     "right upper": Sentence("A lid", "Right eye, upper lid"),
     "right lower": Sentence("A lid", "Right eye, lower lid"),
     "left upper": Sentence("A lid", "Left eye, upper lid"),

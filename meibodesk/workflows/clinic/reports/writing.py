@@ -8,8 +8,9 @@ from meibodesk.arrays import Array
 from meibodesk.errors import FileError, MeiboDeskError
 from meibodesk.formats import figures
 from meibodesk.lids.measuring.suggested_grade import GRADES
-from meibodesk.progress import Event, Produced, Progress
+from meibodesk.progress import Event, Notice, Produced, Progress
 from meibodesk.study.folder import Study
+from meibodesk.wording import some_of
 from meibodesk.workflows.clinic.reports.contents import Contents
 from meibodesk.workflows.clinic.reports.patient import patient_report
 from meibodesk.workflows.clinic.reports.record import record_page
@@ -23,7 +24,10 @@ def write_report(study: Study, request: Report) -> Iterator[Event]:
     contents = Contents(study, request.subject, request.day, request.hidden_ids)
     if request.out.exists() and not request.overwrite and figures.MAKER.encode() not in request.out.read_bytes():
         raise FileError(request.out, "the file exists and is not a report; choose another name")
-    LaidOutReport(contents, request.printing).save(request.out)
+    report = LaidOutReport(contents, request.printing)
+    report.save(request.out)
+    if report.warning:
+        yield Notice(report.warning)
     yield Produced(f"Wrote the report to {request.out}.", request.out)
 
 
@@ -45,6 +49,8 @@ class LaidOutReport:
         lay_out = patient_report if printing.reader is Reader.PATIENT else record_page
         with figures.styled():
             self._document = lay_out(contents, printing)
+            unprintable = self._document.unprintable_characters()
+        self.warning = f"No font has {some_of(unprintable)}, so those come out as boxes." if unprintable else ""
 
     def save(self, path: Path) -> None:
         with figures.styled():
