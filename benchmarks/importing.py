@@ -14,7 +14,7 @@ import shapely
 from benchmarks.common import report, run_command, scratch_folder
 from meibodesk.arrays import Array
 from meibodesk.errors import MeiboDeskError
-from meibodesk.formats.outlines import containers
+from meibodesk.formats import containers
 from meibodesk.formats.pictures.images import encode
 from meibodesk.layers import Layer
 from meibodesk.lids.geometry.raster import Size, polygons

@@ -52,7 +52,7 @@ def register(
     ] = RegistrationMethod.FPFH,
 ) -> None:
     """Find the rigid motion that takes one scan onto another, from any pose."""
-    from meibodesk.workflows.scans.comparing import register_files  # imports Open3D
+    from meibodesk.workflows.scans.registering import register_files  # imports Open3D
 
     follow(register_files(moving, fixed, out, method))
 

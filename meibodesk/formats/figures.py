@@ -145,6 +145,17 @@ def save_scenes(path: Path, scenes: Sequence[Scene], legend: Legend) -> None:
         draw_legend(figure.add_subplot(grid[-1, :]), legend)
 
 
+def save_picture(path: Path, rgb: Array, caption: str, legend: Legend) -> None:
+    """Saves a colour picture under its caption, with a legend at the bottom."""
+    picture_inches = SCENES_WIDTH_INCHES * rgb.shape[0] / rgb.shape[1]
+    with figure_file(path, (SCENES_WIDTH_INCHES, picture_inches + 2 * LEGEND_HEIGHT_INCHES)) as figure:
+        axes, legend_axes = figure.subplots(2, height_ratios=[picture_inches, LEGEND_HEIGHT_INCHES])
+        axes.imshow(rgb)
+        axes.axis("off")
+        axes.set_title(textwrap.fill(caption, CAPTION_LINE_LENGTH), loc="left", size=7)
+        draw_legend(legend_axes, legend)
+
+
 def draw_scene(axes: Axes, scene: Scene, aspect: float = 2.1) -> None:
     """Draws a scene in a frame that is `aspect` times as wide as it is high.
 

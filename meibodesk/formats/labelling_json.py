@@ -32,13 +32,17 @@ def pack(labelling: Labelling) -> tuple[Document, dict[str, str]]:
     if labelling.sculpting:
         text = json.dumps({"sculpting": _compress(labelling.sculpting)})
         packed.append(PackedShape(shape_key(text), text))
-    layer = {
+    layer: Document = {
         "origin": pack_origin(labelling.origin) if labelling.origin else None,
         "numbers": list(labelling.parts),
         "shapes": [shape.key for shape in packed],
         "jaw": labelling.jaw,
         "pose": labelling.pose,
     }
+    if labelling.landmarks:  # a list, as a database may sort an object's keys
+        layer["landmarks"] = list(labelling.landmarks.items())
+    if labelling.patient_id is not None:
+        layer["patient_id"] = labelling.patient_id
     return {"layers": {Layer.TEETH.value: layer}}, dict(packed)
 
 
@@ -55,6 +59,8 @@ def unpack(document: Document, shapes: Mapping[str, str]) -> Labelling:
         jaw=Jaw(layer["jaw"]) if layer["jaw"] else None,
         pose=tuple(map(tuple, layer["pose"])) if layer["pose"] else None,
         sculpting=sculpting,
+        landmarks={name: tuple(map(tuple, points)) for name, points in layer.get("landmarks", ())},
+        patient_id=layer.get("patient_id"),
     )
 
 
@@ -62,7 +68,15 @@ def unpack(document: Document, shapes: Mapping[str, str]) -> Labelling:
 def _pack_part(part: Part) -> PackedShape:
     # The steps from one vertex index to the next are small numbers, which compress better than the indices.
     steps = np.diff(part.vertices, prepend=0).astype("<u4")
-    fields = {"steps": _compress(steps.tobytes()), "origin": pack_origin(part.origin), "certainty": part.certainty}
+    fields: Document = {
+        "steps": _compress(steps.tobytes()),
+        "origin": pack_origin(part.origin),
+        "certainty": part.certainty,
+    }
+    if part.contacts:
+        fields["contacts"] = part.contacts
+    if part.instance is not None:
+        fields["instance"] = part.instance
     text = json.dumps(fields, separators=(",", ":"))
     return PackedShape(shape_key(text), text)
 
@@ -70,7 +84,9 @@ def _pack_part(part: Part) -> PackedShape:
 def _unpack_part(text: str) -> Part:
     fields = json.loads(text)
     steps = np.frombuffer(_decompress(fields["steps"]), "<u4")
-    return Part(steps.cumsum().astype(np.int32), unpack_origin(fields["origin"]), fields["certainty"])
+    contacts = (tuple(fields["contacts"][0]), tuple(fields["contacts"][1])) if "contacts" in fields else None
+    vertices = steps.cumsum().astype(np.int32)
+    return Part(vertices, unpack_origin(fields["origin"]), fields["certainty"], contacts, fields.get("instance"))
 
 
 def _compress(content: bytes) -> str:

@@ -16,6 +16,13 @@ from meibodesk.layers import Layer, Origin
 REMOVED = 255  # the label of what is cropped away; the scan itself is never changed
 SCULPTING_DTYPE = "<f4"  # little-endian on every system, as it is stored
 
+Point = tuple[float, float, float]  # in millimetres, along the scan's own axes
+
+
+def point_of(coordinates: Array) -> Point:
+    x, y, z = (round(float(value), 4) for value in coordinates)
+    return x, y, z
+
 
 @dataclass(frozen=True, eq=False)
 class Part:
@@ -24,6 +31,8 @@ class Part:
     vertices: Array  # indices, in rising order
     origin: Origin
     certainty: float | None = None  # a model's, that the tooth has the right number
+    contacts: tuple[Point, Point] | None = None  # where a person has put the tooth's two contact points
+    instance: int | None = None  # the id that an imported file gave the tooth, beside its number
 
     def __eq__(self, other: object) -> bool:
         if self is other:
@@ -32,6 +41,8 @@ class Part:
             isinstance(other, Part)
             and self.origin == other.origin
             and self.certainty == other.certainty
+            and self.instance == other.instance
+            and self.contacts == other.contacts
             and np.array_equal(self.vertices, other.vertices)
         )
 
@@ -41,7 +52,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Labelling:
-    """A scan's teeth, cropping, pose and sculpting."""
+    """A scan's teeth, cropping, pose, sculpting and landmarks."""
 
     # By label. A vertex that is in no part is gum.
     parts: Mapping[int, Part] = field(default_factory=dict)
@@ -52,6 +63,10 @@ class Labelling:
     pose: tuple[tuple[float, ...], ...] | None = None
     # How far each vertex is moved, in millimetres along the scan's own x, y and z. It is empty if none is.
     sculpting: bytes = field(default=b"", repr=False)
+    # By the name that a person gave each: one point for a landmark, and two for a distance.
+    landmarks: Mapping[str, tuple[Point, ...]] = field(default_factory=dict)
+    # What an imported file of labels called the patient.
+    patient_id: str | None = None
 
     @classmethod
     def of(cls, labels: Array, origin: Origin, jaw: Jaw | None) -> "Labelling":

@@ -118,3 +118,10 @@ def places_in_order(evidence: Array) -> list[int]:
             place -= 1
             places[tooth] = place
     return places
+
+
+def places_of_labels(labels: Array) -> Array:
+    """Returns the place of each FDI number, and `NO_PLACE` for any other label."""
+    table = np.full(256, NO_PLACE)
+    table[list(TOOTH_NUMBERS)] = [place_of(number) for number in TOOTH_NUMBERS]
+    return np.asarray(table[labels])

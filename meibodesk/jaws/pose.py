@@ -1,4 +1,4 @@
-"""The standard pose, found from the cusps: anterior is +x, crowns point to +y, and the occlusal plane is y = 0.
+"""The standard pose: anterior is +x, crowns point to +y, and the occlusal plane is y = 0.
 
 A pose is the 4 x 4 matrix that takes a scan there. Lengths are millimetres.
 """
@@ -11,9 +11,11 @@ import numpy as np
 
 from meibodesk.arrays import Array, lengths, unit
 from meibodesk.jaws.labelling import REMOVED, Labelling
+from meibodesk.jaws.numbering import places_of_labels
 from meibodesk.jaws.occlusal_plane import MIN_CUSPS, CuspFinder, OcclusalPlane
 from meibodesk.jaws.samples import Samples, samples_of
 from meibodesk.jaws.scan import Scan, at_most, matrix_of, transform, translation
+from meibodesk.jaws.usual_arch import pose_from_teeth
 
 SAMPLE_SPACING_MM = 0.35
 CUSP_SEARCH_SPACING_MM = 1.0
@@ -38,6 +40,9 @@ BEARING_ORIGIN_MM = 30  # bearings along the arch are taken from this far behind
 
 MAX_POINTS_FOR_CENTRING = 50_000
 
+# Takes a scan's samples, and returns their pose if it finds one.
+PoseSearch = Callable[[Samples], Array | None]
+
 
 @dataclass(frozen=True)
 class PosedJaw:
@@ -49,12 +54,13 @@ class PosedJaw:
     kept: Array  # the index that each of its vertices has in the original scan
 
     @classmethod
-    def of(cls, scan: Scan, given: Labelling, merit: Callable[[Samples], float] | None = None) -> "PosedJaw | None":
-        """Poses a scan by the pose that is `given`, or else by its cusps. Returns None if no jaw is found.
+    def of(cls, scan: Scan, given: Labelling, search: PoseSearch | None = None) -> "PosedJaw | None":
+        """Poses a scan by the pose that is `given`, or by the teeth that are, or else by its cusps.
 
-        Where the cusps allow several poses, the one is taken whose samples have the highest `merit`.
+        Returns None if no jaw is found. A `search` takes the place of the cusps' likeliest pose.
         """
-        kept = given.labels(len(scan.vertices)) != REMOVED
+        labels = given.labels(len(scan.vertices))
+        kept = labels != REMOVED
         scan = given.apply_sculpting(scan)
         if kept.sum() < MIN_POINTS or scan.width > MAX_SCAN_WIDTH_MM:
             return None
@@ -65,12 +71,16 @@ class PosedJaw:
         scan = scan.moved(centring)
 
         samples = samples_of(scan, SAMPLE_SPACING_MM)
-        poses = find_poses(samples) if given.matrix is None else [given.matrix @ np.linalg.inv(centring)]
-        chosen = _choose_pose(samples, poses, merit)
-        if chosen is None:
+        pose = None if given.matrix is None else given.matrix @ np.linalg.inv(centring)
+        if pose is None and given.jaw:
+            places = places_of_labels(labels[kept][samples.vertex])
+            pose = pose_from_teeth(samples.points, samples.normals, places, given.jaw)
+        if pose is None:
+            pose = (search or _likeliest_pose)(samples)
+        posed_samples = None if pose is None else jaw_samples(samples, pose)
+        if pose is None or posed_samples is None:
             return None
 
-        pose, posed_samples = chosen
         posed = scan.moved(pose)
         normals = scan.normals @ pose[:3, :3].T
         outward = outward_sign(posed.vertices, normals) * normals
@@ -138,25 +148,16 @@ def rotation_about(axis: int, degrees: float) -> Array:
     return matrix
 
 
-def _choose_pose(
-    samples: Samples, poses: list[Array], merit: Callable[[Samples], float] | None
-) -> tuple[Array, Samples] | None:
-    """Returns the best of the poses that leave enough samples where crowns belong, and the samples in that pose."""
-    candidates = []
-    for pose in poses:
-        posed = _jaw_samples(samples.moved(pose))
-        if len(crowns_of(posed)) >= MIN_POINTS:
-            candidates.append((pose, posed))
-    if not candidates:
-        return None
-    if merit is None or len(candidates) == 1:
-        return candidates[0]
-    return max(candidates, key=lambda candidate: merit(candidate[1]))
+def _likeliest_pose(samples: Samples) -> Array | None:
+    return next((pose for pose in find_poses(samples) if jaw_samples(samples, pose) is not None), None)
 
 
-def _jaw_samples(posed: Samples) -> Samples:
-    """Returns the samples that lie where a jaw does, with their normals outward."""
+def jaw_samples(samples: Samples, pose: Array) -> Samples | None:
+    """Poses the samples that lie where a jaw does, with their normals outward. None is too few where crowns belong."""
+    posed = samples.moved(pose)
     jaw = posed[(lengths(posed.points) < MAX_JAW_RADIUS_MM) & (posed.points[:, 1] > -SAMPLED_DEPTH_MM)]
+    if len(crowns_of(jaw)) < MIN_POINTS:
+        return None
     return replace(jaw, normals=outward_sign(jaw.points, jaw.normals) * jaw.normals)
 
 

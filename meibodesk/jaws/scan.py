@@ -13,6 +13,7 @@ import scipy
 from meibodesk.arrays import Array, Mask, dots, lengths, unit
 
 CLOUD_NEIGHBOURS = 6  # a cloud has no edges, so each point is joined to so many of the nearest
+MAX_CLOUD_GAP = 4  # times the median gap; points of a cloud that are further apart are not of one piece
 MAX_POINTS_FOR_EXTENT = 20_000  # are enough to estimate a scan's size and its axes
 JAW_DIAGONAL_MM = 70
 
@@ -122,6 +123,16 @@ class Scan:
     def pieces_of(self, vertices: Array) -> Array:
         """Splits these vertices into connected pieces, and returns the number of each one's piece."""
         return connected_pieces(self.neighbours[vertices][:, vertices])
+
+    def close_pieces_of(self, vertices: Array) -> Array:
+        """Does what `pieces_of` does, but does not join a cloud's points across a gap."""
+        starts, ends = self.edges_among(vertices)
+        if self.is_cloud and len(starts):
+            gaps = lengths(self.vertices[vertices[starts]] - self.vertices[vertices[ends]])
+            is_short = gaps < MAX_CLOUD_GAP * np.median(gaps)
+            starts = starts[is_short]
+            ends = ends[is_short]
+        return connected_pieces(graph_of(starts, ends, len(vertices)))
 
     def _face_edges(self) -> tuple[Array, Array]:
         """Returns the starts and ends of the three edges of every face."""

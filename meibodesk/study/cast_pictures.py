@@ -1,9 +1,11 @@
 """Photos and sketches that belong to a scan: the one that it was reconstructed from, or real ones of a true scan."""
 
+from collections import defaultdict
 from dataclasses import asdict, dataclass
 
 import cv2
 import numpy as np
+import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from meibodesk.arrays import Mask
@@ -69,6 +71,17 @@ def reconstructed_from(db: Connection, case_id: int) -> CastPicture | None:
         if picture.making:
             return picture
     return None
+
+
+def scans_behind_reconstructions(db: Connection) -> dict[int, set[int]]:
+    """Returns, by each reconstruction's id, the ids of the true scans that its picture is paired with."""
+    columns = cast_pictures.c
+    rows = db.execute(sql.select(columns.case_id, columns.original, columns.making)).all()
+    paired: dict[str, set[int]] = defaultdict(set)
+    for row in rows:
+        if not row.making:
+            paired[row.original].add(row.case_id)
+    return {row.case_id: paired[row.original] for row in rows if row.making}
 
 
 def _decode_mask(png: bytes) -> Mask:

@@ -254,4 +254,5 @@ def result_status(case: Case) -> Status:
 
 def result_doubt(case: Case, approvals: Approvals) -> str:
     """Returns the doubt about those results. Approved outlines have none, whatever has been drawn since."""
-    return "" if approvals.keys() >= {Layer.EYELID, Layer.GLANDS} else case.doubt
+    layers = {Layer.TEETH} if case.scan else {Layer.EYELID, Layer.GLANDS}
+    return "" if approvals.keys() >= layers else case.doubt

@@ -5,11 +5,14 @@ import pytest
 
 from meibodesk.arrays import unit
 from meibodesk.formats.scans.files import read_labels, read_scan
-from meibodesk.jaws.pose import find_poses, pose_from_view
+from meibodesk.jaws.labelling import Labelling
+from meibodesk.jaws.numbering import Jaw
+from meibodesk.jaws.pose import PosedJaw, find_poses, pose_from_view
 from meibodesk.jaws.samples import samples_of
 from meibodesk.jaws.scan import Scan
 from meibodesk.jaws.views import OCCLUSAL
 from tests.support import scan_variations
+from tests.support.lab import MODEL
 from tests.support.scan_variations import random_pose
 from tests.support.synthetic_jaws import made_jaw
 
@@ -64,3 +67,15 @@ def test_the_occlusal_view_of_a_turned_jaw_gives_its_pose():
     round_trip = pose_from_view(scan.moved(motion).vertices, OCCLUSAL @ motion[:3, :3].T) @ motion
     assert degrees_turned_by(round_trip) < 1e-3
     assert round_trip[1, 3] == pytest.approx(0, abs=0.3)
+
+
+@pytest.mark.parametrize(("change", "max_degrees"), [(scan_variations.whole, 2), (scan_variations.one_side, 10)])
+def test_labelled_teeth_settle_the_pose_even_of_half_an_arch(data, change, max_degrees):
+    path = data / "jaws/val/024_U.ply"
+    contents = read_scan(path)
+    truth = read_labels(path, contents)
+    scan, labels = change(contents.scan, truth.labels(len(contents.scan.vertices)))
+    motion = random_pose(1)
+    found = PosedJaw.of(scan.moved(motion), Labelling.of(labels, MODEL, Jaw.UPPER)).pose @ motion
+    assert degrees_turned_by(found @ np.linalg.inv(PosedJaw.of(contents.scan, truth).pose)) < max_degrees
+    assert degrees_turned_by(found) < 12  # the file's own pose is a rough one

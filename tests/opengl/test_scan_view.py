@@ -4,11 +4,13 @@ from collections import namedtuple
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QEvent, QPoint
+from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from meibodesk.arrays import lengths
+from meibodesk.gui.casts.dialog import ReconstructDialog
 from meibodesk.gui.widgets.theme import current_theme
 from meibodesk.jaws.edits import labels as edits
 from meibodesk.jaws.labelling import REMOVED
@@ -19,7 +21,7 @@ from meibodesk.workflows.cases.editing import Edit
 from meibodesk.workflows.jobs.requests import Reconstruct
 from meibodesk.workflows.scans.reconstructions import DraftJaw, add_reconstruction
 from tests.gui.user import ALT, LEFT, PLAIN, RIGHT, SHIFT
-from tests.support.lab import CLINICIAN, LEAD, finish, save
+from tests.support.lab import CLINICIAN, LEAD, finish, rows_of, save
 from tests.support.scan_variations import random_pose
 from tests.support.synthetic_jaws import add_scan, crown_of, jaw_picture, made_jaw, scan_editor
 
@@ -80,6 +82,47 @@ def test_teeth_are_shown_well_lit_in_their_colours(user):
         seen = shown_as(user, crown_of(number))
         assert seen.label == number
         assert seen.brightness > 160
+
+
+def test_the_scan_still_shows_after_the_reconstruction_dialog(user):
+    dialog = ReconstructDialog(user.window, user.desk)
+    dialog.show()
+    user.qtbot.waitExposed(dialog)
+    dialog.done(0)
+    dialog.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    user.scans.canvas.update()
+    seen = shown_as(user, crown_of(16))
+    assert seen.label == 16
+    assert seen.brightness > 160
+
+
+def test_a_distance_is_named_moved_and_deleted(user, study):
+    user.presses("L")
+    with user.says("Canines"):
+        user.drags(crown_of(13), crown_of(23))
+    user.drags(crown_of(23), crown_of(24))
+    ends = scan_editor(study, LEAD).annotation.landmarks["Canines"]
+    assert np.array(ends) == pytest.approx(np.array([crown_of(13), crown_of(24)]), abs=0.4)
+    assert user.scans.teeth.landmarks.text() == f"Canines: {lengths(np.subtract(*ends)):.2f} mm"
+    user.presses("O")
+    user.clicks(crown_of(13))
+    assert scan_editor(study, LEAD).annotation.landmarks == {}
+
+
+def test_a_contact_point_is_dragged_and_estimated_again(user, study):
+    user.presses("I")
+    user.clicks(crown_of(16))
+    user.waits()
+    dragged, other = user.scans.scan.measures.teeth[1].contacts
+    user.drags(dragged, crown_of(16))
+    user.waits()
+    placed = scan_editor(study, LEAD).annotation.parts[16].contacts
+    assert np.array(placed) == pytest.approx(np.array([crown_of(16), other]), abs=0.4)
+    widths = [user.scans.teeth.table.item(row, 1).text() for row in range(2)]
+    assert [width.startswith("~") for width in widths] == [True, False]
+    user.clicks(crown_of(16), ALT)
+    assert scan_editor(study, LEAD).annotation.parts[16].contacts is None
 
 
 def test_turning_and_the_standard_views(user):
@@ -208,7 +251,7 @@ def test_a_point_cloud_is_painted_too(start, study):
     assert shown_as(user, crown_of(13)).label == 13
 
 
-def test_two_visits_are_compared_in_colour(start, study):
+def test_two_visits_are_compared_in_colour(start, study, tmp_path, monkeypatch):
     rough = Scan(SCAN.vertices + np.sin(SCAN.vertices[:, 2:] / 3) * np.float32([0, 0.8, 0]), SCAN.faces)
     worn = rough.vertices - np.outer(LABELS == 16, np.float32([0, 1, 0]))
     add_scan(study, scan=Scan(worn, SCAN.faces))
@@ -222,6 +265,22 @@ def test_two_visits_are_compared_in_colour(start, study):
     at_tips = scans.scan.distances.values_mm[SCAN.tree.query([crown_of(16), crown_of(26)])[1]]
     assert at_tips == pytest.approx([-1, 0], abs=0.1)
     assert sum(scans.distances.histogram.chart.series[0].y) == pytest.approx(100)
+    user.qtbot.waitUntil(lambda: scans.canvas.is_settled)
+    user.points_at(crown_of(26))
+    user.points_at(crown_of(16) - [0, 1, 0])
+    assert float(scans.canvas.overlay.reading.text.removesuffix(" mm")) == pytest.approx(-1, abs=0.15)
+
+    for button, name in (("Save table…", "moved.csv"), ("Save figure…", "figure.png")):
+        monkeypatch.setattr(
+            "PySide6.QtWidgets.QFileDialog.getSaveFileName", lambda *_, name=name: (str(tmp_path / name), "")
+        )
+        user.pushes(button, scans.distances)
+    extrusions = {row["tooth"]: float(row["extrusion_mm"]) for row in rows_of(tmp_path / "moved.csv")}
+    assert (extrusions["16"], extrusions["26"]) == pytest.approx((-1, 0), abs=0.15)
+    figure = QImage(str(tmp_path / "figure.png")).scaled(60, 60)
+    colours = [figure.pixelColor(x, y) for x in range(60) for y in range(45)]  # above the legend
+    assert any(colour.blue() > colour.red() + 60 for colour in colours)
+
     scans.scan.apply(Edit("Shift", edits.shift(scans.scan.labelling, 27, 1)))
     assert scans.teeth.isVisible()
 

@@ -6,7 +6,8 @@ Each change takes a scan and its labels, and returns the changed scan and its la
 import numpy as np
 import scipy
 
-from meibodesk.jaws.scan import Scan, matrix_of
+from meibodesk.arrays import unit
+from meibodesk.jaws.scan import Scan, matrix_of, transform
 
 FLOOR_WIDENING = 1.05  # how much wider a cast's floor is than the scan's edge
 GAP_SMOOTHING_ROUNDS = 600
@@ -96,16 +97,45 @@ def on_a_base(scan, labels, depth=12):
     return Scan(vertices.astype(np.float32), faces.astype(np.int32)), labels
 
 
-def with_gaps(scan, labels):
-    """Removes two teeth, always the same for one scan, and smooths their places over like healed gum."""
+def with_gaps(scan, labels, count=3):
+    """Removes some teeth, always the same for one scan, and smooths their places over like healed gum."""
     rng = np.random.default_rng(len(labels))
-    removed = np.isin(labels, rng.choice(np.unique(labels[labels > 0]), 2, replace=False))
+    removed = np.isin(labels, rng.choice(np.unique(labels[labels > 0]), count, replace=False))
     adjacency = scan.neighbours[np.flatnonzero(removed)].astype(np.float32)
     vertices = scan.vertices.copy()
     for _ in range(GAP_SMOOTHING_ROUNDS):
         # Each vertex of a removed tooth moves to the mean of its neighbours.
         vertices[removed] = adjacency @ vertices / adjacency.sum(axis=1)[:, None]
     return Scan(vertices, scan.faces), np.where(removed, 0, labels).astype(labels.dtype)
+
+
+def with_teeth_moved(scan, labels, seed, millimetres=2.0, degrees=8, gum_reach=3):
+    """Moves every tooth rigidly, each its own way, and lets the gum beside it follow. The labels stay.
+
+    Returns the scan, and by FDI number the 4 x 4 matrix of each tooth's motion.
+    """
+    rng = np.random.default_rng(seed)
+    vertices = scan.vertices.astype(float)
+    shifts = np.zeros_like(vertices)
+    motions = {}
+    for number in np.unique(labels[labels > 0]).tolist():
+        crown = vertices[labels == number]
+        axis, direction = unit(rng.normal(size=(2, 3)))
+        turn = scipy.spatial.transform.Rotation.from_rotvec(axis * degrees, degrees=True).as_matrix()
+        middle = crown.mean(axis=0)
+        motions[number] = matrix_of(turn, middle - turn @ middle + millimetres * direction)
+        shifts[labels == number] = transform(motions[number], crown) - crown
+    distances, nearest = scipy.spatial.KDTree(vertices[labels > 0]).query(vertices)
+    following = (1 - distances / gum_reach).clip(0)[:, None]
+    return Scan((vertices + following * shifts[labels > 0][nearest]).astype(np.float32), scan.faces), motions
+
+
+def scanned_again(scan, labels, seed, noise=0.03):
+    """Returns the same surface on a finer mesh, with a scanner's noise."""
+    fine = _subdivided(scan)
+    _, nearest = scan.nearest(fine.vertices)
+    jitter = np.random.default_rng(seed).normal(0, noise, fine.vertices.shape)
+    return Scan((fine.vertices + jitter).astype(np.float32), fine.faces), labels[nearest]
 
 
 def one_side(scan, labels):

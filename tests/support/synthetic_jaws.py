@@ -7,6 +7,7 @@ import numpy as np
 
 from meibodesk.formats.model_files import Task, shipped_model
 from meibodesk.formats.scans import ply
+from meibodesk.jaws.edits.labels import with_jaw
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.numbering import Jaw, arch_of
 from meibodesk.jaws.scan import Scan
@@ -124,6 +125,18 @@ def add_scan(study, name="jaw.ply", scan=None, labels=None):
     with study.writing() as db:
         store_predrawing(db, case_id, labelling_of(labels), "Pre-label")
     return case_id
+
+
+def add_visit_of_jaws(study, subject, day, lower_scale=0.9):
+    """Adds a subject's upper jaw, and a lower one that is a smaller copy of it. Returns the two cases' ids."""
+    upper, _ = made_jaw(seed=day.toordinal())
+    case_ids = []
+    for jaw, scan in ((Jaw.UPPER, upper), (Jaw.LOWER, upper.scaled(lower_scale))):
+        editor = scan_editor(study, LEAD, add_scan(study, f"{subject} {day} {jaw}.ply", scan))
+        editor.set_details(subject=subject, visit_day=day)
+        editor.apply("Choose the jaw", with_jaw(editor.annotation, jaw))
+        case_ids.append(editor.case.id)
+    return case_ids
 
 
 def scan_editor(study, person, case_id=1):

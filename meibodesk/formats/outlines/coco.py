@@ -11,9 +11,9 @@ from pydantic import BaseModel
 
 from meibodesk import __version__
 from meibodesk.errors import FileError
+from meibodesk.formats.containers import load_json
 from meibodesk.formats.outlines import coco_runs
 from meibodesk.formats.outlines.areas import UnusableError, check_count, enclosed_area, mask_outline, union
-from meibodesk.formats.outlines.containers import load_json
 from meibodesk.formats.outlines.interface import OutlineFormat, Roi, RoiSet
 from meibodesk.formats.outlines.labels import EXPORTED_ROLES, with_ghost_mark
 from meibodesk.lids.geometry.raster import Outline, Size, polygons, rasterise, rasterise_patch, rings

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from meibodesk.arrays import Array
+from meibodesk.formats.containers import MAX_XML_BYTES, archive_members, parse_xml, read_at_most
 from meibodesk.formats.outlines.areas import (
     UnusableError,
     check_count,
@@ -16,7 +17,6 @@ from meibodesk.formats.outlines.areas import (
     oval_path,
     rectangle_path,
 )
-from meibodesk.formats.outlines.containers import MAX_XML_BYTES, archive_members, parse_xml, read_at_most
 from meibodesk.formats.outlines.interface import OutlineFormat, Roi, RoiSet
 from meibodesk.formats.outlines.labels import with_ghost_mark
 from meibodesk.lids.geometry.raster import Outline, Size

@@ -8,8 +8,8 @@ from typing import Any
 import shapely
 from pydantic import BaseModel, Field
 
+from meibodesk.formats.containers import load_json
 from meibodesk.formats.outlines.areas import UnusableError, check_count, enclosed_area, union
-from meibodesk.formats.outlines.containers import load_json
 from meibodesk.formats.outlines.flags import FLAG_SEPARATOR, FLAGS_PROPERTY
 from meibodesk.formats.outlines.interface import OutlineFormat, Roi, RoiSet
 from meibodesk.formats.outlines.labels import with_ghost_mark

@@ -15,8 +15,8 @@ import tifffile
 from roifile import ImagejRoi
 
 from meibodesk.errors import FileError
+from meibodesk.formats.containers import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_MEMBERS, archive_members, read_at_most
 from meibodesk.formats.outlines.areas import UnusableError
-from meibodesk.formats.outlines.containers import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_MEMBERS, archive_members, read_at_most
 from meibodesk.formats.outlines.flags import FLAG_SEPARATOR, FLAGS_PROPERTY
 from meibodesk.formats.outlines.imagej_shapes import outline_of, roi_of
 from meibodesk.formats.outlines.interface import OutlineFormat, Roi, RoiSet

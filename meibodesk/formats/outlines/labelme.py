@@ -14,6 +14,7 @@ from shapely import Polygon
 
 from meibodesk.arrays import Array
 from meibodesk.files import folded
+from meibodesk.formats.containers import load_json
 from meibodesk.formats.outlines.areas import (
     UnusableError,
     check_count,
@@ -24,7 +25,6 @@ from meibodesk.formats.outlines.areas import (
     oval_path,
     rectangle_path,
 )
-from meibodesk.formats.outlines.containers import load_json
 from meibodesk.formats.outlines.interface import OutlineFormat, Roi, RoiSet
 from meibodesk.formats.outlines.labels import with_ghost_mark
 from meibodesk.formats.pictures.stored_pixels import MAX_PIXELS

@@ -5,6 +5,7 @@ or as "labels" in a JSON file with the scan's stem.
 """
 
 import json
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -12,8 +13,9 @@ import numpy as np
 
 from meibodesk.arrays import Array
 from meibodesk.errors import FileError, cause_of
-from meibodesk.formats.scans import obj, pcd, ply, stl, xyz
+from meibodesk.formats.scans import obj, pcd, ply, stl, vtp, xyz
 from meibodesk.formats.scans.contents import Contents
+from meibodesk.formats.scans.counted_labels import are_counted, as_fdi_numbers
 from meibodesk.jaws.labelling import REMOVED, Labelling
 from meibodesk.jaws.numbering import GUM, Jaw, is_tooth, jaw_of
 from meibodesk.jaws.scan import Scan
@@ -22,7 +24,14 @@ from meibodesk.layers import Origin, Source
 MAX_SCAN_BYTES = 1_000_000_000
 MAX_LABELS_BYTES = 100_000_000
 
-_DECODERS = {".stl": stl.decode, ".ply": ply.decode, ".obj": obj.decode, ".pcd": pcd.decode, ".xyz": xyz.decode}
+_DECODERS = {
+    ".stl": stl.decode,
+    ".ply": ply.decode,
+    ".obj": obj.decode,
+    ".pcd": pcd.decode,
+    ".xyz": xyz.decode,
+    ".vtp": vtp.decode,
+}
 SCAN_SUFFIXES = frozenset(_DECODERS)
 EXPORT_ADVICE = "export it from its own program as STL, PLY or OBJ"
 
@@ -98,15 +107,23 @@ def read_labels(path: Path, contents: Contents) -> Labelling | None:
                 return _labelling(
                     _of_kept_points(np.array(document["labels"]), contents), contents.scan, json_path, document
                 )
-        except (ValueError, TypeError, IndexError) as error:
+        except (ValueError, TypeError, IndexError, OverflowError) as error:
             raise FileError(json_path, f"the labels were not read: {error}") from None
 
     if contents.labels is None or not contents.labels.any():
         return None
     try:
-        return _labelling(contents.labels, contents.scan, path, document={})
+        labels = contents.labels
+        if are_counted(labels):
+            labels = as_fdi_numbers(labels, contents.scan, path)
+        return _labelling(labels, contents.scan, path, document={})
     except (ValueError, TypeError, IndexError) as error:
         raise FileError(path, f"the labels were not read: {error}") from None
+
+
+def has_counted_labels(path: Path, contents: Contents) -> bool:
+    """Says whether `read_labels` has to number the teeth itself, as the scan's own file only counts them."""
+    return _json_beside(path) is None and contents.labels is not None and are_counted(contents.labels)
 
 
 def encode_labels(labelling: Labelling, count: int, mm_per_unit: float) -> bytes:
@@ -126,8 +143,28 @@ def encode_labels(labelling: Labelling, count: int, mm_per_unit: float) -> bytes
         "labels": np.where(is_removed, GUM, labels).tolist(),
         "removed": np.flatnonzero(is_removed).tolist(),
         "pose": pose,
+        "instances": _instances(labelling, count).tolist(),
+        "landmarks": {name: (np.array(points) / mm_per_unit).tolist() for name, points in labelling.landmarks.items()},
     }
+    if labelling.patient_id is not None:
+        document["id_patient"] = labelling.patient_id
     return json.dumps(document, separators=(",", ":")).encode()
+
+
+def _instances(labelling: Labelling, count: int) -> Array:
+    """Returns an id for each vertex's tooth, as Teeth3DS has them. A tooth keeps the one that it was imported with."""
+    instances = np.zeros(count, int)
+    parts = [labelling.parts[number] for number in labelling.teeth]
+    last_id = max((part.instance or 0 for part in parts), default=0)
+    used_ids = set()
+    for part in parts:
+        instance = part.instance
+        if not instance or instance in used_ids:
+            last_id += 1
+            instance = last_id
+        used_ids.add(instance)
+        instances[part.vertices] = instance
+    return instances
 
 
 def _of_kept_points(labels: Array, contents: Contents) -> Array:
@@ -159,7 +196,7 @@ def _read_labels_document(path: Path) -> dict[str, object] | None:
 
 
 def _labelling(labels: Array, scan: Scan, path: Path, document: dict[str, object]) -> Labelling:
-    """Checks the labels that were found in the file `path`. Its `document` may add "jaw" and "removed"."""
+    """Checks the labels that were found in the file `path`. Its `document` may add "jaw", "removed" and ids."""
     if labels.shape != (len(scan.vertices),):
         raise ValueError(f"there are {labels.size:,} labels for {len(scan.vertices):,} vertices")
     if labels.dtype.kind not in "iuf":
@@ -167,7 +204,15 @@ def _labelling(labels: Array, scan: Scan, path: Path, document: dict[str, object
     jaw = _jaw(_tooth_numbers(labels), stated_jaw=str(document.get("jaw")).lower())
     labels = labels.astype(np.uint8)
     labels[np.array(document.get("removed", []), int)] = REMOVED
-    return Labelling.of(labels, Origin(Source.IMPORT, path.name), jaw)
+    labelling = Labelling.of(labels, Origin(Source.IMPORT, path.name), jaw)
+    parts = dict(labelling.parts)
+    instances = np.array(document.get("instances", []), np.int64)
+    if instances.shape == labels.shape:
+        for number in labelling.teeth:
+            ids, counts = np.unique(instances[parts[number].vertices], return_counts=True)
+            parts[number] = replace(parts[number], instance=int(ids[counts.argmax()]))
+    patient_id = document.get("id_patient")
+    return replace(labelling, parts=parts, patient_id=None if patient_id is None else str(patient_id))
 
 
 def _tooth_numbers(labels: Array) -> list[int]:

@@ -38,7 +38,13 @@ from meibodesk.study.cases import Case
 from meibodesk.study.terms import Kind
 from meibodesk.workflows.jobs.requests import Predraw, Reconstruct
 from meibodesk.workflows.scans import reconstructions
-from meibodesk.workflows.scans.reconstructions import CAUTION, MAX_JAW_WIDTH_MM, MIN_JAW_WIDTH_MM, DraftJaw
+from meibodesk.workflows.scans.reconstructions import (
+    ASSUMED_TEETH,
+    CAUTION,
+    MAX_JAW_WIDTH_MM,
+    MIN_JAW_WIDTH_MM,
+    DraftJaw,
+)
 
 # The jaw is reconstructed once the user has drawn nothing for this long.
 DRAWING_PAUSE_MS = 1200
@@ -73,7 +79,8 @@ class ReconstructDialog(Dialog):
         sources = self._source_buttons()
         body = _two_halves(self._picture_half(), self.views, spacing=10)
         self.verdict = label(wrap=True)
-        foot = _two_halves(self._details_form(), column(self.verdict, label(CAUTION, look="note"), STRETCH), spacing=24)
+        caution = label(f"{ASSUMED_TEETH} {CAUTION}", look="note", wrap=True)
+        foot = _two_halves(self._details_form(), column(self.verdict, caution, STRETCH), spacing=24)
         super().__init__(parent, "Reconstruct an upper jaw", sources, body, foot, confirm="Add to the study", grow=body)
         self.check = self._add_to_study
         show_text(self.verdict, "")
@@ -177,7 +184,9 @@ class ReconstructDialog(Dialog):
         outline_file = None
         if self.pad.outline is not None:
             outline_file = self._write_temporary_png(self.pad.outline, "outline")
-        request = Reconstruct(self._picture_file(), sketch=self.pad.is_sketch, outline=outline_file)
+        request = Reconstruct(
+            self._picture_file(), sketch=self.pad.is_sketch, outline=outline_file, in_colour=self._file
+        )
         self.jobs.produce(self._desk.study.folder, request, self._show_draft)
 
     def _show_failure(self, event: object) -> None:

@@ -6,7 +6,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
 from meibodesk.arrays import Array
-from meibodesk.gui.scans.rendering.opengl import opengl_fault
+from meibodesk.gui.scans.rendering.opengl import in_native_window, opengl_fault
 from meibodesk.gui.widgets.builders import column, label, row
 from meibodesk.gui.widgets.display import colour_image
 from meibodesk.gui.widgets.picture_view import SURROUND_COLOUR, PictureView
@@ -48,7 +48,7 @@ class DraftViews(QWidget):
         )
         depth_maps.setStretchFactor(self.front, 1)
         depth_maps.setStretchFactor(self.occlusal, 1)
-        surface_view = self.turntable or self._still
+        surface_view = in_native_window(self.turntable) if self.turntable else self._still
         surface = column(self.legend, surface_view, grow=surface_view)
         layout = row(depth_maps, surface, spacing=10)
         layout.setStretchFactor(depth_maps, 2)
@@ -58,7 +58,7 @@ class DraftViews(QWidget):
 
     def show_reconstruction(self, reconstruction: Reconstruction | None) -> None:
         """Shows a reconstruction in every view. None empties them."""
-        legend = "Surface. White: seen in the picture. Blue: inferred"
+        legend = "Surface. White: toward the camera. Blue: hidden from it"
         if reconstruction:
             legend += f" ({reconstruction.inferred.mean():.0%})"
             self.front.set_image(_depth_image(reconstruction.front))

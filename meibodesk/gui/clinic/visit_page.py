@@ -14,6 +14,7 @@ from meibodesk.gui.clinic.arriving.adder import VisitAdder
 from meibodesk.gui.clinic.arriving.refile_dialog import RefileDialog
 from meibodesk.gui.clinic.arriving.watch_bar import WatchBar
 from meibodesk.gui.clinic.change.view import ChangeView
+from meibodesk.gui.clinic.jaws_view import JawsView
 from meibodesk.gui.clinic.lid_changes import LidChanges
 from meibodesk.gui.clinic.lids_view import NO_VISIT, LidsView
 from meibodesk.gui.clinic.measures_dialog import MeasuresDialog
@@ -91,6 +92,8 @@ class VisitPage(QWidget):
         self.tabs = QTabWidget()
         self.tabs.addTab(self.lids, "This visit")
         self.tabs.addTab(self.change, CHANGE_TITLE)
+        self.jaws = JawsView(desk)
+        self.tabs.addTab(self.jaws, "Scans")
         self._body = QStackedWidget()
         self._body.addWidget(self.tabs)
         self._body.addWidget(self.placeholder)
@@ -110,7 +113,7 @@ class VisitPage(QWidget):
         desk.cases_changed.connect(self._refresh_if_affected)
 
     def _lay_out(self, actions: Actions) -> None:
-        buttons = [
+        self._lid_buttons = [
             button("Open outlines", self._open_outlines),
             button("Save figure…", self._save_figure),
             action_button(actions["record_report"], "Record…"),
@@ -118,7 +121,7 @@ class VisitPage(QWidget):
         ]
         side = panel(column(action_button(actions["add_visit"]), self.subjects.search, self.subjects, margin=8))
         side.setFixedWidth(LIST_WIDTH_PX)
-        top = row(self.title, self.visit, STRETCH, *buttons, margin=8, spacing=8)
+        top = row(self.title, self.visit, STRETCH, *self._lid_buttons, margin=8, spacing=8)
         main = column(self.watch_bar, top, self.advice, self._body, spacing=0, grow=self._body)
         self.setLayout(row(side, main, spacing=0))
 
@@ -148,7 +151,7 @@ class VisitPage(QWidget):
         if self._is_waiting:
             return
         case = self.desk.cases.get(self.desk.case_id) if self.desk.case_id else None
-        if case and not case.scan and case.id != self._followed_case_id:
+        if case and case.id != self._followed_case_id:
             self._followed_case_id = case.id
             self._current_name = _list_name(case)
             # Someone who cannot edit has not been working on that case, so they stay at the latest visit.
@@ -175,7 +178,7 @@ class VisitPage(QWidget):
     def _list_subjects(self, turn_to: str = "") -> None:
         """Lists the subjects afresh, and shows the current one: at the visit with the title `turn_to`, if any."""
         self._cases_by_name = {}
-        for case in self.desk.viewable_lids:
+        for case in [*self.desk.viewable_lids, *self.desk.viewable_scans]:
             self._cases_by_name.setdefault(_list_name(case), []).append(case)
         names = sorted(self._cases_by_name, key=self._list_order)
         self.subjects.set_names(names)
@@ -208,7 +211,7 @@ class VisitPage(QWidget):
         show_text(self.advice, "")
         set_options(self.visit, {visit.title: visit for visit in reversed(self._visits)})
         self.visit.setVisible(bool(self._visits))
-        self._body.setCurrentWidget(self.tabs if self._visits else self.placeholder)
+        self._body.setCurrentWidget(self.tabs if self._current_name else self.placeholder)
 
     def _show_no_visit(self, title: str, advice: str) -> None:
         self._visits = []
@@ -222,10 +225,24 @@ class VisitPage(QWidget):
         """Lists a subject's visits, with the latest first, and loads the chosen one."""
         self._current_name = name
         hidden = [self.desk.cases[case_id] for case_id in self.desk.blind_case_ids if case_id in self.desk.cases]
-        self._visits = visits_of(self._cases_by_name[name], hidden)
+        cases = self._cases_by_name[name]
+        scans = [case for case in cases if case.scan]
+        self._visits = visits_of([case for case in cases if not case.scan], hidden)
         self._show_heading(name)
-        self.visit.setCurrentText(turn_to)
-        self._load_visit()
+        self.jaws.show_scans(scans)
+        for tab, has_any in ((self.lids, self._visits), (self.change, self._visits), (self.jaws, scans)):
+            self.tabs.setTabVisible(self.tabs.indexOf(tab), bool(has_any))
+        for widget in self._lid_buttons:
+            widget.setVisible(bool(self._visits))
+        if self._visits:
+            if not scans and self.tabs.currentWidget() is self.jaws:
+                self.tabs.setCurrentWidget(self.lids)
+            self.visit.setCurrentText(turn_to)
+            self._load_visit()
+        else:
+            self.background.forget()
+            self.lids.show_visit((), NO_VISIT, {})
+            self.tabs.setCurrentWidget(self.jaws)
 
     def _load_visit(self) -> None:
         visit: Visit = chosen(self.visit)
@@ -266,6 +283,7 @@ class VisitPage(QWidget):
         self._is_waiting = False
         self._wanted_report = None
         self._followed_case_id = self.desk.case_id
+        self.tabs.setCurrentWidget(self.lids)
         filed = [case for case in lids if case.details.visit_day == day]
         self._turn_to(_list_name(filed[0]) if filed else "", day)
         self.setFocus()

@@ -6,10 +6,11 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from meibodesk.formats.charts import Chart
 from meibodesk.formats.json_files import read_json
+from meibodesk.gui.cohorts.jaws_view import JawsView
 from meibodesk.gui.cohorts.result_tables import ResultTables
 from meibodesk.gui.cohorts.settings_form import SettingsForm
 from meibodesk.gui.cohorts.sources import source_options
@@ -35,6 +36,7 @@ from meibodesk.gui.widgets.plots import Plot
 from meibodesk.lids.terms import Lid
 from meibodesk.progress import Produced
 from meibodesk.study.folder import Study
+from meibodesk.study.terms import Kind
 from meibodesk.wording import count_of
 from meibodesk.workflows.cohorts.cohort import Cohort
 from meibodesk.workflows.cohorts.findings import Findings
@@ -106,9 +108,19 @@ class CohortPage(QWidget):
         side = panel(column(*settings, self.cases, STRETCH, *outputs, margin=16, spacing=9))
         side.setFixedWidth(360)
         results = column(self.findings, self.plot, self.click_hint, self.tables, margin=12, grow=self.plot)
-        self.setLayout(row(side, results, spacing=0))
+        self.jaws = JawsView(self.desk, actions)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(panel(row(side, results, spacing=0)), "Lids")
+        self.tabs.addTab(self.jaws, "Scans")
+        self.setLayout(column(self.tabs))
 
     def showEvent(self, event: QShowEvent) -> None:
+        """Offers tabs only if the study has both lids and scans."""
+        has_scans = bool(self.desk.cases_of(Kind.SCAN))
+        has_lids = bool(self.desk.cases_of(Kind.IMAGE))
+        self.tabs.tabBar().setVisible(has_scans and has_lids)
+        if not (has_scans and has_lids):
+            self.tabs.setCurrentIndex(int(has_scans))
         self._load()
 
     def _reload_if_all_changed(self, changed_ids: Collection[int] | None) -> None:

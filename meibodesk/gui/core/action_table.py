@@ -176,6 +176,8 @@ MENUS: dict[str, list[list[Entry]]] = {
             ),
             Entry("scan_tool.smooth", "Smooth a reconstruction", "Shift+S", "blur", _EDIT_SCAN, group="scan_tool"),
             Entry("scan_tool.measure", "Measure a distance", "M", "ruler", _VIEW_SCAN, group="scan_tool"),
+            Entry("scan_tool.landmark", "Place landmarks", "L", "map-marker", _EDIT_SCAN, group="scan_tool"),
+            Entry("scan_tool.contacts", "Move contact points", "I", "arrow-left-right", _EDIT_SCAN, group="scan_tool"),
             Entry(
                 "scan_tool.comment",
                 "Pin a comment on the scan",
@@ -284,7 +286,7 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("erase_subject", "Erase a subject…", "", "delete-forever-outline", _LEAD_STUDY),
         ],
         [
-            Entry("looks_right", "The doubted drawing looks right", "Y", needs=_VIEW_LID, repeats=False),
+            Entry("looks_right", "The doubted drawing looks right", "Y", needs=_VIEW_CASE, repeats=False),
             Entry("upright", "Measure the lid this way up", needs=_EDIT_LID),
             Entry("draw_again", "Draw this lid again", "Shift+O", needs=_EDIT_LID, repeats=False),
             Entry("cut_page", "Cut the page into lids…", "", "view-grid-outline", _EDIT_LID),

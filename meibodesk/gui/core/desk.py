@@ -153,6 +153,11 @@ class Desk(QObject):
         hidden_ids = self.blind_case_ids
         return [case for case in self.cases_of(Kind.IMAGE) if case.id not in hidden_ids]
 
+    @property
+    def viewable_scans(self) -> list[Case]:
+        hidden_ids = self.blind_case_ids
+        return [case for case in self.cases_of(Kind.SCAN) if case.id not in hidden_ids]
+
     def refresh(self, ids: Collection[int] | None = None) -> None:
         """Reads the cases with these ids from the study again. With no ids, reads every case."""
         with self.study.reading() as db:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from meibodesk.arrays import Array
 from meibodesk.gui.scans.open_scan import OpenScan
-from meibodesk.gui.scans.overlay import ScanOverlay
+from meibodesk.gui.scans.overlay import Reading, ScanOverlay
 from meibodesk.gui.scans.rendering.camera import standard_view
 from meibodesk.gui.scans.rendering.scan_view import ScanView
 from meibodesk.gui.scans.tools.navigating import PanView, TurnView
@@ -50,6 +50,7 @@ class ScanCanvas(ScanView):
     def set_tool(self, tool: ScanTool) -> None:
         self.cancel_gesture()
         self._tool = tool
+        self.overlay.shows_contacts = tool.shows_contacts
         self._show_cursor()
 
     def show_standard_view(self, name: str) -> None:
@@ -112,6 +113,7 @@ class ScanCanvas(ScanView):
         shows_brush = self._tool.has_width and not self._scan.held.pan
         self.overlay.show_brush(pointer.at if shows_brush else None)
         self.gesture.move(pointer)
+        self.overlay.show_reading(self._reading_at(pointer.at))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self.gesture.release()
@@ -125,6 +127,16 @@ class ScanCanvas(ScanView):
 
     def leaveEvent(self, event: QEvent) -> None:
         self.overlay.show_brush(None)
+        self.overlay.show_reading(None)
+
+    def _reading_at(self, place: Array) -> Reading | None:
+        """Returns the distance from the other scan under the pointer, while two are compared and the view is still."""
+        distances = self._scan.distances
+        vertex = self.vertex_at(place) if distances and self.is_settled and not self.gesture.is_active else None
+        if distances is None or vertex is None:
+            return None
+        value_mm = distances.values_mm[vertex]
+        return Reading(place, f"{value_mm:+.2f} mm" if np.isfinite(value_mm) else "No counterpart")
 
     # pyqtgraph's own handlers would swallow the keys, which the window needs.
 

@@ -21,7 +21,7 @@ from meibodesk.jaws.scan import Scan
 from meibodesk.study.cases import Case
 from meibodesk.workflows.cases.editing import Edit
 from meibodesk.workflows.scans.editing import ScanEditor
-from meibodesk.workflows.scans.fits import FitRecord
+from meibodesk.workflows.scans.fits import Comparison
 from meibodesk.workflows.scans.stored import case_scan
 
 
@@ -39,7 +39,7 @@ class Distances:
     """The result of comparing the open scan with another."""
 
     other_name: str
-    fitted: FitRecord  # how the two scans were brought together, and how well they fit
+    comparison: Comparison  # how well the two scans fit, and how the teeth have moved
     values_mm: Array  # for each vertex: positive outside the other scan, and not finite with no counterpart there
     span_mm: float  # the distance at which the colours reach their ends
 
@@ -181,7 +181,7 @@ class OpenScan(OpenCase[Labelling]):
     def _start_measuring(self) -> None:
         self._measurer.forget()
         if self.shown and self.labelling.pose:  # heights and widths mean nothing outside the standard pose
-            self._measurer.run(partial(measure_jaw, self.shown.scan.vertices, self.labelling), self._on_measured)
+            self._measurer.run(partial(measure_jaw, self.shown.scan, self.labelling), self._on_measured)
         else:
             self._on_measured(None)
 

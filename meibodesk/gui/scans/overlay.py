@@ -1,5 +1,7 @@
 """What is written and drawn over a scan: tooth numbers, comments, a remark and the current gesture."""
 
+from typing import NamedTuple
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
@@ -12,6 +14,7 @@ from meibodesk.gui.widgets.painting import TAG_COLOUR, paint_tag, pen, polygon_o
 from meibodesk.gui.widgets.theme import current_theme, translucent
 from meibodesk.gui.workspaces.markers import ALERT_COLOUR, REMARK_POSITION, open_pins, paint_pin
 from meibodesk.gui.workspaces.tool import Preview
+from meibodesk.jaws.edits.landmarks import landmark_text
 from meibodesk.jaws.scan import transform
 
 # A tooth that the model is less certain of than this has a question mark after its number.
@@ -22,6 +25,19 @@ NUMBER_PLATE_ALPHA = 170
 RULER_END_RADIUS_PX = 3
 MESSAGE_COLOUR = "#9aa1ac"
 NO_TEETH = "No teeth found. If there are some, see Edit › Use this view as the pose."
+LANDMARK_COLOUR = "#ffffff"
+ESTIMATE_COLOUR = "#ffd400"
+HANDLE_RADIUS_PX = 4
+# From what a tag is about. A point's goes below, so that it clears that of a distance which passes over the point.
+TAG_OFFSET = QPointF(10, -24)
+POINT_TAG_OFFSET = QPointF(8, 4)
+
+
+class Reading(NamedTuple):
+    """A value that is shown beside the pointer, which is at this place on the screen."""
+
+    place: Array
+    text: str
 
 
 class ScanOverlay(QWidget):
@@ -31,6 +47,8 @@ class ScanOverlay(QWidget):
         super().__init__()
         self._scan = scan
         self._view = view
+        self.shows_contacts = False
+        self.reading: Reading | None = None
         self._preview: Preview | None = None
         self._brush_centre: Array | None = None
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
@@ -47,6 +65,11 @@ class ScanOverlay(QWidget):
             self._brush_centre = centre
             self.update()
 
+    def show_reading(self, reading: Reading | None) -> None:
+        if reading or self.reading:
+            self.reading = reading
+            self.update()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         """Paints everything over the scan or, while there is no scan to show, a message."""
         shown = self._scan.shown
@@ -57,9 +80,13 @@ class ScanOverlay(QWidget):
                 return
             if not self._scan.held.hide_overlays:
                 self._paint_numbers(painter)
+                self._paint_contacts(painter)
+                self._paint_landmarks(painter, shown.pose)
                 self._paint_comments(painter, shown.pose)
                 self._paint_remark(painter)
             self._paint_gesture(painter)
+            if self.reading and self._scan.distances:
+                paint_tag(painter, self.reading.text, QPointF(*self.reading.place) + TAG_OFFSET)
 
     def _on_screen(self, points: Array) -> list[QPointF]:
         """Returns where (n, 3) points of the posed scan lie on the screen."""
@@ -74,7 +101,7 @@ class ScanOverlay(QWidget):
         """Paints the number of each tooth that is in sight, once the view has come to rest."""
         scan = self._scan
         teeth = scan.measures.teeth if scan.measures else ()
-        if not teeth or scan.held.peek or scan.distances or not self._view.is_settled:
+        if not teeth or scan.held.peek or scan.distances or self.shows_contacts or not self._view.is_settled:
             return
         # Each number is anchored a third of the way down from the tooth's tip.
         anchors = np.array([tooth.middle - [0, tooth.height / 3, 0] for tooth in teeth])
@@ -88,6 +115,25 @@ class ScanOverlay(QWidget):
                 text += "?"
             _paint_number(painter, text, centre, is_chosen=tooth.number == scan.chosen_number)
 
+    def _paint_contacts(self, painter: QPainter) -> None:
+        """Joins each tooth's contact points. The chosen tooth's get handles, and its width."""
+        scan = self._scan
+        if scan.measures is None or scan.distances or not self.shows_contacts:
+            return
+        for tooth in scan.measures.teeth:
+            part = scan.labelling.parts.get(tooth.number)
+            if part is None or tooth.contacts is None:
+                continue
+            is_chosen = tooth.number == scan.chosen_number
+            text = f"{tooth.number}: {tooth.contact_width:.2f} mm" if is_chosen else ""
+            colour = LANDMARK_COLOUR if part.contacts else ESTIMATE_COLOUR
+            _paint_points(painter, self._on_screen(tooth.contacts), colour, text)
+
+    def _paint_landmarks(self, painter: QPainter, pose: Array) -> None:
+        for name, points in self._scan.labelling.landmarks.items():
+            text = landmark_text(name, points)
+            _paint_points(painter, self._on_screen(transform(pose, np.array(points))), LANDMARK_COLOUR, text)
+
     def _paint_comments(self, painter: QPainter, pose: Array) -> None:
         if editor := self._scan.editor:
             for pin in open_pins(editor.comments):
@@ -99,7 +145,7 @@ class ScanOverlay(QWidget):
         scan = self._scan
         if scan.distances:
             text = f"Distance from {scan.distances.other_name}"
-            if scan.distances.fitted.poor:
+            if scan.distances.comparison.fitted.poor:
                 paint_tag(painter, f"Poor fit. {text}", REMARK_POSITION, ALERT_COLOUR)
             else:
                 paint_tag(painter, text, REMARK_POSITION)
@@ -144,6 +190,20 @@ class ScanOverlay(QWidget):
             painter.drawLine(start, end)
             for point in (start, end):
                 painter.drawEllipse(point, RULER_END_RADIUS_PX, RULER_END_RADIUS_PX)
+
+
+def _paint_points(painter: QPainter, points: list[QPointF], colour: str, text: str) -> None:
+    """Paints one point, or the line between two. Only those with a `text` get handles."""
+    for line in (pen("black", 3.5), pen(colour, 1.5)):
+        painter.setPen(line)
+        painter.drawLine(points[0], points[-1])
+    if not text:
+        return
+    painter.setPen(pen("black", 1.5))
+    painter.setBrush(QColor(colour))
+    for point in points:
+        painter.drawEllipse(point, HANDLE_RADIUS_PX, HANDLE_RADIUS_PX)
+    paint_tag(painter, text, (points[0] + points[-1]) / 2 + (TAG_OFFSET if points[1:] else POINT_TAG_OFFSET))
 
 
 def _paint_number(painter: QPainter, text: str, centre: QPointF, is_chosen: bool) -> None:

@@ -29,7 +29,7 @@ class SourcePanel(QWidget):
         self.setVisible(bool(editor.pictures))
         self.inferred.setVisible(editor.source is not None)
         if editor.source:
-            show_text(self.note, describe_reconstruction(editor.source), "warning")
+            show_text(self.note, describe_reconstruction(editor.case, editor.source), "warning")
         else:
             names = ", ".join(picture.name for picture in editor.pictures)
             show_text(self.note, f"Paired with {names}.", "faint")

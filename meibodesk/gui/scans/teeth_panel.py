@@ -17,10 +17,12 @@ from meibodesk.gui.widgets.builders import (
     grid,
     label,
     row,
+    show_text,
     table,
 )
 from meibodesk.gui.widgets.scrolling import scrolling
 from meibodesk.jaws.edits.labels import with_jaw
+from meibodesk.jaws.edits.landmarks import landmark_text
 from meibodesk.jaws.measurements import ARCH_WIDTHS, ToothMeasures
 from meibodesk.jaws.numbering import GUM, Jaw, name_of
 from meibodesk.layers import Source
@@ -52,12 +54,25 @@ class TeethPanel(QWidget):
                 buttons.addWidget(action_button(actions[name], text))
         self.arch_widths = {name: label() for name in ARCH_WIDTHS.values()}
         self.table = table(["Tooth", "Width\nmm", "Height\nmm", "Labelled by"])
-        parts = (self.source, self.jaw, self.chart, self._chosen_name, buttons, self._arch_width_grid(), self.table)
+        self.table.setToolTip("The width is between the contact points. ~ marks one that is estimated.")
+        self.doubt = label(look="warning")
+        self._looks_right = action_button(actions["looks_right"], "Looks right")
+        self.landmarks = label(wrap=True)
+        above = (self.doubt, self._looks_right, self.source, self.jaw, self.chart, self._chosen_name, buttons)
+        parts = (*above, self._arch_width_grid(), self.landmarks, self.table)
         self.setLayout(scrolling(column(*parts, margin=8, grow=self.table)))
 
         self.table.cellClicked.connect(self._choose_row)
         scan.measured.connect(self._show_measures)
         scan.tooth_chosen.connect(self._show_chosen)
+        scan.appearance_changed.connect(self._show_doubt_and_landmarks)
+
+    def _show_doubt_and_landmarks(self) -> None:
+        doubt = self._scan.editor.doubt if self._scan.editor else ""
+        show_text(self.doubt, f"Doubted. {doubt}" if doubt else "")
+        self._looks_right.setVisible(bool(doubt))
+        lines = [landmark_text(name, points) for name, points in self._scan.labelling.landmarks.items()]
+        show_text(self.landmarks, "\n".join(lines))
 
     def _arch_width_grid(self) -> QGridLayout:
         cells = grid(10, 2)
@@ -87,11 +102,14 @@ class TeethPanel(QWidget):
         self._show_chosen()
 
     def _cells_of(self, tooth: ToothMeasures) -> list[object]:
-        width = None if tooth.width is None else f"{tooth.width:.1f}"
+        estimated = "" if self._scan.labelling.parts[tooth.number].contacts else "~"
+        width = None if tooth.contact_width is None else f"{estimated}{tooth.contact_width:.1f}"
         return [tooth.number, width, f"{tooth.height:.1f}", self._labelled_by(tooth.number)]
 
     def _labelled_by(self, number: int) -> str:
         part = self._scan.labelling.parts[number]
+        if self._scan.editor and self._scan.editor.source:
+            return "reconstructed"
         if part.origin.source is Source.MODEL and part.certainty is not None:
             return f"model, {part.certainty:.0%} sure"
         return part.origin.source

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget
 
 from meibodesk.arrays import Array
 from meibodesk.concerns import Concern
@@ -13,9 +13,9 @@ from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.scans.distance_panel import DistancePanel
 from meibodesk.gui.scans.edit_commands import ScanCommands
 from meibodesk.gui.scans.open_scan import OpenScan
-from meibodesk.gui.scans.rendering.opengl import opengl_fault
+from meibodesk.gui.scans.rendering.opengl import in_native_window, opengl_fault
 from meibodesk.gui.scans.teeth_panel import TeethPanel
-from meibodesk.gui.widgets.builders import column, label, make_native, panel, row
+from meibodesk.gui.widgets.builders import column, label, row
 from meibodesk.gui.workspaces.open_case import HeldKeys, NamedVersion
 from meibodesk.gui.workspaces.workspace import Workspace
 
@@ -71,8 +71,9 @@ class ScanWorkspace(Workspace):
         from meibodesk.gui.scans.tool_bars import ScanToolBars
 
         self.canvas = ScanCanvas(self.scan)
+        self.distances.canvas = self.canvas
         self.canvas.menu_requested.connect(lambda place: actions.pop_up(self, CANVAS_MENU, place))
-        frame = _in_native_window(self.canvas)
+        frame = in_native_window(self.canvas)
         self.bars = ScanToolBars(self.scan, self.canvas, self.hint, actions)
         middle = column(self.bars.top, frame, row(self.hint, margin=6), spacing=0, grow=frame)
         self.setLayout(row(self.bars.side, middle, spacing=0))
@@ -117,13 +118,3 @@ class ScanWorkspace(Workspace):
 
     def compare_with(self, version: NamedVersion | None) -> None:
         self.scan.compare_with(version)
-
-
-def _in_native_window(canvas: QWidget) -> QWidget:
-    """Returns a frame round the canvas that is a native window of its own.
-
-    In there, OpenGL neither makes Qt rebuild the main window nor slows its other parts.
-    """
-    frame = panel(column(canvas))
-    make_native(frame)
-    return frame

@@ -1,9 +1,9 @@
 """The window's ordinary dialog, and the questions that are answered with a button or a line of text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QMessageBox, QWidget
+from PySide6.QtWidgets import QCompleter, QDialog, QDialogButtonBox, QLineEdit, QMessageBox, QWidget
 
 from meibodesk.errors import MeiboDeskError
 from meibodesk.gui.widgets.builders import Part, column, escape_ampersands, label, show_text
@@ -78,9 +78,12 @@ def ask(parent: QWidget, question: str, *answers: str, cancel: str = "Cancel") -
     return None
 
 
-def ask_text(parent: QWidget, question: str) -> str | None:
+def ask_text(parent: QWidget, question: str, suggestions: Sequence[str] = ()) -> str | None:
     """Returns what the user types, which may be empty, or None if they cancel."""
     answer = QLineEdit()
+    completer = QCompleter(list(suggestions), answer)
+    completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+    answer.setCompleter(completer)
     if Dialog(parent, "MeiboDesk", label(question, wrap=True), answer).confirmed():
         return answer.text().strip()
     return None

@@ -53,3 +53,9 @@ def colour_image(rgb: Array) -> QImage:
     height, width = rgb.shape[:2]
     bytes_per_line = rgb.strides[0]
     return QImage(rgb.data, width, height, bytes_per_line, QImage.Format.Format_RGB888).copy()
+
+
+def rgb_of(image: QImage) -> Array:
+    """Undoes `colour_image`."""
+    image = image.convertToFormat(QImage.Format.Format_RGBA8888)
+    return np.array(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)[..., :3]

@@ -11,7 +11,7 @@ _SUFFIX_BY_FILTER = {"PNG picture (*.png)": ".png", "SVG drawing (*.svg)": ".svg
 
 
 def save_chart_as(parent: QWidget, chart: Chart) -> None:
-    if path := _ask_for_path(parent):
+    if path := ask_for_figure_path(parent):
         from meibodesk.formats import figures  # Matplotlib is slow to import.
 
         figures.save_chart(path, chart)
@@ -21,13 +21,13 @@ def save_scenes_as(parent: QWidget, scenes: Sequence[Scene], legend: Legend) -> 
     """Asks for a file, and saves scenes in it above their legend. With no scenes, it does nothing."""
     if not scenes:
         return
-    if path := _ask_for_path(parent):
+    if path := ask_for_figure_path(parent):
         from meibodesk.formats import figures  # Matplotlib is slow to import.
 
         figures.save_scenes(path, scenes, legend)
 
 
-def _ask_for_path(parent: QWidget) -> Path | None:
+def ask_for_figure_path(parent: QWidget) -> Path | None:
     return ask_for_new_file(parent, "Save the figure", "figure", _SUFFIX_BY_FILTER)
 
 

@@ -1,5 +1,6 @@
 """Where two labellings of a scan differ, and the labelling that is made by taking each difference from one of them."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -15,10 +16,11 @@ from meibodesk.differences import (
     usual_side,
 )
 from meibodesk.jaws.edits.labels import assign
-from meibodesk.jaws.labelling import REMOVED, Labelling
+from meibodesk.jaws.edits.landmarks import with_contacts
+from meibodesk.jaws.labelling import REMOVED, Labelling, Part
 from meibodesk.jaws.numbering import jaw_of, place_of
 from meibodesk.layers import BY_HAND, Layer
-from meibodesk.wording import some_of
+from meibodesk.wording import count_of, some_of
 
 # Two people's vertices of one tooth that overlap by at least this IoU differ only slightly.
 SLIGHT_IOU = 0.9
@@ -34,6 +36,8 @@ def find_differences(first: Labelling, second: Labelling) -> list[Difference]:
         changes.append("pose")
     if first.sculpting != second.sculpting:
         changes.append("shape")
+    if first.landmarks != second.landmarks:
+        changes.append("landmarks")
     if changes:
         accounts = (_describe_cropping(first), _describe_cropping(second))
         differences.insert(0, Difference(Layer.TEETH, some_of(changes).capitalize(), accounts))
@@ -42,7 +46,8 @@ def find_differences(first: Labelling, second: Labelling) -> list[Difference]:
 
 def _describe_cropping(labelling: Labelling) -> str:
     removed_count = len(labelling.vertices_of(REMOVED))
-    return f"{removed_count:,} vertices cropped" if removed_count else "not cropped"
+    cropping = f"{removed_count:,} vertices cropped" if removed_count else "not cropped"
+    return f"{cropping}, {count_of(len(labelling.landmarks), 'landmark')}" if labelling.landmarks else cropping
 
 
 def _tooth_differences(first: Labelling, second: Labelling) -> Iterator[Difference]:
@@ -50,7 +55,7 @@ def _tooth_differences(first: Labelling, second: Labelling) -> Iterator[Differen
     groups = linked_groups(first.teeth, second.teeth, _links(first, second))
     groups.sort(key=lambda group: place_of([*group[0], *group[1]][0]))
     for ones, others in groups:
-        if ones == others and all(first.has_same(tooth, second) for tooth in ones):
+        if ones == others and all(_is_same_tooth(first, second, tooth) for tooth in ones):
             continue
         parts = (frozenset[str | int](ones), frozenset[str | int](others))
         if ones != others or len(ones) > 1:
@@ -61,8 +66,19 @@ def _tooth_differences(first: Labelling, second: Labelling) -> Iterator[Differen
         shared = len(np.intersect1d(one.vertices, other.vertices, assume_unique=True))
         is_slight = shared >= SLIGHT_IOU * (len(one.vertices) + len(other.vertices) - shared)
         accounts = (f"{len(one.vertices):,} vertices", f"{len(other.vertices):,} vertices")
+        if one.contacts != other.contacts:
+            accounts = (_describe_contacts(one), _describe_contacts(other))
+            is_slight = False
         usual = usual_side(one.origin, other.origin) if is_slight else None
         yield Difference(Layer.TEETH, f"Tooth {ones[0]}", accounts, parts, usual)
+
+
+def _is_same_tooth(first: Labelling, second: Labelling, number: int) -> bool:
+    return first.has_same(number, second) and first.parts[number].contacts == second.parts[number].contacts
+
+
+def _describe_contacts(part: Part) -> str:
+    return f"{math.dist(*part.contacts):.2f} mm wide" if part.contacts else "width estimated"
 
 
 def _in_order_of_spots(teeth: Sequence[int], of: Labelling, spots: Sequence[int], spots_of: Labelling) -> list[int]:
@@ -107,4 +123,6 @@ def combine(versions: tuple[Labelling, Labelling], differences: Sequence[Differe
             mixed = replace(mixed, parts=kept)
             for tooth in sorted(map(int, difference.parts[side])):
                 mixed = assign(mixed, versions[side].vertices_of(tooth), tooth)
+                if tooth in mixed.parts:
+                    mixed = with_contacts(mixed, tooth, versions[side].parts[tooth].contacts)
     return replace(mixed, origin=BY_HAND, jaw=jaw_of(mixed.teeth[0]) if mixed.teeth else mixed.jaw)

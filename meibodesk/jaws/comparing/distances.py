@@ -13,6 +13,8 @@ TOLERANCE_SHARE = 1 / 150  # of a scan's width, so about 0.45 mm on a jaw
 MIN_OVERLAP = 0.25
 MIN_COVERED_SHARE = 0.03  # of the larger scan; a smaller scrap fits anywhere
 MAX_RMS_SHARE = 0.4  # of the tolerance; surfaces that merely cross one another give 0.58
+NEAR_SHARE = 0.15  # of the tolerance
+MIN_COINCIDENT = 0.12
 
 # A sample's disc reaches so many times the usual distance to the fifth nearest sample, counting itself.
 DISC_REACH = 1.5
@@ -32,9 +34,13 @@ class Fit:
     overlap: float  # the share of one scan that lies within `tolerance` of the other
     rms: float | None  # the distance of that share, or None if there is no overlap
     tolerance: float
+    coincident: float = 0  # the share of that scan that lies right on the other, beyond what crossing it would give
 
     @property
     def poor(self) -> bool:
+        """Whether the fit is not to be believed. One in which a part lies exactly is right, whatever the rest does."""
+        if self.coincident >= MIN_COINCIDENT:
+            return False
         return self.overlap < MIN_OVERLAP or self.rms is None or self.rms > MAX_RMS_SHARE * self.tolerance
 
     @property
@@ -89,7 +95,10 @@ def fit_of(moving: Surface, fixed: Surface, matrix: Array) -> Fit:
 
     known = distances[np.isfinite(distances)]
     rms = float(np.sqrt(np.mean(known**2))) if len(known) else None
-    return Fit(len(known) / len(distances), rms, fixed.tolerance)
+    # Surfaces that cross are equally often at every distance, so the far ones tell how many near ones are chance.
+    near_count = np.count_nonzero(np.abs(known) < NEAR_SHARE * fixed.tolerance)
+    by_chance = (len(known) - near_count) * NEAR_SHARE / (1 - NEAR_SHARE)
+    return Fit(len(known) / len(distances), rms, fixed.tolerance, float(near_count - by_chance) / len(distances))
 
 
 def _covered_share(distances: Array) -> float:

@@ -1,6 +1,6 @@
 """Bringing one scan onto another from any pose. Importing this imports Open3D."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,7 +24,9 @@ RANSAC_MAX_ITERATIONS = 300_000
 RANSAC_CONFIDENCE = 0.9999
 
 # For each stage of ICP, the moving points' spacing and the furthest that a pair may be apart, both in tolerances.
+_Stages = Sequence[tuple[float, float]]
 ICP_STAGES = ((4, 5), (3, 2), (1.5, 1))
+WIDE_ICP_STAGES = ((4, 12),)  # for a start that is out by as much as the teeth have moved
 
 # Takes two scans' samples and their spacing, and returns pairs of points that look alike, as an array for each scan.
 Matcher = Callable[[Samples, Samples, float], tuple[Array, Array]]
@@ -56,13 +58,25 @@ def register(moving: Scan, fixed: Scan, matcher: Matcher) -> Registration:
 
     best = Registration(np.eye(4), fit_of(source, target, np.eye(4)))
     for rough in _rough_motions(source.samples, target.samples, width, matcher):
-        matrix = _refined_by_icp(source, target, rough)
+        matrix = refined_by_icp(source, target, rough)
         fit = fit_of(source, target, matrix)
         if fit.merit > best.fit.merit:
             best = Registration(matrix, fit)
         if not best.fit.poor and best.fit.overlap > CONVINCING_OVERLAP:
             break
     return Registration(np.linalg.inv(centre_fixed) @ best.matrix @ centre_moving, best.fit)
+
+
+def register_on_region(region: Scan, fixed: Scan, rough: Sequence[Array], width: float) -> Registration:
+    """Refines some `rough` motions until a region of the moving scan lies on the fixed one, and returns the best.
+
+    `width` is the whole scan's. Both scans must lie near the origin.
+    """
+    source = Surface(region, width)
+    target = Surface(fixed, width)
+    matrices = [refined_by_icp(source, target, refined_by_icp(source, target, each, WIDE_ICP_STAGES)) for each in rough]
+    fits = [Registration(matrix, fit_of(source, target, matrix)) for matrix in matrices]
+    return max(fits, key=lambda registration: registration.fit.merit)
 
 
 def match_by_fpfh(source: Samples, target: Samples, spacing: float) -> tuple[Array, Array]:
@@ -106,10 +120,10 @@ def _motion_by_ransac(source_points: Array, target_points: Array, inlier_distanc
     return np.asarray(result.transformation)
 
 
-def _refined_by_icp(source: Surface, target: Surface, matrix: Array) -> Array:
+def refined_by_icp(source: Surface, target: Surface, matrix: Array, stages: _Stages = ICP_STAGES) -> Array:
     """Runs point-to-plane ICP over a shrinking distance, so that what only one scan shows stops pulling."""
     target_cloud = _cloud_with_normals(target.samples)
-    for spacing, reach in ICP_STAGES:
+    for spacing, reach in stages:
         source_cloud = _cloud_with_normals(source.samples.thinned(spacing * source.tolerance))
         max_distance = reach * source.tolerance
         estimation = _pipeline.TransformationEstimationPointToPlane(_pipeline.TukeyLoss(max_distance))

@@ -8,16 +8,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from meibodesk.arrays import Array, Mask, lengths
+from meibodesk.arrays import Array, Mask
 from meibodesk.errors import MeiboDeskError
 from meibodesk.jaws.labelling import REMOVED, Labelling, Part
 from meibodesk.jaws.numbering import GUM, PLACES, Jaw, arch_of, deciduous, is_deciduous, jaw_of, place_of
 from meibodesk.jaws.pose import bearings_on_arch
-from meibodesk.jaws.scan import Scan, connected_pieces, graph_of
+from meibodesk.jaws.scan import Scan
 from meibodesk.layers import BY_HAND
 
 STRAY_SHARE = 0.02  # a piece with fewer vertices than this share of the largest piece's is a stray
-MAX_CLOUD_GAP = 4  # times the median gap; points of a cloud that are further apart are not joined
 
 
 def assign(labelling: Labelling, vertices: Array, number: int) -> Labelling:
@@ -36,13 +35,13 @@ def assign(labelling: Labelling, vertices: Array, number: int) -> Labelling:
         if is_cropping:  # Cropping is no judgement on a tooth, so the tooth keeps its origin.
             parts[label] = replace(part, vertices=part.vertices[~taken])
         else:
-            parts[label] = Part(part.vertices[~taken], BY_HAND)
+            parts[label] = _by_hand(part, part.vertices[~taken])
 
     if number != GUM:
         before = labelling.vertices_of(number)
         after = np.union1d(before, vertices)
         if len(after) > len(before):
-            parts[number] = Part(after.astype(np.int32), BY_HAND)
+            parts[number] = _by_hand(labelling.parts.get(number), after.astype(np.int32))
 
     parts = {label: part for label, part in parts.items() if len(part.vertices)}
     if is_cropping:
@@ -104,9 +103,13 @@ def with_jaw(labelling: Labelling, jaw: Jaw) -> Labelling:
     """Renumbers the teeth as those of this jaw.
 
     Each tooth keeps its place, so its side changes name: an upper jaw's right is a lower jaw's left.
+    Choosing the jaw is no judgement on any one tooth, so each keeps its origin and its certainty.
     """
     new_numbers = {tooth: _number_when_moved(tooth, jaw, place_of(tooth)) for tooth in labelling.teeth}
-    return replace(_renumbered(labelling, new_numbers), jaw=jaw)
+    if len(set(new_numbers.values())) < len(new_numbers):  # teeth of both jaws share a place
+        return replace(_renumbered(labelling, new_numbers), jaw=jaw)
+    parts = {new_numbers.get(label, label): part for label, part in labelling.parts.items()}
+    return replace(labelling, parts=parts, jaw=jaw)
 
 
 def unlabelled(labelling: Labelling) -> Labelling:
@@ -124,15 +127,16 @@ def uncropped(labelling: Labelling) -> Labelling:
 def stray_vertices(scan: Scan, kept: Mask) -> Array:
     """Returns the indices of the `kept` vertices that are in small pieces, which hang free of the rest."""
     vertices = np.flatnonzero(kept)
-    starts, ends = scan.edges_among(vertices)
-    if scan.is_cloud and len(starts):  # even a lone point has nearest neighbours
-        gaps = lengths(scan.vertices[vertices[starts]] - scan.vertices[vertices[ends]])
-        is_short = gaps < MAX_CLOUD_GAP * np.median(gaps)
-        starts = starts[is_short]
-        ends = ends[is_short]
-    pieces = connected_pieces(graph_of(starts, ends, len(vertices)))
+    pieces = scan.close_pieces_of(vertices)
     sizes = np.bincount(pieces)
     return vertices.compress(sizes[pieces] < STRAY_SHARE * sizes.max(initial=0))
+
+
+def _by_hand(before: Part | None, vertices: Array) -> Part:
+    """Returns a tooth as a person has changed it. Its id, and contact points that someone has placed, stay."""
+    if before is None:
+        return Part(vertices, BY_HAND)
+    return replace(before, vertices=vertices, origin=BY_HAND, certainty=None)
 
 
 def _is_on_arch(place: int) -> bool:
@@ -169,7 +173,7 @@ def _renumbered(labelling: Labelling, new_numbers: Mapping[int, int]) -> Labelli
         if new in parts:
             parts[new] = Part(np.union1d(parts[new].vertices, part.vertices), BY_HAND)
         elif new != old:
-            parts[new] = Part(part.vertices, BY_HAND)
+            parts[new] = _by_hand(part, part.vertices)
         else:
             parts[new] = part
     return _corrected(labelling, parts)

@@ -14,7 +14,7 @@ from meibodesk.arrays import Array, Mask, lengths, unit
 from meibodesk.jaws.numbering import GUM, PLACES
 from meibodesk.jaws.pose import CROWN_DEPTH_MM, rotation_about
 from meibodesk.jaws.samples import Samples, near_teeth
-from meibodesk.jaws.scan import matrix_of, nearest_points, sums_by
+from meibodesk.jaws.scan import matrix_of, nearest_points, sums_by, translation
 from meibodesk.models.teeth.network import SPACINGS_MM
 
 # One point of a stored jaw. `place` is its label, and `own` marks the scan's own vertices among the samples.
@@ -23,8 +23,11 @@ MAX_POINTS_USED_WHOLE = 80_000  # of a larger jaw, a view takes every second poi
 
 COARSE_MESH_CHANCE = 0.6
 EXTRACTION_CHANCE = 0.08
-MISSING_TOOTH_CHANCE = 0.25  # the chance of losing one tooth, and then of losing each further one
-CUT_SHORT_CHANCE = 0.15
+MISSING_TEETH_CHANCES = (0.5, 0.14, 0.12, 0.12, 0.06, 0.04, 0.02)  # of losing none, one, two and so on
+MEMBRANE_CHANCE = 0.6  # that a gap is spanned smoothly from tooth to tooth, and not sunk to the gum
+ONE_SIDE_CHANCE = 0.25
+PAST_THE_MIDLINE_MM = (-8, 14)  # how far a scan of one side reaches into the other
+CUT_SHORT_CHANCE = 0.12
 BASE_CHANCE = 0.15
 TRIMMED_GUM_CHANCE = 0.8  # the far gum takes half the time, and teaches little
 GUM_MARGINS_MM = (0.5, 4.5)
@@ -32,8 +35,13 @@ SPACING_FACTORS = (0.95, 1.15)
 MAX_NORMAL_NOISE_STD = 0.1
 
 # These imitate a pose that is a little wrong. They are about, or along, x, y and z.
-TURN_STDS_DEGREES = (2.5, 7, 3)
-SHIFT_STDS_MM = (2.5, 0.6, 1.5)
+TURN_STDS_DEGREES = np.array([2.5, 5, 3])
+SHIFT_STDS_MM = np.array([2.5, 0.6, 1.5])
+# The search for a pose starts from rough ones, above all on a part of an arch.
+ROUGH_POSE_CHANCE_IF_WHOLE = 0.1
+ROUGH_POSE_CHANCE_IF_CUT = 0.55
+ROUGH_TURN_STDS_DEGREES = np.array([8, 20, 6])
+ROUGH_SHIFT_STDS_MM = np.array([6, 1, 8])
 # These make another mouth.
 SIZE_FACTORS = (0.93, 1.07)
 SHEAR_STD = 0.03
@@ -41,10 +49,12 @@ WAVE_COUNT = 6
 WAVE_FREQUENCY_STD = 0.12  # radians a millimetre
 WAVE_AMPLITUDE_STD_MM = 0.3
 
-MIN_TEETH_TO_LOSE_ONE = 4
+MIN_TEETH_LEFT = 4
 EXTRACTED_KINDS = (4, 4, 4, 5)  # mostly the first premolar, and sometimes the second
 EXTRACTED_SIDES = ((-1,), (1,), (-1, 1), (-1, 1))  # as signs of z
 MIN_CROWN_POINTS = 50
+MEMBRANE_NEIGHBOURS = 8
+MEMBRANE_ANCHORING = 1e-4  # keeps a speck of crown, which has no neighbours that stay, in its place
 
 BASE_CELL_MM = 0.5
 WALL_POINTS_PER_CELL = 25
@@ -60,15 +70,19 @@ def random_view(stored: Array, rng: Generator) -> Samples:
         jaw = _mirrored(jaw)
     if rng.random() < EXTRACTION_CHANCE:
         jaw = _after_extraction(jaw, rng)
-    while rng.random() < MISSING_TOOTH_CHANCE:
-        jaw = _without_a_tooth(jaw, rng)
-    if rng.random() < CUT_SHORT_CHANCE:
+    if missing_count := rng.choice(len(MISSING_TEETH_CHANCES), p=MISSING_TEETH_CHANCES):
+        jaw = _without_teeth(jaw, missing_count, rng)
+    whole_size = len(jaw)
+    if rng.random() < ONE_SIDE_CHANCE:
+        jaw = _one_side(jaw, rng)
+    elif rng.random() < CUT_SHORT_CHANCE:
         jaw = _cut_short(jaw, rng)
+    is_rough = rng.random() < (ROUGH_POSE_CHANCE_IF_CUT if len(jaw) < whole_size else ROUGH_POSE_CHANCE_IF_WHOLE)
     if rng.random() < BASE_CHANCE:
         jaw = _on_a_base(jaw, rng)
     if rng.random() < TRIMMED_GUM_CHANCE:
         jaw = jaw[near_teeth(jaw.points, jaw.points[_on_teeth(jaw)], margin=rng.uniform(*GUM_MARGINS_MM))]
-    jaw = _bent(jaw, rng)
+    jaw = _bent(jaw, rng, is_rough)
 
     # What is deeper than crowns reach is cut off, but never more than half of the points.
     floor = min(-CROWN_DEPTH_MM, np.median(jaw.points[:, 1]))
@@ -103,12 +117,14 @@ def _mirrored(jaw: Samples) -> Samples:
     return Samples(jaw.points * [1, 1, -1], jaw.normals * [1, 1, -1], labels)
 
 
-def _bent(jaw: Samples, rng: Generator) -> Samples:
+def _bent(jaw: Samples, rng: Generator, is_rough: bool) -> Samples:
     """Turns, stretches and shifts the jaw, and then bends it by a few long waves."""
-    about_x, about_y, about_z = (rng.normal(0, std) for std in TURN_STDS_DEGREES)
+    about_x, about_y, about_z = rng.normal(0, ROUGH_TURN_STDS_DEGREES if is_rough else TURN_STDS_DEGREES)
     turn = rotation_about(0, about_x) @ rotation_about(1, about_y) @ rotation_about(2, about_z)
     stretch = np.eye(3) * rng.uniform(*SIZE_FACTORS) + rng.normal(0, SHEAR_STD, (3, 3))
-    moved = jaw.moved(turn @ matrix_of(stretch, rng.normal(0, SHIFT_STDS_MM)))
+    middle = jaw.points[_on_teeth(jaw)].mean(axis=0) * LEVEL
+    shift = rng.normal(0, ROUGH_SHIFT_STDS_MM if is_rough else SHIFT_STDS_MM)
+    moved = jaw.moved(translation(middle + shift) @ turn @ matrix_of(stretch) @ translation(-middle))
 
     frequencies = rng.normal(0, WAVE_FREQUENCY_STD, (3, WAVE_COUNT)).astype(np.float32)
     phases = rng.uniform(0, 7, WAVE_COUNT)  # a little over one period
@@ -116,16 +132,51 @@ def _bent(jaw: Samples, rng: Generator) -> Samples:
     return replace(moved, points=moved.points + np.sin(moved.points @ frequencies + phases) @ amplitudes)
 
 
-def _without_a_tooth(jaw: Samples, rng: Generator) -> Samples:
-    """Sinks one crown into a low ridge of gum. The last tooth of each side is three times as likely as another."""
+def _without_teeth(jaw: Samples, count: int, rng: Generator) -> Samples:
+    """Takes teeth away, and leaves gum. The last tooth of each side is twice as likely to go as another."""
+    present = np.unique(jaw.vertex[_on_teeth(jaw)])
+    if len(present) < count + MIN_TEETH_LEFT or _on_teeth(jaw).all():
+        return jaw
+    chances = np.ones(len(present))
+    chances[[0, -1]] = 2
+    lost = rng.choice(present, count, replace=False, p=chances / chances.sum())
+    if rng.random() < MEMBRANE_CHANCE:
+        return _with_membranes(jaw, lost)
+    for label in lost:
+        jaw = _with_tooth_sunk(jaw, label, rng)
+    return jaw
+
+
+def _with_membranes(jaw: Samples, lost: Array) -> Samples:
+    """Spans the gaps as a soap film would: each point of a lost crown goes to the mean of its neighbours."""
+    is_lost = np.isin(jaw.vertex, lost)
+    rest = jaw[~is_lost]
+    crowns = jaw[is_lost].thinned(SPACINGS_MM[0])
+    count = len(crowns)
+    points = np.vstack([crowns.points, rest.thinned(SPACINGS_MM[0]).points])
+    neighbours = nearest_points(points, crowns.points, MEMBRANE_NEIGHBOURS + 1)[:, 1:]
+    weights = np.full(neighbours.size, 1 / MEMBRANE_NEIGHBOURS)
+    rows = np.arange(count).repeat(MEMBRANE_NEIGHBOURS)
+    means = scipy.sparse.csc_array((weights, (rows, neighbours.ravel())), shape=(count, len(points)))
+    system = (1 + MEMBRANE_ANCHORING) * scipy.sparse.eye_array(count, format="csc") - means[:, :count]
+    film = scipy.sparse.linalg.splu(system).solve(
+        means[:, count:] @ points[count:] + MEMBRANE_ANCHORING * crowns.points
+    )
+
+    # A normal is the direction in which a point's neighbours spread least.
+    points[:count] = film
+    offsets = points[neighbours] - film[:, None]
+    normals = np.linalg.eigh(offsets.transpose(0, 2, 1) @ offsets).eigenvectors[:, :, 0]
+    normals *= np.where(normals[:, 1:2] < 0, -1, 1)
+    labels = np.append(rest.vertex, np.full(count, GUM))
+    return Samples(np.vstack([rest.points, film]), np.vstack([rest.normals, normals]), labels)
+
+
+def _with_tooth_sunk(jaw: Samples, label: int, rng: Generator) -> Samples:
+    """Sinks one crown into a low ridge of gum."""
     labels = jaw.vertex
     on_teeth = _on_teeth(jaw)
-    present = np.unique(labels[on_teeth])
-    if len(present) < MIN_TEETH_TO_LOSE_ONE or on_teeth.all():
-        return jaw
-    last_teeth = [present[0], present[-1]]
-    gone = labels == rng.choice([*present, *last_teeth, *last_teeth])
-
+    gone = labels == label
     points = jaw.points.copy()
     points[gone, 1] = _gum_heights_under(crown=jaw.points[gone], gum=jaw.points[~on_teeth])
     # The new gum is a shallow dome, or a dish.
@@ -213,6 +264,12 @@ def _on_a_base(jaw: Samples, rng: Generator) -> Samples:
         np.concatenate([jaw.normals, wall_normals, np.tile(UP, (len(shelf_cells), 1))]),
         np.concatenate([jaw.vertex, np.full(len(base_points), GUM)]),
     )
+
+
+def _one_side(jaw: Samples, rng: Generator) -> Samples:
+    """Keeps about half the arch, as a scan for one crown or a few does."""
+    kept = rng.choice([-1, 1]) * jaw.points[:, 2] > -rng.uniform(*PAST_THE_MIDLINE_MM)
+    return jaw[kept] if np.count_nonzero(_on_teeth(jaw)[kept]) > MIN_TEETH_LEFT * MIN_CROWN_POINTS else jaw
 
 
 def _cut_short(jaw: Samples, rng: Generator) -> Samples:

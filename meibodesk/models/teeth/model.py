@@ -11,9 +11,10 @@ from meibodesk.arrays import Array
 from meibodesk.formats.model_files import Design, Graph, ModelInfo, Task
 from meibodesk.jaws.edits.labels import unlabelled
 from meibodesk.jaws.labelling import Labelling, Part
-from meibodesk.jaws.numbering import GUM, PLACES, Jaw, arch_of
+from meibodesk.jaws.numbering import GUM, NO_PLACE, PLACES, Jaw, arch_of
 from meibodesk.jaws.pose import PosedJaw, crowns_of, rotation_about
 from meibodesk.jaws.predrawing.borders import blend_from_samples, classes_of_vertices
+from meibodesk.jaws.predrawing.pose_search import Reading, search_pose
 from meibodesk.jaws.predrawing.teeth_finding import FoundTeeth, Votes, find_teeth
 from meibodesk.jaws.samples import Samples, near_teeth
 from meibodesk.jaws.scan import Scan, matrix_of
@@ -60,6 +61,13 @@ class _Outputs:
         """The step to that tooth's middle."""
         return self.table[:, 1 + PLACES :]
 
+    @property
+    def likelier_jaw(self) -> Jaw:
+        return Jaw.UPPER if self.upper_evidence > 0 else Jaw.LOWER
+
+    def votes(self, samples: Samples) -> Votes:
+        return Votes(self.tooth, self.places, middles=samples.points + self.to_middle)
+
 
 class TeethModel(TrainedModel[TeethNetwork | GreenTeethNetwork]):
     """A teeth network of either design, ready to label scans."""
@@ -79,7 +87,7 @@ class TeethModel(TrainedModel[TeethNetwork | GreenTeethNetwork]):
         """
         given = given or Labelling()
         without_teeth = replace(unlabelled(given), origin=self.origin)
-        posed = PosedJaw.of(scan, given, merit=self._merit_of_pose)
+        posed = PosedJaw.of(scan, without_teeth, partial(search_pose, read=self._read, spacing=SPACINGS_MM[0]))
         if posed is None:
             return without_teeth
         samples = self._samples_near_teeth(crowns_of(posed.samples))
@@ -87,16 +95,18 @@ class TeethModel(TrainedModel[TeethNetwork | GreenTeethNetwork]):
             return without_teeth
 
         outputs = self._mean_over_views(samples)
-        teeth = find_teeth(Votes(outputs.tooth, outputs.places, middles=samples.points + outputs.to_middle))
-        likelier_jaw = Jaw.UPPER if outputs.upper_evidence > 0 else Jaw.LOWER
-        jaw = given.jaw or likelier_jaw
+        teeth = find_teeth(outputs.votes(samples))
+        jaw = given.jaw or outputs.likelier_jaw
         parts = self._parts(teeth, jaw, posed, samples, vertex_count=len(scan.vertices))
         return replace(without_teeth, parts={**parts, **without_teeth.parts}, jaw=jaw).posed(posed.pose)
 
-    def _merit_of_pose(self, posed: Samples) -> float:
-        """Returns how much of the surface the network takes for teeth that it can number."""
-        outputs = self._predict(crowns_of(posed).thinned(SPACINGS_MM[0]), AS_POSED)
-        return float(outputs.tooth @ outputs.places.max(axis=1) ** 2)
+    def _read(self, crowns: Samples) -> Reading:
+        """Numbers the teeth roughly, in one pass."""
+        outputs = self._predict(crowns, AS_POSED)
+        teeth = find_teeth(outputs.votes(crowns))
+        places = np.array([NO_PLACE, *teeth.places])[teeth.probabilities.argmax(axis=1)]
+        merit = float(outputs.tooth @ outputs.places.max(axis=1) ** 2)
+        return Reading(places, outputs.likelier_jaw, teeth.certainties, merit)
 
     def _samples_near_teeth(self, crowns: Samples) -> Samples | None:
         """Makes the first pass, and returns the samples on the teeth and near them. With no teeth, it returns None."""

@@ -89,6 +89,12 @@ class TeethRecipe(Recipe):
         return _losses(prediction, *targets)
 
 
+class ContinuingTeethRecipe(TeethRecipe):
+    """Goes on from a trained network, with enough jaws for it to learn much that is new."""
+
+    learning_rate = 2.5e-3
+
+
 class AdaptingTeethRecipe(TeethRecipe):
     """Goes on from a trained network, slowly, so that a few jaws do not undo what it knew."""
 

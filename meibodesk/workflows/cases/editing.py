@@ -20,6 +20,7 @@ from meibodesk.study.assignments import Assignment
 from meibodesk.study.case_view import CaseView, OutdatedViewError, read_view
 from meibodesk.study.comments import Comment, add_comment, add_reply, resolve_comment
 from meibodesk.study.database import StorageError
+from meibodesk.study.doubts import clear_doubt
 from meibodesk.study.folder import Study
 from meibodesk.study.heads import Head
 from meibodesk.study.revisions import Revision
@@ -183,6 +184,19 @@ class CaseEditor(ABC, Generic[Drawn]):
     @property
     def versions(self) -> list[Head]:
         return self.view.versions
+
+    @property
+    def doubt(self) -> str:
+        """Why the drawing as it stands is not to be trusted, or empty."""
+        if not self.person.may_edit:  # they are shown the approved outlines
+            return review.result_doubt(self.case, self.approvals)
+        return self._doubts_by_revision.get(self.head.revision_id or "", "")
+
+    def confirm_drawing(self) -> None:
+        """Records that this person has looked at a doubted drawing and found it right. A clinician may do so too."""
+        with self.study.writing() as db:
+            clear_doubt(db, self.head.revision_id, self.person.name)
+        self.reload()
 
     @property
     def approved(self) -> Approvals:

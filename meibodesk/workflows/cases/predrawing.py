@@ -6,11 +6,13 @@ from functools import partial
 
 from meibodesk.errors import FileError
 from meibodesk.formats.model_files import Task
+from meibodesk.jaws.doubts import doubt_on_jaw
 from meibodesk.layers import Source
 from meibodesk.models.teeth.model import TeethModel
 from meibodesk.progress import CaseChanged, Event, Failure, Finished, Notice, Progress
 from meibodesk.study import cases, revisions, runs
 from meibodesk.study.cases import Case
+from meibodesk.study.doubts import add_doubt
 from meibodesk.study.folder import Study
 from meibodesk.study.lid_settings import plate_of
 from meibodesk.study.revisions import Revision
@@ -86,7 +88,9 @@ def _label_scan(study: Study, model: TeethModel, case: Case, *, redraw: bool) ->
         given = revisions.labelling_at(db, None if redraw else case.current_id)
     if not given.undrawn:
         return []
-    labelling = model.label(case_scan(study, case), given)
+    scan = case_scan(study, case)
+    labelling = model.label(scan, given)
+    doubt = doubt_on_jaw(scan, labelling)
     revision = Revision(case.id, case.current_id, model.info.name, Source.MODEL, "Pre-label")
     status = None if labelling.teeth else Status.NO_TEETH
     with study.writing() as db:
@@ -94,6 +98,7 @@ def _label_scan(study: Study, model: TeethModel, case: Case, *, redraw: bool) ->
             return []
         save_model_revision(db, cases.get_case(db, case.id), revision, labelling, status)
         cases.update_progress(db, case.id, predrawn_id=revision.id, certainty=labelling.certainty)
+        add_doubt(db, revision.id, doubt)
     if status is Status.NO_TEETH:
         return [CaseChanged(case.id), Notice(f"{case.name}: {status}")]
     return [CaseChanged(case.id)]

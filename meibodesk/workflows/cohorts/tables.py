@@ -15,6 +15,7 @@ from meibodesk.lids.terms import Eye, Lid
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
 from meibodesk.study.folder import Study
 from meibodesk.wording import count_of
+from meibodesk.workflows.cohorts.jaw_tables import jaw_tables
 from meibodesk.workflows.cohorts.lab_numbers import limit_in
 from meibodesk.workflows.cohorts.records import (
     Record,
@@ -32,6 +33,7 @@ from meibodesk.workflows.exporting.excluded import marked_sentence
 from meibodesk.workflows.exporting.requests import ExportTables
 from meibodesk.workflows.lids.columns import GLAND_COLUMNS, LID_COLUMNS, LID_MEASURES, gland_rows, lid_row
 from meibodesk.workflows.review.readings import READING_COLUMNS, reading_tables
+from meibodesk.workflows.scans.results import COLUMNS as JAW_COLUMNS
 
 Row = dict[str, Value]
 
@@ -77,6 +79,7 @@ def export_tables(study: Study, request: ExportTables, hidden_ids: Collection[in
     with NewFolder(request.out) as folder:
         tables = yield from _measure(study, records, request.snapshot, folder.staging, de_identifier)
         lids = tables["lids"]
+        tables |= yield from jaw_tables(study, request, hidden_ids)
         if request.readings:
             readings = yield from reading_tables(study, {record.case_id for record in records})
             tables |= readings
@@ -93,7 +96,10 @@ def export_tables(study: Study, request: ExportTables, hidden_ids: Collection[in
             folder.finish()
             notes += _notes_on_excluded(lids)
     yield from map(Notice, notes)
-    yield Finished(f"Wrote the tables of {count_of(len(lids), 'lid')} to {request.out}.")
+    written = count_of(len(lids), "lid")
+    if scans := tables.get("scans"):
+        written += f" and {count_of(len(scans), 'scan')}"
+    yield Finished(f"Wrote the tables of {written} to {request.out}.")
 
 
 def _measure(
@@ -224,6 +230,9 @@ def _describe(table: str, heading: str) -> _Description:
         return _Description("", mark_columns.MEANING)
     if heading in READING_COLUMNS.get(table, {}):
         return _Description("", READING_COLUMNS[table][heading])
+    if heading in JAW_COLUMNS.get(table, {}):
+        unit = {"mm": "mm", "pct": "%"}.get(heading.rpartition("_")[2], "")
+        return _Description(unit, JAW_COLUMNS[table][heading])
     if table == "glands":
         for column in GLAND_COLUMNS:
             if column.name == heading:

@@ -1,6 +1,6 @@
 """Writing labelled scans into a folder of results, from a study or without one.
 
-Each scan gets a coloured PLY and a JSON of labels, perhaps a mesh for each tooth, and rows in two tables.
+Each scan gets a coloured PLY and a JSON of labels, perhaps a mesh for each tooth, and rows in the tables.
 """
 
 from pathlib import Path
@@ -11,34 +11,11 @@ from meibodesk.arrays import Array, Mask
 from meibodesk.formats.result_folder import ResultFolder
 from meibodesk.formats.scans import ply, stl
 from meibodesk.formats.scans.files import encode_labels
-from meibodesk.formats.tables.spreadsheets import Value
 from meibodesk.jaws.labelling import REMOVED, Labelling
-from meibodesk.jaws.measurements import ARCH_WIDTHS, measure_jaw
-from meibodesk.jaws.numbering import GUM, TOOTH_NUMBERS, name_of
-from meibodesk.jaws.scan import Scan, transform
+from meibodesk.jaws.numbering import GUM, TOOTH_NUMBERS
+from meibodesk.jaws.scan import Scan
 from meibodesk.jaws.views import PALETTE
-from meibodesk.workflows.lids.results import origins_text
-
-SCANS_TABLE = "scans.csv"
-TEETH_TABLE = "teeth.csv"
-_ARCH_COLUMNS = {name: f"{name.replace(' ', '_')}_width_mm" for name in ARCH_WIDTHS.values()}
-_COLUMNS = {
-    SCANS_TABLE: [
-        "scan",
-        "stem",
-        "subject",
-        "visit",
-        "status",
-        "origin",
-        "jaw",
-        "teeth",
-        *_ARCH_COLUMNS.values(),
-        "note",
-        "model_classes",
-        "excluded",
-    ],
-    TEETH_TABLE: ["scan", "stem", "tooth", "name", "width_mm", "height_mm", "origin", "certainty", "excluded"],
-}
+from meibodesk.workflows.scans.results import COLUMNS, JawResult
 
 # The names of a scan's files, in which {} stands for its stem.
 COLOURED_FILE = "{}.ply"
@@ -55,7 +32,7 @@ def open_scan_folder(folder: Path) -> ResultFolder:
     file_names = [COLOURED_FILE, LABELS_FILE, CROPPED_FILE, RECONSTRUCTED_FILE]
     for number in TOOTH_NUMBERS:
         file_names += [_tooth_file(number, ".stl"), _tooth_file(number, ".ply")]
-    return ResultFolder(folder, _COLUMNS, file_names)
+    return ResultFolder(folder, {f"{table}.csv": list(columns) for table, columns in COLUMNS.items()}, file_names)
 
 
 def scan_files(scan: Scan, labelling: Labelling, mm_per_unit: float) -> dict[str, bytes]:
@@ -100,31 +77,7 @@ def _coloured_ply(scan: Scan, labels: Array, included: Mask) -> bytes:
     return ply.encode(part, PALETTE[labels[included]], labels[included])
 
 
-def add_rows(folder: ResultFolder, about: dict[str, Value], scan_in_mm: Scan, labelling: Labelling) -> None:
-    """Adds a scan's row to one table, and a row for each of its teeth to the other.
-
-    `about` has the cells `scan` and `stem`, and any others that the caller knows. A scan with no pose is not measured.
-    """
-    scan_row: dict[str, Value] = dict.fromkeys(_COLUMNS[SCANS_TABLE]) | about
-    scan_row["origin"] = origins_text([labelling.origin])
-    scan_row["jaw"] = labelling.jaw
-    scan_row["teeth"] = len(labelling.teeth)
-    measured_teeth = {}
-    if labelling.matrix is not None:
-        measures = measure_jaw(transform(labelling.matrix, scan_in_mm.vertices), labelling)
-        scan_row |= {_ARCH_COLUMNS[name]: width for name, width in measures.arch_widths.items()}
-        measured_teeth = {tooth.number: tooth for tooth in measures.teeth}
-    folder.add_rows(SCANS_TABLE, [scan_row])
-
-    for number in labelling.teeth:
-        part = labelling.parts[number]
-        measured = measured_teeth.get(number)
-        tooth_row: dict[str, Value] = {
-            "tooth": number,
-            "name": name_of(number),
-            "width_mm": measured.width if measured else None,
-            "height_mm": measured.height if measured else None,
-            "origin": origins_text([part.origin]),
-            "certainty": part.certainty,
-        }
-        folder.add_rows(TEETH_TABLE, [scan_row | tooth_row])
+def add_rows(folder: ResultFolder, result: JawResult, stem: str) -> None:
+    """Adds a scan's rows to the tables, under the stem that its files were given."""
+    for table, rows in result.rows().items():
+        folder.add_rows(f"{table}.csv", [row | {"stem": stem} for row in rows])

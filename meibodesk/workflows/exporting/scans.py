@@ -5,7 +5,6 @@ from collections.abc import Collection, Generator, Iterator
 from meibodesk.errors import FileError
 from meibodesk.formats.result_folder import ResultFolder
 from meibodesk.formats.scans import stl
-from meibodesk.formats.tables.spreadsheets import Value
 from meibodesk.jaws.labelling import REMOVED
 from meibodesk.progress import Event, Failure, Finished, Notice, Progress
 from meibodesk.study.cases import Case
@@ -13,8 +12,7 @@ from meibodesk.study.cast_pictures import reconstructed_from
 from meibodesk.study.exclusions import Exclusions
 from meibodesk.study.folder import Study
 from meibodesk.study.originals import verify_original
-from meibodesk.study.review import result_status
-from meibodesk.study.terms import Approvals, Kind, Status
+from meibodesk.study.terms import Approvals, Kind
 from meibodesk.wording import count_of
 from meibodesk.workflows.exporting.choosing import cases_to_export
 from meibodesk.workflows.exporting.excluded import (
@@ -33,8 +31,7 @@ from meibodesk.workflows.exporting.scan_folder import (
     scan_files,
     tooth_files,
 )
-from meibodesk.workflows.scans.classes import is_predicted_column
-from meibodesk.workflows.scans.reconstructions import describe_reconstruction
+from meibodesk.workflows.scans.measuring import JawMeasurer
 from meibodesk.workflows.scans.stored import original_scan, result_labelling
 
 MESH_SUFFIXES = (".ply", ".stl")
@@ -49,6 +46,7 @@ def export_scans(study: Study, request: ExportScans, hidden_ids: Collection[int]
     if not request.with_excluded:
         withheld_ids = {case.id for case in exclusions.cases.values() if case.scan and exclusions.withholds(case.id)}
 
+    measurer = JawMeasurer(study, hidden_ids, approved_only=request.approved_only)
     written = []
     with open_scan_folder(request.out) as folder:
         yield from withdraw_removed(study, folder)
@@ -57,7 +55,8 @@ def export_scans(study: Study, request: ExportScans, hidden_ids: Collection[int]
             yield from map(notice_on_leftover, edited)
         for done, (case, approvals) in enumerate(chosen):
             yield Progress("Exporting", done, len(chosen))
-            if (yield from _export_case(study, case, approvals, folder, with_meshes=case.id not in withheld_ids)):
+            with_meshes = case.id not in withheld_ids
+            if (yield from _export_case(study, case, approvals, folder, measurer, with_meshes=with_meshes)):
                 written.append(case)
     yield from notices_on_excluded(written, exclusions, None if request.with_excluded else "meshes")
     yield from notices_on_earlier(folder)
@@ -65,7 +64,7 @@ def export_scans(study: Study, request: ExportScans, hidden_ids: Collection[int]
 
 
 def _export_case(
-    study: Study, case: Case, approvals: Approvals, folder: ResultFolder, *, with_meshes: bool
+    study: Study, case: Case, approvals: Approvals, folder: ResultFolder, measurer: JawMeasurer, *, with_meshes: bool
 ) -> Generator[Event, None, bool]:
     """Writes one scan. Returns false, having said why, if it is not labelled or its file is not whole."""
     assert case.scan is not None
@@ -73,7 +72,6 @@ def _export_case(
     with study.reading() as db:
         labelling = result_labelling(db, case, approvals)
         source_picture = reconstructed_from(db, case.id)
-        status = result_status(case)
     try:
         verify_original(study, case.original, case.name)
         if labelling.origin is None:
@@ -92,21 +90,5 @@ def _export_case(
         files = {LABELS_FILE: files[LABELS_FILE]}
     stem = folder.write(case.stem, source_of(case), files)
 
-    about: dict[str, Value] = {
-        "scan": case.name,
-        "stem": stem,
-        "status": Status.APPROVED if approvals else status,
-        "subject": case.details.subject,
-        "visit": case.details.visit_day,
-        "note": describe_reconstruction(source_picture) if source_picture else None,
-        "model_classes": _predicted_classes(case),
-        "excluded": case.excluded,
-    }
-    add_rows(folder, about, scan.scaled(mm_per_unit), labelling)
+    add_rows(folder, measurer.result(case, scan.scaled(mm_per_unit)), stem)
     return True
-
-
-def _predicted_classes(case: Case) -> str:
-    """Returns the answers that classifiers have recorded for a scan, as the text of one cell."""
-    facts = case.details.facts
-    return "; ".join(f"{column}: {answer}" for column, answer in facts.items() if is_predicted_column(column))

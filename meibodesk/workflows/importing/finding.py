@@ -23,7 +23,7 @@ from meibodesk.wording import count_of
 
 SUFFIXES = {Kind.IMAGE: IMAGE_SUFFIXES, Kind.SCAN: SCAN_SUFFIXES}
 _IS_OF_KIND = {Kind.IMAGE: is_picture, Kind.SCAN: is_scan}
-_KIND_IN_WORDS = {Kind.IMAGE: "PNG, JPEG, BMP, TIFF or DICOM images", Kind.SCAN: "STL, PLY, OBJ, PCD or XYZ scans"}
+_KIND_IN_WORDS = {Kind.IMAGE: "PNG, JPEG, BMP, TIFF or DICOM images", Kind.SCAN: "STL, PLY, OBJ, VTP, PCD or XYZ scans"}
 _UNREAD_OF_KIND = {Kind.IMAGE: (Unread.PICTURE,), Kind.SCAN: (Unread.SCANNERS_OWN, Unread.MESH)}
 MAX_UNREAD_NAMED = 10  # of each kind
 _HIDDEN_FOLDER_PREFIXES = (".", "__MACOSX")

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Generator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,8 @@ import numpy as np
 
 from meibodesk.errors import FileError
 from meibodesk.files import readable_name
-from meibodesk.formats.scans.files import Units, likely_units, read_labels, read_scan
+from meibodesk.formats.scans.counted_labels import COUNTED_NOTE
+from meibodesk.formats.scans.files import Units, has_counted_labels, likely_units, read_labels, read_scan
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.pose import PosedJaw
 from meibodesk.jaws.scan import Scan
@@ -90,6 +92,8 @@ def import_scan(study: Study, path: Path, request: Import) -> Generator[Event, N
     try:
         labelling = read_labels(path, contents) if request.person.may_edit else None
         if labelling:
+            if has_counted_labels(path, contents):
+                yield Notice(f"{path}: {COUNTED_NOTE}")
             jaw = PosedJaw.of(scan.scaled(stored_size.mm_per_unit), labelling)
             yield from _store_labels(study, case_id, labelling.posed(jaw.pose if jaw else None), path, request)
             yield CaseChanged(case_id)
@@ -120,7 +124,7 @@ def _store_labels(study: Study, case_id: int, labelling: Labelling, path: Path, 
             if cause := blind_obstacle(db, case, request):
                 return [Failure(f"{path}: its labels were not imported, as {cause}")]
             revision = revisions.Revision(case_id, case.current_id, request.person.name, Source.IMPORT, "Import labels")
-            revisions.append(db, revision, labelling)
+            revisions.append(db, revision, replace(labelling, landmarks=before.landmarks))
             heads.build_on_current(db, case, revision.id, undrawn=False, status=Status.IN_PROGRESS)
             revision_id = revision.id
         needs_review = request.approve and (

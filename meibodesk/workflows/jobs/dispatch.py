@@ -79,9 +79,9 @@ def _job(study: Study, request: requests.Request, person: Person) -> Generator[E
         case ExportScans():
             yield from export_scans(study, request, (yield from _hidden_from(study, person)))
         case requests.CompareScans():
-            from meibodesk.workflows.scans import comparing  # imports Open3D
+            from meibodesk.workflows.scans import superimposing  # imports Open3D
 
-            yield from comparing.compare_scans(study, request)
+            yield from superimposing.compare_scans(study, request)
         case requests.Reconstruct():
             yield from reconstruct_draft(study, request)
         case requests.Check():

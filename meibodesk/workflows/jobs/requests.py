@@ -11,6 +11,7 @@ from pathlib import Path
 
 from meibodesk.formats.charts import Paper
 from meibodesk.formats.model_files import Sharing, Task
+from meibodesk.jaws.comparing.regions import Region
 from meibodesk.layers import Layer
 from meibodesk.lids.terms import Lid
 from meibodesk.study.terms import Kind, Person
@@ -27,11 +28,16 @@ class RegistrationMethod(StrEnum):
 
 @dataclass(frozen=True)
 class CompareScans:
-    """Registers one scan onto another, and measures their distance. `moving` and `fixed` are the ids of cases."""
+    """Registers one scan onto another, and measures their distance. `moving` and `fixed` are the ids of cases.
+
+    They are superimposed on a `region` of the moving one, which may be some `teeth`.
+    """
 
     moving: int
     fixed: int
     method: RegistrationMethod = RegistrationMethod.FPFH
+    region: Region = Region.WHOLE
+    teeth: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,7 @@ class Reconstruct:
 
     `outline` is a picture that is white on the cast. Without it, the model finds the cast itself.
     `model` is the folder of a model to use in place of the current one.
+    `in_colour` is the photo that `picture` is a grey copy of, if it is one.
     """
 
     picture: Path
@@ -47,6 +54,7 @@ class Reconstruct:
     outline: Path | None = None
     device: str = "auto"
     model: Path | None = None
+    in_colour: Path | None = None
 
     @property
     def task(self) -> Task:

@@ -24,7 +24,6 @@ from meibodesk.lids.terms import Lid
 from meibodesk.study import cases, review, revisions
 from meibodesk.study.assignments import BlindStart
 from meibodesk.study.cases import Case
-from meibodesk.study.doubts import clear_doubt
 from meibodesk.study.folder import Study
 from meibodesk.study.lid_settings import grade_model_of, plate_of
 from meibodesk.study.revisions import Revision
@@ -63,19 +62,6 @@ class LidEditor(CaseEditor[Annotation]):
     def forget_evidence(self) -> None:
         """Has the evidence read again when it is next needed, as the lid may have been drawn again."""
         vars(self).pop("evidence", None)
-
-    @property
-    def doubt(self) -> str:
-        """Why the drawing as it stands is not to be trusted, or empty."""
-        if not self.person.may_edit:  # they are shown the approved outlines
-            return review.result_doubt(self.case, self.approvals)
-        return self._doubts_by_revision.get(self.head.revision_id or "", "")
-
-    def confirm_drawing(self) -> None:
-        """Records that this person has looked at a doubted drawing and found it right. A clinician may do so too."""
-        with self.study.writing() as db:
-            clear_doubt(db, self.head.revision_id, self.person.name)
-        self.reload()
 
     @property
     def may_ask_model(self) -> bool:

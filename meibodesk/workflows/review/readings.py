@@ -6,7 +6,6 @@ from dataclasses import replace
 from meibodesk.errors import FileError
 from meibodesk.formats.tables.spreadsheets import Value
 from meibodesk.jaws.measurements import measure_jaw
-from meibodesk.jaws.scan import transform
 from meibodesk.lids.measuring.measurements import measure
 from meibodesk.progress import Event, Failure, Notice, Progress
 from meibodesk.study.assignments import assignments_of
@@ -116,8 +115,8 @@ def _tooth_rows(study: Study, case: Case, reading: Reading) -> list[Row]:
         labelling = labelling_at(db, reading.revision_id)
     measured = {}
     if labelling.matrix is not None:
-        vertices = labelling.apply_sculpting(case_scan(study, case)).vertices
-        measured = {each.number: each for each in measure_jaw(transform(labelling.matrix, vertices), labelling).teeth}
+        posed = labelling.apply_sculpting(case_scan(study, case)).moved(labelling.matrix)
+        measured = {each.number: each for each in measure_jaw(posed, labelling).teeth}
     about: Row = {"scan": case.name, "stem": case.stem, "subject": case.details.subject, **_whose(reading)}
     rows = []
     for number in labelling.teeth:

@@ -47,6 +47,12 @@ class ScanEditor(CaseEditor[Labelling]):
         labels = _LABELS_BY_SOURCE.get(origin.source, "The model's labels")
         return Standing(f"{labels}, not approved.", fully_approved=False)
 
+    def apply(self, summary: str, edited: Labelling) -> bool:
+        """Saves an edit. One that relabels no vertex, such as a landmark, leaves any doubt about the labels."""
+        before = self.annotation
+        is_relabelled = not all(before.has_same(number, edited) for number in {*before.teeth, *edited.teeth})
+        return self._save_revision(summary, edited, "" if is_relabelled else self.doubt)
+
     def _check_drawing(self) -> list[Concern]:
         return check_jaw(self.annotation)
 
@@ -74,4 +80,9 @@ class ScanEditor(CaseEditor[Labelling]):
             changes.append("the shape")
         if current.pose != other.pose:
             changes.append("the pose")
+        if current.landmarks != other.landmarks:
+            changes.append("the landmarks")
+        shared = current.parts.keys() & other.parts.keys()
+        if any(current.parts[number].contacts != other.parts[number].contacts for number in shared):
+            changes.append("contact points")
         return f"changes to {' and '.join(changes)}" if changes else "no change"

@@ -1,9 +1,12 @@
 """The result of registering two scans, as it is stored and as it is put in words."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
+from meibodesk.formats.tables.spreadsheets import Value
 from meibodesk.jaws.comparing.distances import Fit
+from meibodesk.jaws.comparing.movement import Movement
+from meibodesk.jaws.comparing.regions import Region
 from meibodesk.workflows.jobs.requests import RegistrationMethod
 
 
@@ -22,10 +25,10 @@ class FitRecord:
     def of(cls, matrix: list[list[float]], method: RegistrationMethod, fit: Fit) -> "FitRecord":
         return cls(matrix, method, poor=fit.poor, overlap=fit.overlap, rms=fit.rms, tolerance=fit.tolerance)
 
-    def summary(self, unit: str = "") -> str:
+    def summary(self, unit: str = "", part: str = "one scan") -> str:
         """Returns the quality of the fit in two sentences. `unit` follows each length, as in " mm"."""
         verdict = "Poor fit: do not rely on these distances." if self.poor else "Good fit."
-        closeness = f"{self.overlap:.0%} of one scan lies within {self.tolerance:.2g}{unit} of the other"
+        closeness = f"{self.overlap:.0%} of {part} lies within {self.tolerance:.2g}{unit} of the other"
         if self.rms is not None:
             closeness += f", at an RMS distance of {self.rms:.2g}{unit}"
         return f"{verdict} {closeness}."
@@ -34,3 +37,24 @@ class FitRecord:
 def distances_path(fitted_path: Path) -> Path:
     """Returns where the vertices' distances are kept, given the path of the fit."""
     return fitted_path.with_suffix(".npy")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two cases laid over one another. The teeth's `movements` are from the scan `earlier` to the scan `later`."""
+
+    fitted: FitRecord
+    region: str  # in words
+    earlier: str
+    later: str
+    movements: list[Movement]
+
+    @property
+    def summary(self) -> str:
+        return self.fitted.summary(" mm", "one scan" if self.region == Region.WHOLE else self.region)
+
+    def movement_rows(self) -> list[list[Value]]:
+        """Returns the table of movements, with its header."""
+        about: dict[str, Value] = {"from": self.earlier, "to": self.later, "superimposed_on": self.region}
+        header: list[Value] = [*about, *(field.name for field in fields(Movement))]
+        return [header, *([*about.values(), *astuple(movement)] for movement in self.movements)]

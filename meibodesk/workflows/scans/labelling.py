@@ -7,6 +7,7 @@ from meibodesk.errors import FileError
 from meibodesk.files import digest, readable_name
 from meibodesk.formats.model_files import Task
 from meibodesk.formats.scans.files import Units, read_scan
+from meibodesk.jaws.doubts import doubt_on_jaw
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.numbering import Jaw
 from meibodesk.models.core.devices import choose_device
@@ -18,6 +19,7 @@ from meibodesk.workflows.exporting.scan_folder import add_rows, open_scan_folder
 from meibodesk.workflows.importing.finding import find_files
 from meibodesk.workflows.importing.scans import question_about_units
 from meibodesk.workflows.jobs.model_folders import model_folder
+from meibodesk.workflows.scans.results import JawResult
 
 
 def load_teeth_model(device_name: str, chosen: Path | None) -> TeethModel:
@@ -57,7 +59,11 @@ def label_files(
             name = readable_name(path)
             stem = folder.write(Path(name).stem, f"{digest(path)} {name}", scan_files(scan, labelling, mm_per_unit))
             status = Status.PREDRAWN if labelling.teeth else Status.NO_TEETH
-            add_rows(folder, {"scan": name, "stem": stem, "status": status}, scan_in_mm, labelling)
+            doubt = doubt_on_jaw(scan_in_mm, labelling)
+            result = JawResult.of({"scan": name, "status": status, "doubt": doubt}, scan_in_mm, labelling)
+            add_rows(folder, result, stem)
+            if doubt:
+                yield Notice(f"{path}: doubted. {doubt}")
             written += 1
             if not labelling.teeth:
                 yield Notice(f"{path}: {status}")

@@ -10,11 +10,12 @@ from uuid import uuid4
 
 from meibodesk.errors import FileError
 from meibodesk.files import folded, write_whole
-from meibodesk.formats.pictures.images import IMAGE_SUFFIXES, encode
+from meibodesk.formats.pictures.images import IMAGE_SUFFIXES, encode, read_stored_pixels
 from meibodesk.formats.scans import stl
 from meibodesk.formats.scans.files import Units, read_scan
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.pose import PosedJaw
+from meibodesk.jaws.reconstruction.mouths import has_colours_of_mouth
 from meibodesk.jaws.samples import samples_of
 from meibodesk.jaws.scan import Scan
 from meibodesk.progress import Event, Failure, Finished, Notice, Produced, Progress
@@ -25,7 +26,14 @@ from meibodesk.study.terms import Kind, Person
 from meibodesk.workflows.importing.scans import question_about_units
 from meibodesk.workflows.jobs.model_folders import ModelFolders, model_folder
 from meibodesk.workflows.jobs.requests import Reconstruct
-from meibodesk.workflows.scans.reconstructions import CAUTION, DraftJaw, encode_ply, pair_picture, read_grey_levels
+from meibodesk.workflows.scans.reconstructions import (
+    ASSUMED_TEETH,
+    CAUTION,
+    DraftJaw,
+    encode_ply,
+    pair_picture,
+    read_grey_levels,
+)
 
 CLOUD_SPACING_MM = 0.25  # between the points that are sampled from a reconstructed mesh
 OUTLINE_THRESHOLD = 0.5  # in a picture of an outline, the pixels that are brighter than this are inside it
@@ -83,7 +91,8 @@ def reconstruct_file(request: Reconstruct, out: Path, mesh_out: Path | None, wid
         yield Failure(f"{request.picture}: warning: do not trust {out.name}, as {draft.warning}")
     if not width_mm:
         yield Notice(f"{request.picture}: the scale is assumed; give the jaw's width with --width-mm for the true one")
-    yield Finished(f"Wrote {out}. The {inferred.mean():.0%} in blue is inferred, not seen. {CAUTION}")
+    caution = CAUTION if scan.is_cloud else f"{ASSUMED_TEETH} {CAUTION}"
+    yield Finished(f"Wrote {out}. The {inferred.mean():.0%} in blue is hidden from the camera. {caution}")
 
 
 def reconstruct_draft(study: Study, request: Reconstruct) -> Iterator[Event]:
@@ -137,7 +146,9 @@ def _make_draft(request: Reconstruct, study_models: ModelFolders | None) -> Draf
         outline = model.outline(tones)
     elif outline.shape != tones.shape:
         raise FileError(request.picture, "its outline is of another size")
-    return DraftJaw(model.info.name, request.sketch, outline, model.reconstruct(tones, outline))
+    colours = read_stored_pixels(request.in_colour or request.picture).colours
+    is_of_mouth = not request.sketch and has_colours_of_mouth(colours)
+    return DraftJaw(model.info.name, request.sketch, outline, model.reconstruct(tones, outline), is_of_mouth)
 
 
 def _check_output(path: Path, suffixes: Collection[str]) -> None:

@@ -28,6 +28,7 @@ from meibodesk.study.terms import Person, Status
 from meibodesk.workflows.importing.scans import fingerprint_of
 
 CAUTION = "Its accuracy is measured on renders only. It is not fit for making appliances."
+ASSUMED_TEETH = "It is always an upper jaw with fourteen average teeth, whatever the picture shows."
 
 # The widths of a jaw, in millimetres, that a user may give.
 MIN_JAW_WIDTH_MM = 20
@@ -47,10 +48,13 @@ class DraftJaw:
     sketch: bool  # whether the picture is a line drawing, and not a photo
     outline: Mask  # the pixels of the cast, or a sketch's ink, that the model went by
     reconstruction: Reconstruction | None  # None if the picture showed next to nothing
+    is_of_mouth: bool = False  # whether the photo has the colours of a mouth
 
     @property
     def warning(self) -> str | None:
         """Why the draft is not to be trusted, or None."""
+        if self.is_of_mouth:
+            return "much of this photo is red or pink, as a mouth is, and the model knows only plaster casts"
         if self.reconstruction is None:
             reasons = "next to nothing stands out from the background"
         elif self.reconstruction.doubts:
@@ -83,9 +87,8 @@ class DraftJaw:
                 "faces": self.reconstruction.scan.faces,
             }
         with replacing(path) as temporary:
-            np.savez(
-                temporary, allow_pickle=False, model=self.model, sketch=self.sketch, outline=self.outline, **arrays
-            )
+            about = {"model": self.model, "sketch": self.sketch, "is_of_mouth": self.is_of_mouth}
+            np.savez(temporary, allow_pickle=False, outline=self.outline, **about, **arrays)
 
     @classmethod
     def read(cls, path: Path) -> "DraftJaw":
@@ -96,7 +99,8 @@ class DraftJaw:
                 values["scan"] = Scan(archive["scan"], archive["faces"])
                 values["doubts"] = tuple(archive["doubts"].tolist())
                 reconstruction = Reconstruction(**values)
-            return cls(str(archive["model"]), bool(archive["sketch"]), archive["outline"], reconstruction)
+            model = str(archive["model"])
+            return cls(model, bool(archive["sketch"]), archive["outline"], reconstruction, bool(archive["is_of_mouth"]))
 
 
 def read_grey_levels(path: Path) -> Array:
@@ -176,7 +180,7 @@ def pair_picture(study: Study, path: Path, draft: DraftJaw, case: Case, person: 
         add_picture(db, case.id, picture)
 
 
-def describe_reconstruction(picture: CastPicture) -> str:
+def describe_reconstruction(case: Case, picture: CastPicture) -> str:
     """Returns a few sentences on how a scan was reconstructed from this picture, and how far to trust it."""
     making = picture.making
     assert making is not None
@@ -187,6 +191,8 @@ def describe_reconstruction(picture: CastPicture) -> str:
         sentences.append("Its scale is assumed.")
     if making.doubtful:
         sentences.append("The picture was unlike the model's training data.")
+    if case.scan and case.scan.faces:  # a cloud comes from a model of other shapes
+        sentences.append(ASSUMED_TEETH)
     sentences.append(CAUTION)
     return " ".join(sentences)
 

@@ -21,6 +21,7 @@ from meibodesk.workflows.training.scores import Scores
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
+    from meibodesk.jaws.labelling import Labelling
     from meibodesk.workflows.jobs.requests import Request
 
 ConfusionCounts = list[list[int]]  # a row for each true class, and a column for each given class
@@ -137,6 +138,10 @@ class TaskDescription:
     # The column of scores by which a case counts as improved or worsened. Higher is better.
     ranked_by: str
 
+    # Gives words on why a scan with these approved labels is of no use to the task, or None if it is of use.
+    obstacle: Callable[[Labelling], str | None] | None = None
+    # Whether it learns from reconstructions whose shape a person has corrected. No task is judged on any.
+    learns_from_reconstructions: bool = False
     # Needed where no model ships.
     baseline: Baseline | None = None
     confusion: ConfusionTable | None = None

@@ -12,6 +12,7 @@ from meibodesk.study.exclusions import ADVICE_ON_COPIES, Exclusions
 from meibodesk.study.splits import MIN_HELD_OUT_SUBJECTS, Unit
 from meibodesk.study.terms import Split
 from meibodesk.wording import count_of
+from meibodesk.workflows.training.scan_material import sift_cases
 from meibodesk.workflows.training.tasks import description_of
 
 MIN_TRAINING_SUBJECTS = 5
@@ -97,18 +98,25 @@ def gather_material(db: Connection, task: Task) -> Material:
     for case in exclusions.cases.values():
         if any(layer in approvals.get(case.id, {}) for layer in description.layers):
             approved.append(case)
-    cases = [case for case in approved if not exclusions.withholds(case.id)]
+    kept = [case for case in approved if not exclusions.withholds(case.id)]
+    cases, corrections, warnings = sift_cases(db, description, kept, approvals)
 
     planned = splits.plan_splits(cases, splits.stored_splits(db))
-    groups = splits.groups_of(cases)
+    split_by_id = {case.id: splits.split_of(case, planned) for case in cases}
+    learned = [correction.case for correction in corrections if not correction.shows_held_out_jaw(planned)]
+    for case in learned:
+        split_by_id[case.id] = Split.TRAIN
+        planned = dict.fromkeys(splits.units_of(case), Split.TRAIN) | planned
+
+    groups = splits.groups_of([*cases, *learned])
     usable = []
-    for case in cases:
-        split = splits.split_of(case, planned)
-        if split is not None:
+    for case in [*cases, *learned]:
+        if split := split_by_id[case.id]:
             revisions = review.result_revisions(case, approvals[case.id], approved_only=True)
             usable.append(ApprovedCase(case.id, case.name, " ".join(groups[case.id]), split, revisions))
 
-    warnings = []
+    if held_back := len(corrections) - len(learned):
+        warnings.append(f"Left out: {count_of(held_back, 'corrected reconstruction')} of a jaw that is held out.")
     without_subject = sum(case.details.subject is None for case in cases)
     if without_subject:
         warnings.append(
@@ -116,7 +124,7 @@ def gather_material(db: Connection, task: Task) -> Material:
             f"One person's {description.cases_noun} may then be both learned from and judged on, "
             "which flatters a new model."
         )
-    left_out = len(cases) - len(usable)
+    left_out = list(split_by_id.values()).count(None)
     if left_out:
         warnings.append(f"Left out: {count_of(left_out, 'case')} whose picture and subject are in different splits.")
     if copy_count := sum(exclusions.withholds_as_copy(case.id) for case in approved):

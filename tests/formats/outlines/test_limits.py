@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from meibodesk.errors import FileError, MeiboDeskError
-from meibodesk.formats.outlines import coco, containers, cvat, imagej, labelme
+from meibodesk.formats import containers
+from meibodesk.formats.outlines import coco, cvat, imagej, labelme
 from meibodesk.formats.outlines.areas import enclosed_area
 
 

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from meibodesk.errors import MeiboDeskError
 from meibodesk.formats.model_files import Task, shipped_model
@@ -11,7 +12,7 @@ from meibodesk.jaws.comparing.distances import surface_errors
 from meibodesk.lids.synthetic.generated import generate_lid
 from meibodesk.workflows.exporting.requests import ExportScans
 from meibodesk.workflows.jobs.requests import Check, Predraw, Reconstruct
-from meibodesk.workflows.scans.reconstructions import CAUTION, DraftJaw, add_reconstruction, pair_picture
+from meibodesk.workflows.scans.reconstructions import ASSUMED_TEETH, CAUTION, DraftJaw, add_reconstruction, pair_picture
 from tests.support.lab import CLINICIAN, LEAD, every_case, failures, finish, rows_of, save
 from tests.support.scan_variations import random_pose
 from tests.support.synthetic_jaws import add_scan, jaw_picture, lifelike_jaw, save_scan, scan_editor
@@ -105,6 +106,27 @@ def test_a_picture_of_something_else_gets_a_warning(cli, tmp_path, sketch, make_
     assert "unlike the" in lines[0]
 
 
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        *((name, "as a mouth is") for name in ("front", "upper-occlusal", "lower-occlusal")),
+        *((name, "few teeth can be made out") for name in ("left", "right")),
+    ],
+)
+def test_a_photo_of_a_mouth_gets_a_warning(cli, data, tmp_path, name, reason):
+    status, _, lines = cli("reconstruct", data / f"mouth/{name}.jpg", "--out", tmp_path / "cloud.ply")
+    assert status == 1
+    assert reason in lines[0]
+
+
+@pytest.mark.parametrize(
+    ("tint", "is_warned"), [((1, 0.5, 0.55), True), ((1, 0.9, 0.6), False), ((0.6, 0.8, 1), False)]
+)
+def test_only_the_colours_of_flesh_are_taken_for_a_mouth(study, tmp_path, tint, is_warned):
+    Image.fromarray((jaw_picture()[..., None] * np.array(tint)).astype(np.uint8)).save(tmp_path / "tinted.png")
+    assert bool(draft_of(study, tmp_path / "tinted.png").warning) == is_warned
+
+
 def test_a_reconstruction_is_labelled_sculpted_and_exported_as_any_scan_is(any_study, tmp_path):
     photo = save(tmp_path / "cast é.png", jaw_picture())
     case_id = add_reconstruction(any_study, photo, draft_of(any_study, photo), 60, LEAD)
@@ -128,7 +150,8 @@ def test_a_reconstruction_is_labelled_sculpted_and_exported_as_any_scan_is(any_s
     as_stl = read_scan(tmp_path / "after/reconstructed/cast é reconstructed.stl").scan
     assert len(as_stl.faces) == len(after.faces)
     note = rows_of(tmp_path / "after/scans.csv")[0]["note"]
-    assert note == f"Reconstructed from cast é.png by cast-1. Scaled to a width of 60 mm. {CAUTION}"
+    assert note == f"Reconstructed from cast é.png by cast-1. Scaled to a width of 60 mm. {ASSUMED_TEETH} {CAUTION}"
+    assert {(row["reconstructed"], row["certainty"]) for row in rows_of(tmp_path / "after/teeth.csv")} == {("1", "")}
 
     assert failures(any_study, Check()) == []
     any_study.original_path(editor.source.original).unlink()

@@ -7,12 +7,12 @@ import numpy as np
 import open3d
 import pytest
 
-from meibodesk.errors import MeiboDeskError
 from meibodesk.formats.model_files import CARD_FILE, Task, shipped_model
 from meibodesk.formats.scans.files import read_scan
 from meibodesk.jaws.comparing.distances import surface_errors
+from meibodesk.jaws.edits.labels import with_jaw
+from meibodesk.jaws.numbering import Jaw
 from meibodesk.jaws.scan import Scan
-from meibodesk.progress import Notice
 from meibodesk.study import runs
 from meibodesk.workflows.jobs.requests import Predraw, Reconstruct
 from meibodesk.workflows.scans.reconstructions import CAUTION, DraftJaw, add_reconstruction, pair_picture
@@ -81,27 +81,51 @@ def test_a_sketch_model_started_afresh_is_no_better(train, study):
     assert chamfer_mm.candidate > chamfer_mm.current
 
 
-def test_only_a_reconstruction_whose_shape_was_corrected_is_learned_from_and_none_is_judged_by(study, tmp_path):
-    photo = save(tmp_path / "cast.png", jaw_picture())
-    case_id = add_reconstruction(study, photo, draft_of(study, photo), None, LEAD)
+def material_of(study, task):
+    with study.reading() as db:
+        return gather_material(db, task)
+
+
+def add_correction(study, seed, true_scan=None):
+    """Adds an approved reconstruction whose shape has been changed, and returns its editor."""
+    photo = save(study.folder.parent / f"cast {seed}.png", jaw_picture(seed))
+    case_id = add_reconstruction(study, photo, draft_of(study, photo), None, LEAD, true_scan)
     finish(study, Predraw())
     editor = scan_editor(study, LEAD, case_id)
-    learner = CastLearner(study, "cpu")
-
-    def approve_and_prepare():
-        editor.approve()
-        with study.reading() as db:
-            cases = gather_material(db, Task.CAST).cases
-        return list(learner.prepare(cases, "adapt", shipped_model(Task.CAST), "new"))
-
-    with pytest.raises(MeiboDeskError, match="None of the approved"):
-        approve_and_prepare()
-
     editor.apply("Pull", editor.annotation.sculpted(np.ones((editor.case.scan.vertices, 3))))
-    assert not any(isinstance(event, Notice) for event in approve_and_prepare())
+    editor.approve()
+    return editor
 
+
+def test_only_a_reconstruction_whose_shape_was_corrected_is_learned_from_and_none_is_judged_by(study):
+    editors = [add_correction(study, seed) for seed in range(3)]
+    editors[2].undo()
+    editors[2].approve()
+    material = material_of(study, Task.CAST)
+    assert [case.case_id for case in material.training] == [1, 2]
+    assert material.held_out == []
+    assert material.warnings == ["Left out: 1 scan reconstructed from a picture, whose shape nobody has corrected."]
+    assert material_of(study, Task.TEETH).cases == []
+
+    learner = CastLearner(study, "cpu")
+    assert list(learner.prepare(material.training, "adapt", shipped_model(Task.CAST), "new"))
     judge = learner.load_judge(shipped_model(Task.CAST))
-    assert judge(editor.case, learner.original(editor.case), editor.annotation).rows == []
+    assert judge(editors[0].case, learner.original(editors[0].case), editors[0].annotation).rows == []
+
+
+def test_the_counts_hold_no_lower_jaw_and_no_correction_of_a_held_out_jaw(study):
+    for seed in range(3):
+        editor = scan_editor(study, LEAD, add_scan(study, f"{seed}.ply", *lifelike_jaw(seed)))
+        if seed == 2:
+            editor.apply("Lower", with_jaw(editor.annotation, Jaw.LOWER))
+        editor.approve()
+    (held_out,) = material_of(study, Task.CAST).held_out
+    add_correction(study, 0, true_scan=scan_editor(study, LEAD, held_out.case_id).case)
+    for task in (Task.CAST, Task.SKETCH):
+        material = material_of(study, task)
+        assert sorted(case.name for case in material.cases) == ["0.ply", "1.ply"]
+        assert "Left out: 1 scan of a lower jaw, or with under 10 teeth." in material.warnings
+        assert "Left out: 1 corrected reconstruction of a jaw that is held out." in material.warnings
 
 
 def test_a_sketch_model_learns_from_any_folder_of_meshes_and_gives_a_cloud(cli, train, tmp_path):

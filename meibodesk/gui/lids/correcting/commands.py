@@ -36,7 +36,7 @@ def _take_as_upright(desk: Desk) -> None:
 
 
 def _confirm_drawing(desk: Desk) -> None:
-    editor = desk.lid
+    editor = desk.editor
     if editor and editor.doubt:
         with desk.changing(editor):
             editor.confirm_drawing()

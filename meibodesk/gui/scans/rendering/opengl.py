@@ -1,6 +1,9 @@
 """Finding out whether scans can be shown. This module itself imports without OpenGL."""
 
 from PySide6.QtGui import QOffscreenSurface, QOpenGLContext
+from PySide6.QtWidgets import QWidget
+
+from meibodesk.gui.widgets.builders import column, make_native, panel
 
 MIN_OPENGL_VERSION = (2, 1)
 
@@ -21,3 +24,14 @@ def opengl_fault() -> str | None:
     except (ImportError, AttributeError, OSError) as error:
         return f"the OpenGL library did not load ({error})"
     return None
+
+
+def in_native_window(view: QWidget) -> QWidget:
+    """Returns a frame round an OpenGL view that is a native window of its own. Every such view must have one.
+
+    Without it, Qt rebuilds the main window for OpenGL, even for a view in a dialog. That slows the window, and leaves
+    the views that it already has black.
+    """
+    frame = panel(column(view))
+    make_native(frame)
+    return frame

@@ -155,14 +155,16 @@ class ScanView(GLViewWidget):  # type: ignore[misc]  # pyqtgraph has no types
         places, _ = self.camera.project(points, self.screen_size)
         return places
 
+    def point_at(self, place: Array) -> Array | None:
+        """Returns the point of the surface under a place on the screen, or None off the scan."""
+        (nearness,) = self._surface_nearness_at(place[None])
+        return self.camera.unproject(place, nearness, self.screen_size) if np.isfinite(nearness) else None
+
     def vertex_at(self, place: Array) -> int | None:
         """Returns the shown vertex nearest to the surface under a place on the screen, or None off the scan."""
-        if self.shown is None:
+        point = self.point_at(place) if self.shown else None
+        if self.shown is None or point is None:
             return None
-        (nearness,) = self._surface_nearness_at(place[None])
-        if not np.isfinite(nearness):
-            return None
-        point = self.camera.unproject(place, nearness, self.screen_size)
         _, candidates = self.shown.scan.tree.query(point, min(PICK_CANDIDATE_COUNT, len(self.kept)))
         return next((int(vertex) for vertex in np.ravel(candidates) if self.kept[vertex]), None)
 

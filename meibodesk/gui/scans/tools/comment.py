@@ -1,10 +1,7 @@
 """The tool that pins a comment to a scan."""
 
-import numpy as np
-
 from meibodesk.gui.scans.tools.tool import ScanDrag, ScanTool
 from meibodesk.gui.workspaces.tool import Pointer, Preview, stroke_from
-from meibodesk.jaws.scan import transform
 
 
 class PinScanComment(ScanTool):
@@ -16,7 +13,5 @@ class PinScanComment(ScanTool):
         yield from stroke_from(press, Preview())  # waits for the release
         vertex = self.view.vertex_at(press.at)
         if vertex is not None:
-            # The spot is stored in the scan's own coordinates, so that it stays put when the pose is changed.
-            spot = transform(np.linalg.inv(self.shown.pose), self.shown.scan.vertices[vertex])
-            self.scan.pin_comment(tuple(spot.round(2).tolist()))
+            self.scan.pin_comment(self.stored_point(self.shown.scan.vertices[vertex]))
         return None

@@ -3,6 +3,7 @@
 from meibodesk.gui.scans.tools.comment import PinScanComment
 from meibodesk.gui.scans.tools.crop import CropScan
 from meibodesk.gui.scans.tools.labelling import GrowTooth, LassoTooth, PaintTooth
+from meibodesk.gui.scans.tools.landmarks import MoveContact, PlaceLandmark
 from meibodesk.gui.scans.tools.measure import MeasureDistance
 from meibodesk.gui.scans.tools.navigating import TurnView
 from meibodesk.gui.scans.tools.sculpting import PushOrPull, SmoothSurface
@@ -20,5 +21,7 @@ SCAN_TOOLS: dict[str, type[ScanTool]] = {
     "sculpt": PushOrPull,
     "smooth": SmoothSurface,
     "measure": MeasureDistance,
+    "landmark": PlaceLandmark,
+    "contacts": MoveContact,
     "comment": PinScanComment,
 }

@@ -1,8 +1,15 @@
 """What the descriptions of the two reconstruction tasks, cast and sketch, have in common."""
 
+from typing import TYPE_CHECKING
+
 from meibodesk.formats.model_files import ModelInfo
 from meibodesk.workflows.training.description import Figure
 from meibodesk.workflows.training.scores import column_mean
+
+if TYPE_CHECKING:
+    from meibodesk.jaws.labelling import Labelling
+
+MIN_TEETH = 10  # on a jaw that is learned from or scored
 
 SURFACE_FIGURES = (
     Figure("chamfer_mm", "Distance, from renders (mm)", column_mean("chamfer_mm"), margin=0.01, lower_is_better=True),
@@ -11,6 +18,18 @@ SURFACE_FIGURES = (
         "paired_mm", "Distance, from paired pictures (mm)", column_mean("paired_mm"), margin=0.03, lower_is_better=True
     ),
 )
+
+
+def unless_upper_jaw(truth: "Labelling") -> str | None:
+    """An obstacle to all but upper jaws with most of their teeth."""
+    if truth.jaw == "upper" and len(truth.teeth) >= MIN_TEETH:
+        return None
+    return f"of a lower jaw, or with under {MIN_TEETH} teeth"
+
+
+def unless_upper_jaw_or_shape(truth: "Labelling") -> str | None:
+    """The same obstacle, but a mesh with no teeth passes as a shape of any kind."""
+    return unless_upper_jaw(truth) if truth.teeth else None
 
 
 def caution_for_card(info: ModelInfo) -> str:

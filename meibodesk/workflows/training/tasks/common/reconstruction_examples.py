@@ -12,17 +12,12 @@ from meibodesk.files import replacing
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.reconstruction.training_views import simplified
 from meibodesk.jaws.reconstruction.usual_jaw import ScanWithPlaces, UsualJaw
-from meibodesk.progress import Event, Notice, Progress
+from meibodesk.progress import Event, Progress
 from meibodesk.study.cases import Case
 from meibodesk.study.cast_pictures import CastPicture
-from meibodesk.wording import count_of
 from meibodesk.workflows.training.material import ApprovedCase
-from meibodesk.workflows.training.tasks.common.reconstruction_learner import (
-    MIN_TEETH,
-    ReconstructionLearner,
-    any_mesh,
-    upper_jaw,
-)
+from meibodesk.workflows.training.tasks.common.reconstruction_description import MIN_TEETH
+from meibodesk.workflows.training.tasks.common.reconstruction_learner import ReconstructionLearner, any_mesh, upper_jaw
 
 MAX_JAWS_AVERAGED = 60
 PICTURE_KEY_LENGTH = 16  # hexadecimal digits of a hash, in the name of a real picture's example
@@ -98,18 +93,11 @@ def _collect(
 ) -> Generator[Event, None, list[Path]]:
     """Has `store` write each case's examples beside a path of the cache, and returns those files that then exist."""
     examples = []
-    uncorrected = 0
     for done, approved in enumerate(cases):
         yield Progress("Rendering examples", done, len(cases))
         case, truth = learner.load(approved)
-        # A model would learn nothing from its own guess.
-        if learner.is_reconstruction(case) and not truth.sculpting:
-            uncorrected += 1
-            continue
         paths = store(case, truth, learner.example_path(approved))
         examples += [path for path in paths if path.exists()]
-    if uncorrected:
-        yield Notice(f"Left out: {count_of(uncorrected, 'reconstruction')} whose shape nobody has corrected.")
     return examples
 
 

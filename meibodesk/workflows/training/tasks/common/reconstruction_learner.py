@@ -11,7 +11,6 @@ from meibodesk.arrays import Array
 from meibodesk.formats.pictures.images import encode
 from meibodesk.jaws.comparing.distances import surface_errors
 from meibodesk.jaws.labelling import REMOVED, Labelling
-from meibodesk.jaws.numbering import Jaw
 from meibodesk.jaws.pose import PosedJaw
 from meibodesk.jaws.reconstruction.depth_views import places_of
 from meibodesk.jaws.reconstruction.photos import Camera
@@ -28,8 +27,7 @@ from meibodesk.workflows.scans.reconstructions import DraftJaw, read_grey_levels
 from meibodesk.workflows.training.learner import Judge, Judgement
 from meibodesk.workflows.training.scores import Row
 from meibodesk.workflows.training.tasks.common.learners import SCAN_PICTURE_WIDTH, LearnerOfScans, occlusal_jpeg
-
-MIN_TEETH = 10  # on a jaw that is learned from or scored
+from meibodesk.workflows.training.tasks.common.reconstruction_description import unless_upper_jaw
 
 ReconstructionModel = CastModel | SketchModel
 ReconstructionJudge = Judge[Scan, Labelling, Scan | None]
@@ -98,7 +96,7 @@ class ReconstructionLearner(LearnerOfScans[Scan | None], ABC):
         self, model: ReconstructionModel, case: Case, scan: Scan, truth: Labelling
     ) -> Judgement[Scan | None]:
         """Scores the model on a render of an upper jaw from the front, and on the real pictures of that jaw."""
-        # A reconstruction is a model's own guess, so nothing is judged by it.
+        # A reconstruction is a model's own guess. Only cross-validation brings one here.
         if self.is_reconstruction(case):
             return Judgement(None, [])
         jaw = upper_jaw(scan, truth)
@@ -120,7 +118,7 @@ class ReconstructionLearner(LearnerOfScans[Scan | None], ABC):
 
 def upper_jaw(scan: Scan, truth: Labelling) -> ScanWithPlaces | None:
     """Returns the scan in the standard pose with its teeth marked, or None if it is no mesh of a full upper jaw."""
-    if truth.jaw is not Jaw.UPPER or len(truth.teeth) < MIN_TEETH or scan.is_cloud:
+    if unless_upper_jaw(truth) or scan.is_cloud:
         return None
     jaw = PosedJaw.of(scan, truth)
     if jaw is None:

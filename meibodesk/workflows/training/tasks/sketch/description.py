@@ -9,7 +9,11 @@ from meibodesk.workflows.training.description import (
     RecipeDescription,
     TaskDescription,
 )
-from meibodesk.workflows.training.tasks.common.reconstruction_description import SURFACE_FIGURES, caution_for_card
+from meibodesk.workflows.training.tasks.common.reconstruction_description import (
+    SURFACE_FIGURES,
+    caution_for_card,
+    unless_upper_jaw_or_shape,
+)
 
 DESCRIPTION = TaskDescription(
     title="Upper jaw from a sketch",
@@ -40,5 +44,7 @@ DESCRIPTION = TaskDescription(
     ),
     figures=SURFACE_FIGURES,
     ranked_by="f_score",
+    obstacle=unless_upper_jaw_or_shape,
+    learns_from_reconstructions=True,
     card_remark=caution_for_card,
 )

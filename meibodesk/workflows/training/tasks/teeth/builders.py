@@ -9,13 +9,13 @@ from meibodesk.arrays import lengths
 from meibodesk.errors import MeiboDeskError
 from meibodesk.formats.model_files import Design, Graph, ModelInfo, Task
 from meibodesk.jaws.labelling import Labelling
-from meibodesk.jaws.numbering import Jaw, place_of
+from meibodesk.jaws.numbering import Jaw, places_of_labels
 from meibodesk.jaws.pose import PosedJaw
 from meibodesk.jaws.scan import Scan
 from meibodesk.models.research.green.teeth import GreenTeethRecipe
 from meibodesk.models.teeth.model import TeethModel
 from meibodesk.models.teeth.network import TEETH_WIDTHS, TeethNetwork
-from meibodesk.models.teeth.recipe import AdaptingTeethRecipe, TeethRecipe, store_example
+from meibodesk.models.teeth.recipe import AdaptingTeethRecipe, ContinuingTeethRecipe, TeethRecipe, store_example
 from meibodesk.progress import Event, Progress
 from meibodesk.workflows.training.learner import Inputs, NotAdaptableError, Preparing
 from meibodesk.workflows.training.material import ApprovedCase
@@ -28,15 +28,16 @@ MIN_CROWN_SAMPLES = 500
 SAME_POINT_MM = 1e-3  # a sample this close to its vertex is the vertex itself
 
 
-def adapt(learner: TeethLearner, inputs: Inputs) -> Preparing:
-    """Goes on from the starting model, slowly."""
+def adapt(learner: TeethLearner, inputs: Inputs, *, slowly: bool) -> Preparing:
+    """Goes on from the starting model: `slowly`, or nearly as fast as from random weights."""
     examples = yield from _examples(learner, inputs.cases)
     assert inputs.start is not None  # a model ships
     start = TeethModel.load(inputs.start, learner.device)
     if not isinstance(start.network, TeethNetwork):
         raise NotAdaptableError(start.info)
     info = start.info.model_copy(update={"name": inputs.model_name})
-    return AdaptingTeethRecipe(start.network, examples), info
+    recipe = AdaptingTeethRecipe if slowly else ContinuingTeethRecipe
+    return recipe(start.network, examples), info
 
 
 def from_scratch(learner: TeethLearner, inputs: Inputs, *, graph: Graph) -> Preparing:
@@ -79,10 +80,8 @@ def _store_if_usable(scan: Scan, truth: Labelling, path: Path) -> None:
     samples = jaw.samples
 
     # The networks learn places along the arch, which are alike for both jaws. They count from 1, as 0 is the gum.
-    place_of_label = np.zeros(256, int)
-    place_of_label[truth.teeth] = [1 + place_of(number) for number in truth.teeth]
     labels = truth.labels(len(scan.vertices))
-    places = place_of_label[labels[jaw.kept[samples.vertex]]]
+    places = 1 + places_of_labels(labels[jaw.kept[samples.vertex]])
 
     near_top = samples.points[:, 1] > -CROWN_DEPTH_MM
     if np.count_nonzero(places[near_top]) > MIN_CROWN_SAMPLES:

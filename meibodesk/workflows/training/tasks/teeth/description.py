@@ -28,7 +28,14 @@ DESCRIPTION = TaskDescription(
         RecipeDescription(
             name="adapt",
             title="Adapt the starting model",
-            builder=Lazy(f"{__package__}.builders:adapt"),
+            builder=Lazy(f"{__package__}.builders:adapt", slowly=True),
+            options=POINT_NETWORK_OPTIONS,
+            adapts=True,
+        ),
+        RecipeDescription(
+            name="further",
+            title="Train the starting model further (needs 100 jaws and an hour)",
+            builder=Lazy(f"{__package__}.builders:adapt", slowly=False),
             options=POINT_NETWORK_OPTIONS,
             adapts=True,
         ),
