@@ -97,6 +97,8 @@ class ModelInfo(BaseModel):
     # How many pictures with no approved outlines a lid model was given to draw for itself and learn from.
     uncorrected_pictures: int = 0
     graph: Graph | None = None
+    # Whether a teeth model has learned the pose that a jaw's teeth give. If not, it knows the one that the cusps give.
+    posed_by_teeth: bool = False
     design: Design = Design.OWN
     # None for a network with ordinary kernels.
     ring: Ring | None = None

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 from dataclasses import replace
 from datetime import date
@@ -26,12 +27,21 @@ EDITED, BLIND_FROM_EMPTY, UNTOUCHED = 1, 3, 6
 SCANS = WIDE_JAW, NARROW_JAW, RECONSTRUCTION = 7, 8, 9
 # The fourth lid has two blind readings that nobody has settled. The release called its pre-drawing "submitted".
 CORRECTED_STATUS = "/3/status is 'in progress', and was 'submitted'"
+# The release gave reconstructed teeth a certainty, though they may not be there at all.
+FIRST_RECONSTRUCTED_TOOTH_ROW = 28
 
 
 @pytest.fixture
 def opened(any_old_study):
     with Study.open(any_old_study) as study:
         yield study
+
+
+def is_corrected(difference):
+    """Says whether an export differs from the release's where that one was wrong."""
+    if dropped := re.match(r"/teeth.csv/(\d+)/certainty is ''", difference):
+        return int(dropped[1]) >= FIRST_RECONSTRUCTED_TOOTH_ROW
+    return difference.endswith(CORRECTED_STATUS)
 
 
 def editor(study, person, case_id):
@@ -123,7 +133,7 @@ def test_its_pictures_are_whole_and_upright_and_can_be_cut_turned_and_doubted(op
 def test_an_export_holds_what_the_releases_did(release, any_old_study, run, tmp_path, export):
     run("export", any_old_study, "--out", tmp_path / "out", *release.result("exports.json")[export])
     found = differences_in_files(release.results / "exports" / export, tmp_path / "out")
-    assert [difference for difference in found if not difference.endswith(CORRECTED_STATUS)] == []
+    assert [difference for difference in found if not is_corrected(difference)] == []
 
 
 def test_the_api_reads_a_lid_as_the_release_exported_it(release, any_old_study):

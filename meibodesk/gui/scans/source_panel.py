@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from meibodesk.gui.scans.open_scan import OpenScan
 from meibodesk.gui.widgets.builders import check_box, column, label, show_text
-from meibodesk.workflows.scans.reconstructions import describe_reconstruction
+from meibodesk.workflows.scans.reconstructions import ASSUMED_TEETH, describe_reconstruction
 
 
 class SourcePanel(QWidget):
@@ -29,7 +29,10 @@ class SourcePanel(QWidget):
         self.setVisible(bool(editor.pictures))
         self.inferred.setVisible(editor.source is not None)
         if editor.source:
-            show_text(self.note, describe_reconstruction(editor.case, editor.source), "warning")
+            note = describe_reconstruction(editor.source)
+            if editor.case.scan and editor.case.scan.faces:  # a cloud comes from a model of other shapes
+                note += f" {ASSUMED_TEETH}"
+            show_text(self.note, note, "warning")
         else:
             names = ", ".join(picture.name for picture in editor.pictures)
             show_text(self.note, f"Paired with {names}.", "faint")

@@ -67,6 +67,15 @@ def search_pose(samples: Samples, read: Callable[[Samples], Reading], spacing: f
     return _best(trials).settled
 
 
+def choose_cusp_pose(samples: Samples, read: Callable[[Samples], Reading], spacing: float) -> Array | None:
+    """Does what `search_pose` does, but only chooses among the poses that the cusps give, and settles none."""
+    candidates = [(pose, posed) for pose in find_poses(samples) if (posed := jaw_samples(samples, pose)) is not None]
+    if not candidates:
+        return None
+    pose, _ = max(candidates, key=lambda candidate: read(crowns_of(candidate[1]).thinned(spacing)).merit)
+    return pose
+
+
 def _best(trials: list[_Trial]) -> _Trial:
     return max(trials, key=lambda trial: trial.merit)
 

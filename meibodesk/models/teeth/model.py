@@ -14,7 +14,7 @@ from meibodesk.jaws.labelling import Labelling, Part
 from meibodesk.jaws.numbering import GUM, NO_PLACE, PLACES, Jaw, arch_of
 from meibodesk.jaws.pose import PosedJaw, crowns_of, rotation_about
 from meibodesk.jaws.predrawing.borders import blend_from_samples, classes_of_vertices
-from meibodesk.jaws.predrawing.pose_search import Reading, search_pose
+from meibodesk.jaws.predrawing.pose_search import Reading, choose_cusp_pose, search_pose
 from meibodesk.jaws.predrawing.teeth_finding import FoundTeeth, Votes, find_teeth
 from meibodesk.jaws.samples import Samples, near_teeth
 from meibodesk.jaws.scan import Scan, matrix_of
@@ -87,7 +87,8 @@ class TeethModel(TrainedModel[TeethNetwork | GreenTeethNetwork]):
         """
         given = given or Labelling()
         without_teeth = replace(unlabelled(given), origin=self.origin)
-        posed = PosedJaw.of(scan, without_teeth, partial(search_pose, read=self._read, spacing=SPACINGS_MM[0]))
+        search = search_pose if self.info.posed_by_teeth else choose_cusp_pose
+        posed = PosedJaw.of(scan, without_teeth, partial(search, read=self._read, spacing=SPACINGS_MM[0]))
         if posed is None:
             return without_teeth
         samples = self._samples_near_teeth(crowns_of(posed.samples))

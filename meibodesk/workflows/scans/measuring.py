@@ -88,7 +88,7 @@ class JawMeasurer:
             "status": Status.APPROVED if approvals else review.result_status(case),
             "subject": case.details.subject,
             "visit": case.details.visit_day,
-            "note": describe_reconstruction(case, source_picture) if source_picture else None,
+            "note": describe_reconstruction(source_picture) if source_picture else None,
             "model_classes": "; ".join(f"{column}: {answer}" for column, answer in predicted.items()),
             "excluded": case.excluded,
             "doubt": review.result_doubt(case, approvals),

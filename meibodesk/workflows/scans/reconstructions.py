@@ -80,15 +80,14 @@ class DraftJaw:
 
     def write(self, path: Path) -> None:
         """Saves the draft as a NumPy archive, which is how it passes from the worker to the window."""
-        arrays = {}
+        arrays = {name: value for name, value in vars(self).items() if name != "reconstruction"}
         if self.reconstruction:
-            arrays = vars(self.reconstruction) | {
+            arrays |= vars(self.reconstruction) | {
                 "scan": self.reconstruction.scan.vertices,
                 "faces": self.reconstruction.scan.faces,
             }
         with replacing(path) as temporary:
-            about = {"model": self.model, "sketch": self.sketch, "is_of_mouth": self.is_of_mouth}
-            np.savez(temporary, allow_pickle=False, outline=self.outline, **about, **arrays)
+            np.savez(temporary, allow_pickle=False, **arrays)
 
     @classmethod
     def read(cls, path: Path) -> "DraftJaw":
@@ -180,7 +179,7 @@ def pair_picture(study: Study, path: Path, draft: DraftJaw, case: Case, person: 
         add_picture(db, case.id, picture)
 
 
-def describe_reconstruction(case: Case, picture: CastPicture) -> str:
+def describe_reconstruction(picture: CastPicture) -> str:
     """Returns a few sentences on how a scan was reconstructed from this picture, and how far to trust it."""
     making = picture.making
     assert making is not None
@@ -191,8 +190,6 @@ def describe_reconstruction(case: Case, picture: CastPicture) -> str:
         sentences.append("Its scale is assumed.")
     if making.doubtful:
         sentences.append("The picture was unlike the model's training data.")
-    if case.scan and case.scan.faces:  # a cloud comes from a model of other shapes
-        sentences.append(ASSUMED_TEETH)
     sentences.append(CAUTION)
     return " ".join(sentences)
 

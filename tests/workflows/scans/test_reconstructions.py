@@ -42,7 +42,7 @@ def test_a_real_jaw_in_any_pose_comes_back_from_its_render(cli, data, tmp_path, 
     status, _, lines = cli("reconstruct", picture, *outputs, *flags_for(sketch))
     assert status == 0
     assert "scale is assumed" in lines[0]
-    assert CAUTION in lines[1]
+    assert f"{ASSUMED_TEETH} {CAUTION}" in lines[1]
 
     cloud = read_scan(tmp_path / "cloud.ply").scan
     assert len(cloud.vertices) > 50_000
@@ -150,7 +150,7 @@ def test_a_reconstruction_is_labelled_sculpted_and_exported_as_any_scan_is(any_s
     as_stl = read_scan(tmp_path / "after/reconstructed/cast é reconstructed.stl").scan
     assert len(as_stl.faces) == len(after.faces)
     note = rows_of(tmp_path / "after/scans.csv")[0]["note"]
-    assert note == f"Reconstructed from cast é.png by cast-1. Scaled to a width of 60 mm. {ASSUMED_TEETH} {CAUTION}"
+    assert note == f"Reconstructed from cast é.png by cast-1. Scaled to a width of 60 mm. {CAUTION}"
     assert {(row["reconstructed"], row["certainty"]) for row in rows_of(tmp_path / "after/teeth.csv")} == {("1", "")}
 
     assert failures(any_study, Check()) == []

@@ -35,7 +35,7 @@ def adapt(learner: TeethLearner, inputs: Inputs, *, slowly: bool) -> Preparing:
     start = TeethModel.load(inputs.start, learner.device)
     if not isinstance(start.network, TeethNetwork):
         raise NotAdaptableError(start.info)
-    info = start.info.model_copy(update={"name": inputs.model_name})
+    info = start.info.model_copy(update={"name": inputs.model_name, "posed_by_teeth": True})
     recipe = AdaptingTeethRecipe if slowly else ContinuingTeethRecipe
     return recipe(start.network, examples), info
 
@@ -43,14 +43,14 @@ def adapt(learner: TeethLearner, inputs: Inputs, *, slowly: bool) -> Preparing:
 def from_scratch(learner: TeethLearner, inputs: Inputs, *, graph: Graph) -> Preparing:
     """Trains MeiboDesk's own network from random weights. `graph` is how it chooses each point's neighbours."""
     examples = yield from _examples(learner, inputs.cases)
-    info = ModelInfo(task=Task.TEETH, name=inputs.model_name, widths=TEETH_WIDTHS, graph=graph)
+    info = ModelInfo(task=Task.TEETH, name=inputs.model_name, widths=TEETH_WIDTHS, graph=graph, posed_by_teeth=True)
     return TeethRecipe(TeethNetwork(**TEETH_WIDTHS, graph=graph), examples), info
 
 
 def point_hop(learner: TeethLearner, inputs: Inputs, *, jointly: bool) -> Preparing:
     """Fits PointHop++ or, `jointly`, the first PointHop, which has one Saab transform for all of a hop's channels."""
     examples = yield from _examples(learner, inputs.cases)
-    info = ModelInfo(task=Task.TEETH, name=inputs.model_name, widths={}, design=Design.GREEN)
+    info = ModelInfo(task=Task.TEETH, name=inputs.model_name, widths={}, design=Design.GREEN, posed_by_teeth=True)
     return GreenTeethRecipe(examples, jointly=jointly), info
 
 

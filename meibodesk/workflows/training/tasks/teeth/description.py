@@ -33,7 +33,7 @@ DESCRIPTION = TaskDescription(
             adapts=True,
         ),
         RecipeDescription(
-            name="further",
+            name="continue",
             title="Train the starting model further (needs 100 jaws and an hour)",
             builder=Lazy(f"{__package__}.builders:adapt", slowly=False),
             options=POINT_NETWORK_OPTIONS,
