@@ -210,7 +210,8 @@ class VisitPage(QWidget):
         self.title.setText(self.title.fontMetrics().elidedText(title, Qt.TextElideMode.ElideMiddle, MAX_TITLE_WIDTH_PX))
         show_text(self.advice, "")
         set_options(self.visit, {visit.title: visit for visit in reversed(self._visits)})
-        self.visit.setVisible(bool(self._visits))
+        for widget in (self.visit, *self._lid_buttons):
+            widget.setVisible(bool(self._visits))
         self._body.setCurrentWidget(self.tabs if self._current_name else self.placeholder)
 
     def _show_no_visit(self, title: str, advice: str) -> None:
@@ -232,8 +233,6 @@ class VisitPage(QWidget):
         self.jaws.show_scans(scans)
         for tab, has_any in ((self.lids, self._visits), (self.change, self._visits), (self.jaws, scans)):
             self.tabs.setTabVisible(self.tabs.indexOf(tab), bool(has_any))
-        for widget in self._lid_buttons:
-            widget.setVisible(bool(self._visits))
         if self._visits:
             if not scans and self.tabs.currentWidget() is self.jaws:
                 self.tabs.setCurrentWidget(self.lids)

@@ -8,9 +8,19 @@ from PySide6.QtWidgets import QWidget
 from meibodesk.gui.core.actions import Actions
 from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.scans.jaw_table import JawTable
-from meibodesk.gui.widgets.builders import STRETCH, action_button, column, fill_table, label, row, table
+from meibodesk.gui.widgets.builders import (
+    STRETCH,
+    action_button,
+    column,
+    fill_table,
+    label,
+    row,
+    single_shot_timer,
+    table,
+)
 from meibodesk.workflows.cohorts.jaw_summary import summarise_jaws
 
+PAUSE_MS = 500  # scans are measured again once none has changed for this long
 SCOPE = (
     "Each subject counts once, with the mean of their scans. Doubted, excluded and reconstructed scans are left out. "
     "To compare groups, export the tables."
@@ -34,9 +44,18 @@ class JawsView(QWidget):
         layout.setStretchFactor(self.scans, 1)
         self.setLayout(layout)
         self.scans.measured.connect(self._show_summary)
+        self._pause = single_shot_timer(self, self._show_scans)
+        desk.cases_changed.connect(self._on_cases_changed)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.scans.show_scans(self._desk.viewable_scans)
+        self._show_scans()
+
+    def _on_cases_changed(self) -> None:
+        self._pause.start(PAUSE_MS)
+
+    def _show_scans(self) -> None:
+        if self.isVisible():
+            self.scans.show_scans(self._desk.viewable_scans)
 
     def _show_summary(self) -> None:
         rows = []

@@ -120,7 +120,9 @@ class DistancePanel(QWidget):
             return
         self.span.setValue(distances.span_mm)
         comparison = distances.comparison
-        show_text(self.verdict, comparison.summary, "warning" if comparison.fitted.poor else "good")
+        show_text(
+            self.verdict, comparison.summary, "warning" if comparison.fitted.poor or comparison.caution else "good"
+        )
         self._show_movements(comparison)
         known_mm = distances.values_mm[np.isfinite(distances.values_mm)].astype(float)
         self.histogram.show_chart(_histogram(known_mm, distances.span_mm))
@@ -130,7 +132,7 @@ class DistancePanel(QWidget):
         movements = comparison.movements
         title = f"From {comparison.earlier} to {comparison.later}:"
         if any(movement.distance_mm is None for movement in movements):
-            title = f"A dash marks a crown whose two shapes do not fit. {title}"
+            title = f"A dash marks a crown that has changed, or has another number in the other scan. {title}"
         show_text(self.movements_title, title if movements else "")
         self.movements.setVisible(bool(movements))
         self._save_table_button.setEnabled(bool(movements))

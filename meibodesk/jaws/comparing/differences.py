@@ -16,18 +16,19 @@ from meibodesk.differences import (
     usual_side,
 )
 from meibodesk.jaws.edits.labels import assign
-from meibodesk.jaws.edits.landmarks import with_contacts
+from meibodesk.jaws.edits.landmarks import landmark_text, with_contacts
 from meibodesk.jaws.labelling import REMOVED, Labelling, Part
 from meibodesk.jaws.numbering import jaw_of, place_of
 from meibodesk.layers import BY_HAND, Layer
-from meibodesk.wording import count_of, some_of
+from meibodesk.wording import some_of
 
 # Two people's vertices of one tooth that overlap by at least this IoU differ only slightly.
 SLIGHT_IOU = 0.9
+LANDMARKS = "Landmarks"  # the title of their difference
 
 
 def find_differences(first: Labelling, second: Labelling) -> list[Difference]:
-    """Returns the differences: that of the cropping, the pose and the shape, and then the teeth's along the arch."""
+    """Returns the differences of the cropping, pose and shape, of the teeth along the arch, and of the landmarks."""
     differences = list(_tooth_differences(first, second))
     changes = []
     if not first.has_same(REMOVED, second):
@@ -36,18 +37,23 @@ def find_differences(first: Labelling, second: Labelling) -> list[Difference]:
         changes.append("pose")
     if first.sculpting != second.sculpting:
         changes.append("shape")
-    if first.landmarks != second.landmarks:
-        changes.append("landmarks")
     if changes:
         accounts = (_describe_cropping(first), _describe_cropping(second))
         differences.insert(0, Difference(Layer.TEETH, some_of(changes).capitalize(), accounts))
+    if first.landmarks != second.landmarks:
+        differences.append(
+            Difference(Layer.TEETH, LANDMARKS, (_describe_landmarks(first), _describe_landmarks(second)))
+        )
     return differences
+
+
+def _describe_landmarks(labelling: Labelling) -> str:
+    return some_of([landmark_text(*landmark) for landmark in labelling.landmarks.items()]) or "none"
 
 
 def _describe_cropping(labelling: Labelling) -> str:
     removed_count = len(labelling.vertices_of(REMOVED))
-    cropping = f"{removed_count:,} vertices cropped" if removed_count else "not cropped"
-    return f"{cropping}, {count_of(len(labelling.landmarks), 'landmark')}" if labelling.landmarks else cropping
+    return f"{removed_count:,} vertices cropped" if removed_count else "not cropped"
 
 
 def _tooth_differences(first: Labelling, second: Labelling) -> Iterator[Difference]:
@@ -114,6 +120,11 @@ def combine(versions: tuple[Labelling, Labelling], differences: Sequence[Differe
     if len(set(sides.values())) < 2:
         return versions[next(iter(sides.values()), Side.FIRST)]
 
+    landmarks = versions[Side.FIRST].landmarks
+    for difference in differences:
+        if difference.title == LANDMARKS:
+            landmarks = versions[sides.pop(difference)].landmarks
+
     # The cropping, the pose and the shape come with the version that the teeth are put into.
     base_side = next((side for difference, side in sides.items() if not any(difference.parts)), Side.FIRST)
     mixed = versions[base_side]
@@ -125,4 +136,4 @@ def combine(versions: tuple[Labelling, Labelling], differences: Sequence[Differe
                 mixed = assign(mixed, versions[side].vertices_of(tooth), tooth)
                 if tooth in mixed.parts:
                     mixed = with_contacts(mixed, tooth, versions[side].parts[tooth].contacts)
-    return replace(mixed, origin=BY_HAND, jaw=jaw_of(mixed.teeth[0]) if mixed.teeth else mixed.jaw)
+    return replace(mixed, landmarks=landmarks, origin=BY_HAND, jaw=jaw_of(mixed.teeth[0]) if mixed.teeth else mixed.jaw)

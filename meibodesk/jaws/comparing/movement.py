@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Movement:
     """How the middle of a crown has moved, and how far the crown has turned about any axis.
 
-    All are None for a crown whose two shapes do not fit each other.
+    All are None for a crown whose two shapes do not fit each other, or that seems to have another number later.
     """
 
     tooth: int

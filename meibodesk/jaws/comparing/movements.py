@@ -3,13 +3,15 @@
 Lengths are millimetres.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 import scipy
 
 from meibodesk.arrays import Array, lengths, unit
 from meibodesk.jaws.comparing.distances import Surface, fit_of
 from meibodesk.jaws.comparing.movement import Movement
-from meibodesk.jaws.comparing.registration import refined_by_icp
+from meibodesk.jaws.comparing.registration import Registration, refined_by_icp
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.measurements import main_pieces
 from meibodesk.jaws.numbering import PLACES, jaw_of, place_of
@@ -27,12 +29,9 @@ UP = np.array([0.0, 1, 0])
 
 def tooth_movements(earlier: Scan, earlier_labels: Labelling, later: Scan, later_labels: Labelling) -> list[Movement]:
     """Returns the movement of each tooth that both have. Both scans are in the earlier one's standard pose."""
-    movements = []
-    for number in earlier_labels.teeth:
-        if number in later_labels.parts:
-            crowns = (_crown(earlier, earlier_labels, number), _crown(later, later_labels, number))
-            movements.append(_movement(number, *crowns))
-    return movements
+    later_crowns = {number: _crown(later, later_labels, number) for number in later_labels.teeth}
+    numbers = [number for number in earlier_labels.teeth if number in later_crowns]
+    return [_movement(number, _crown(earlier, earlier_labels, number), later_crowns) for number in numbers]
 
 
 def _crown(scan: Scan, labelling: Labelling, number: int) -> Scan:
@@ -41,22 +40,34 @@ def _crown(scan: Scan, labelling: Labelling, number: int) -> Scan:
     return scan.part(is_crown)
 
 
-def _movement(number: int, earlier: Scan, later: Scan) -> Movement:
+def _fitted(earlier: Scan, later: Scan) -> Registration | None:
+    """Returns the motion that takes one crown onto another, or None if they do not fit."""
     if any(len(crown.vertices) < MIN_CROWN_VERTICES or not crown.normals.any() for crown in (earlier, later)):
-        return Movement(number)
+        return None
     source = Surface(earlier, CROWN_SCALE_MM)
     target = Surface(later, CROWN_SCALE_MM)
-    middle = source.samples.points.mean(axis=0)
-    later_middle = target.samples.points.mean(axis=0)
-    starts = [
-        translation(later_middle) @ rotation_about(1, turn) @ translation(-middle) for turn in FIRST_TURNS_DEGREES
-    ]
+    to_origin = translation(-source.samples.points.mean(axis=0))
+    to_later = translation(target.samples.points.mean(axis=0))
+    starts = [to_later @ rotation_about(1, turn) @ to_origin for turn in FIRST_TURNS_DEGREES]
     motions = [refined_by_icp(source, target, start) for start in starts]
-    motion = max(motions, key=lambda each: fit_of(source, target, each).merit)
-    fit = fit_of(source, target, motion)
-    if fit.poor or fit.overlap < MIN_OVERLAP:
+    fits = [Registration(motion, fit_of(source, target, motion)) for motion in motions]
+    best = max(fits, key=lambda each: each.fit.merit)
+    return None if best.fit.poor or best.fit.overlap < MIN_OVERLAP else best
+
+
+def _movement(number: int, earlier: Scan, later_crowns: Mapping[int, Scan]) -> Movement:
+    own = _fitted(earlier, later_crowns[number])
+    if own is None:
+        return Movement(number)
+    middle = Surface(earlier, CROWN_SCALE_MM).samples.points.mean(axis=0)
+
+    # Neighbours are much alike. If another crown stands nearer and fits better, the two scans are numbered differently.
+    nearest = min(later_crowns, key=lambda each: float(lengths(later_crowns[each].vertices.mean(axis=0) - middle)))
+    rival = None if nearest == number else _fitted(earlier, later_crowns[nearest])
+    if rival and rival.fit.merit > own.fit.merit:
         return Movement(number)
 
+    motion = own.matrix
     shift = transform(motion, middle) - middle
     mesial, outward = directions_at(number)
     turn = scipy.spatial.transform.Rotation.from_matrix(motion[:3, :3]).magnitude()

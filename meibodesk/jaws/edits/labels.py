@@ -17,6 +17,7 @@ from meibodesk.jaws.scan import Scan
 from meibodesk.layers import BY_HAND
 
 STRAY_SHARE = 0.02  # a piece with fewer vertices than this share of the largest piece's is a stray
+MAX_SIZE_RATIO = 1.2  # a tooth that one edit grows or shrinks by more, as a split does, loses its placed contact points
 
 
 def assign(labelling: Labelling, vertices: Array, number: int) -> Labelling:
@@ -133,10 +134,12 @@ def stray_vertices(scan: Scan, kept: Mask) -> Array:
 
 
 def _by_hand(before: Part | None, vertices: Array) -> Part:
-    """Returns a tooth as a person has changed it. Its id, and contact points that someone has placed, stay."""
+    """Returns a tooth as a person has changed it. It keeps its id, and its contacts if it is much the same."""
     if before is None:
         return Part(vertices, BY_HAND)
-    return replace(before, vertices=vertices, origin=BY_HAND, certainty=None)
+    smaller, larger = sorted([len(before.vertices), len(vertices)])
+    contacts = before.contacts if larger <= MAX_SIZE_RATIO * smaller else None
+    return replace(before, vertices=vertices, origin=BY_HAND, certainty=None, contacts=contacts)
 
 
 def _is_on_arch(place: int) -> bool:

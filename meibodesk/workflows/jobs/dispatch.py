@@ -81,7 +81,7 @@ def _job(study: Study, request: requests.Request, person: Person) -> Generator[E
         case requests.CompareScans():
             from meibodesk.workflows.scans import superimposing  # imports Open3D
 
-            yield from superimposing.compare_scans(study, request)
+            yield from superimposing.compare_scans(study, request, person)
         case requests.Reconstruct():
             yield from reconstruct_draft(study, request)
         case requests.Check():

@@ -48,9 +48,10 @@ class ScanEditor(CaseEditor[Labelling]):
         return Standing(f"{labels}, not approved.", fully_approved=False)
 
     def apply(self, summary: str, edited: Labelling) -> bool:
-        """Saves an edit. One that relabels no vertex, such as a landmark, leaves any doubt about the labels."""
-        before = self.annotation
-        is_relabelled = not all(before.has_same(number, edited) for number in {*before.teeth, *edited.teeth})
+        """Saves an edit. One that relabels no vertex, such as a landmark or a crop, leaves any doubt."""
+        assert self.case.scan is not None
+        before, after = (each.labels(self.case.scan.vertices) for each in (self.annotation, edited))
+        is_relabelled = ((before != after) & (before != REMOVED) & (after != REMOVED)).any()
         return self._save_revision(summary, edited, "" if is_relabelled else self.doubt)
 
     def _check_drawing(self) -> list[Concern]:

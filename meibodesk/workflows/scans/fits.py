@@ -48,13 +48,15 @@ class Comparison:
     earlier: str
     later: str
     movements: list[Movement]
+    caution: str  # sentences on a scan that is doubted or reconstructed
 
     @property
     def summary(self) -> str:
-        return self.fitted.summary(" mm", "one scan" if self.region == Region.WHOLE else self.region)
+        fit = self.fitted.summary(" mm", "one scan" if self.region == Region.WHOLE else self.region)
+        return f"{self.caution} {fit}".strip()
 
     def movement_rows(self) -> list[list[Value]]:
         """Returns the table of movements, with its header."""
         about: dict[str, Value] = {"from": self.earlier, "to": self.later, "superimposed_on": self.region}
-        header: list[Value] = [*about, *(field.name for field in fields(Movement))]
-        return [header, *([*about.values(), *astuple(movement)] for movement in self.movements)]
+        header: list[Value] = [*about, *(field.name for field in fields(Movement)), "caution"]
+        return [header, *([*about.values(), *astuple(movement), self.caution] for movement in self.movements)]

@@ -47,7 +47,7 @@ class JawMeasurer:
         """Returns a scan's result. Its mesh is read, unless it is given as it is sculpted. Raises `FileError`."""
         own = self._measured(case, scan_in_mm)
         by_jaw = self._sound_jaws_of_visit(case)
-        if any(len(by_jaw[jaw]) != 1 for jaw in Jaw) or not any(own is results[0] for results in by_jaw.values()):
+        if any(len(by_jaw[jaw]) != 1 for jaw in Jaw) or not any(own is by_jaw[jaw][0] for jaw in Jaw):
             return own
         (upper,), (lower,) = by_jaw[Jaw.UPPER], by_jaw[Jaw.LOWER]
         return replace(own, bolton=bolton_ratios(upper.contact_widths, lower.contact_widths))

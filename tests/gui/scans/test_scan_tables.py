@@ -6,6 +6,7 @@ import pytest
 
 from meibodesk.gui.clinic.visit_page import VisitPage
 from meibodesk.gui.cohorts.cohort_page import CohortPage
+from tests.gui.user import JOB_TIMEOUT_MS
 from tests.support.lab import LEAD, add_case
 from tests.support.synthetic_jaws import add_visit_of_jaws
 
@@ -44,12 +45,16 @@ def test_the_visit_page_shows_a_subjects_scans_and_opens_one(user):
     assert user.desk.scan.case.name == "S1 2025-01-05 lower.ply"
 
 
-def test_the_cohort_page_counts_each_subject_once(user):
+def test_the_cohort_page_counts_each_subject_once_and_follows_the_study(user, study):
     page = turns_to(user, CohortPage, "Ctrl+3")
     assert page.jaws.isVisible()
     assert page.jaws.scans.table.rowCount() == 6
     _, subjects, mean, _ = next(row for row in cells_of(page.jaws.summary) if row[0] == "Bolton, overall (%)")
     assert (subjects, float(mean)) == ("2", pytest.approx(90, abs=0.5))
+
+    add_visit_of_jaws(study, "S3", date(2024, 4, 1))
+    user.desk.refresh()
+    user.qtbot.waitUntil(lambda: page.jaws.scans.table.rowCount() == 8, timeout=JOB_TIMEOUT_MS)
 
 
 def test_a_subject_with_lids_and_scans_has_both(user, study):

@@ -4,6 +4,7 @@ import numpy as np
 
 from meibodesk.differences import Side
 from meibodesk.jaws.comparing.differences import combine, find_differences
+from meibodesk.jaws.edits.landmarks import with_landmark
 from meibodesk.jaws.labelling import REMOVED, Labelling
 from meibodesk.jaws.numbering import Jaw
 from meibodesk.layers import BY_HAND
@@ -38,3 +39,11 @@ def test_teeth_and_cropping_are_each_taken_from_their_own_side():
 def test_two_swapped_numbers_read_as_swapped():
     (difference,) = find_differences(labelling_of(15, 14, 13), labelling_of(14, 15, 13))
     assert difference.accounts == ("15 14", "14 15")
+
+
+def test_one_readers_landmarks_go_with_the_others_cropping():
+    versions = (labelling_of(11, REMOVED), with_landmark(labelling_of(11, 0), "Papilla", ((1, 2, 3),)))
+    cropping, landmarks = find_differences(*versions)
+    assert landmarks.accounts == ("none", "Papilla")
+    mixed = combine(versions, [cropping, landmarks], {cropping: Side.FIRST, landmarks: Side.SECOND})
+    assert (len(mixed.vertices_of(REMOVED)), list(mixed.landmarks)) == (100, ["Papilla"])

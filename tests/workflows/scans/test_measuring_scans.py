@@ -9,12 +9,13 @@ import pytest
 from meibodesk.errors import MeiboDeskError
 from meibodesk.jaws.edits import labels as edits
 from meibodesk.jaws.edits.landmarks import with_contacts, with_landmark
+from meibodesk.jaws.labelling import REMOVED
 from meibodesk.jaws.numbering import Jaw
 from meibodesk.study.doubts import add_doubt
 from meibodesk.workflows.exporting.requests import ExportScans, ExportTables
 from meibodesk.workflows.importing.request import Import
 from tests.support.lab import FIRST, LEAD, MODEL, finish, rows_of
-from tests.support.synthetic_jaws import add_scan, add_visit_of_jaws, made_jaw, save_scan, scan_editor
+from tests.support.synthetic_jaws import add_scan, add_visit_of_jaws, labelling_of, made_jaw, save_scan, scan_editor
 
 SCAN, LABELS = made_jaw()
 
@@ -48,6 +49,14 @@ def test_landmarks_and_contacts_are_saved_reviewed_and_exported(any_study, tmp_p
     assert placed["origin"] == estimated["origin"]  # the tooth's label is still the model's
 
 
+def test_placed_contacts_outlast_a_stroke_but_not_a_merge():
+    placed = with_contacts(labelling_of(LABELS), 14, ((0, 0, 0), (7, 0, 0)))
+    neighbour = placed.vertices_of(15)
+    assert edits.assign(placed, neighbour[:10], 14).parts[14].contacts == placed.parts[14].contacts
+    assert edits.assign(placed, neighbour, 14).parts[14].contacts is None
+    assert edits.assign(placed, placed.vertices_of(14)[::2], 15).parts[14].contacts is None
+
+
 def test_a_landmarks_name_is_used_once(study):
     labelling = with_landmark(scan_editor(study, LEAD, add_scan(study)).annotation, "Papilla", ((0, 0, 0),))
     with pytest.raises(MeiboDeskError, match="already"):
@@ -71,13 +80,14 @@ def test_boltons_ratios_pair_the_two_jaws_of_one_visit_only(study, tmp_path):
     assert list(map(float, ratios.values())) == pytest.approx([80, 80], abs=0.5)
 
 
-def test_a_doubt_outlasts_a_landmark_reaches_the_tables_and_withholds_boltons_ratios(study, tmp_path):
+def test_a_doubt_outlasts_a_landmark_and_a_crop_reaches_the_tables_and_withholds_boltons_ratios(study, tmp_path):
     upper_id, _ = add_visit_of_jaws(study, "S1", date(2024, 1, 5))
     revision_id = scan_editor(study, LEAD, upper_id).head.revision_id
     with study.writing() as db:
         add_doubt(db, revision_id, "Odd.")
     editor = scan_editor(study, LEAD, upper_id)
     editor.apply("Place", with_landmark(editor.annotation, "Papilla", ((15, -6, 0),)))
+    editor.apply("Crop", edits.assign(editor.annotation, editor.annotation.vertices_of(17)[:3], REMOVED))
     rows = exported(study, tmp_path / "doubted", "scans.csv")
     assert sorted((row["doubt"], row["bolton_overall_pct"]) for row in rows) == [("", ""), ("Odd.", "")]
 

@@ -9,12 +9,14 @@ from meibodesk.errors import MeiboDeskError
 from meibodesk.formats.json_files import read_json
 from meibodesk.formats.scans.files import read_labels, read_scan
 from meibodesk.jaws.comparing.regions import Region
+from meibodesk.jaws.edits import labels as edits
 from meibodesk.jaws.scan import Scan
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.requests import CompareScans
 from meibodesk.workflows.scans.fits import Comparison
-from tests.support.lab import LEAD, finish
-from tests.support.scan_variations import random_pose, scanned_again, with_teeth_moved
+from meibodesk.workflows.scans.superimposing import compare_scans
+from tests.support.lab import CLINICIAN, LEAD, finish
+from tests.support.scan_variations import on_a_base, random_pose, scanned_again, with_teeth_moved
 from tests.support.synthetic_jaws import add_scan, made_jaw, save_scan, scan_editor
 
 
@@ -72,6 +74,27 @@ def test_a_strangers_jaw_is_a_poor_fit_with_no_movements(study, data, tmp_path):
         comparison = compared(study, CompareScans(2, 1, region=region))
         assert comparison.fitted.poor
         assert comparison.movements == []
+
+
+@pytest.mark.parametrize("region", [Region.PALATE, Region.GUM])
+def test_the_base_of_a_cast_is_not_superimposed_on(study, data, tmp_path, region):
+    scan, labels = real_jaw(data)
+    casts = [on_a_base(scan, labels, depth)[0] for depth in (10, 12)]
+    add_pair(study, tmp_path, *((cast, np.pad(labels, (0, len(cast.vertices) - len(labels)))) for cast in casts))
+    assert max(each.distance_mm for each in compared(study, CompareScans(2, 1, region=region)).movements) < 0.2
+
+
+def test_a_tooth_with_another_number_has_not_moved_and_a_clinician_gets_the_approved_numbers(study, data, tmp_path):
+    add_pair(study, tmp_path, real_jaw(data), real_jaw(data))
+    editor = scan_editor(study, LEAD, 2)
+    editor.approve()
+    editor.apply("Shift", edits.shift(editor.annotation, 11, 1))
+    distances = [each.distance_mm for each in compared(study, CompareScans(2, 1)).movements]
+    assert distances.count(None) == 7
+    assert max(filter(None, distances)) < 0.2
+
+    *_, produced = compare_scans(study, CompareScans(2, 1), CLINICIAN)
+    assert max(each.distance_mm for each in read_json(produced.path, Comparison).movements) < 0.2
 
 
 def test_a_scan_with_no_palate_is_not_superimposed_on_it(study):

@@ -107,7 +107,9 @@ def _height_without_pictures(line: _Line) -> float:
 
 def _draw_line(document: Document, line: _Line, width: float, picture_height: float) -> None:
     """Draws findings side by side: each one's title, its two pictures one above the other, and its sentences."""
-    height = _height_without_pictures(line) + 2 * picture_height
+    lone_height = min(2 * picture_height, width * MAX_HEIGHT_PER_WIDTH)  # of a picture with no second one under it
+    has_pairs = any(finding.second for finding in line if finding)
+    height = _height_without_pictures(line) + (2 * picture_height if has_pairs else lone_height)
     document.make_room(height - SPACE)
     top = document.y + _title_height(line)
     for finding, left in zip(line, COLUMN_LEFTS, strict=False):
@@ -116,7 +118,7 @@ def _draw_line(document: Document, line: _Line, width: float, picture_height: fl
         document.block(left, document.y, width, finding.title, TEXT_SIZE, weight="bold")
         y = top
         for scene in filter(None, [finding.first, finding.second]):
-            own_height = picture_height if finding.second else min(2 * picture_height, width * MAX_HEIGHT_PER_WIDTH)
+            own_height = picture_height if finding.second else lone_height
             draw_picture(document, scene, left, y, width, own_height)
             if scene.caption:
                 backing = {"facecolor": "black", "alpha": 0.65, "pad": 2, "linewidth": 0}
