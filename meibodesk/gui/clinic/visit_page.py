@@ -210,8 +210,11 @@ class VisitPage(QWidget):
         self.title.setText(self.title.fontMetrics().elidedText(title, Qt.TextElideMode.ElideMiddle, MAX_TITLE_WIDTH_PX))
         show_text(self.advice, "")
         set_options(self.visit, {visit.title: visit for visit in reversed(self._visits)})
-        for widget in (self.visit, *self._lid_buttons):
-            widget.setVisible(bool(self._visits))
+        self.visit.setVisible(bool(self._visits))
+        # They show on the empty page too, as a report can be asked for while a visit is still being added.
+        has_only_scans = bool(self._current_name) and not self._visits
+        for widget in self._lid_buttons:
+            widget.setVisible(not has_only_scans)
         self._body.setCurrentWidget(self.tabs if self._current_name else self.placeholder)
 
     def _show_no_visit(self, title: str, advice: str) -> None:
