@@ -5,9 +5,9 @@ import numpy as np
 from meibodesk.arrays import Array, lengths
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.measurements import ToothMeasures, main_pieces, measure_jaw
-from meibodesk.jaws.numbering import place_of
+from meibodesk.jaws.numbering import Jaw, place_of
 from meibodesk.jaws.scan import Scan
-from meibodesk.jaws.usual_arch import MIN_TEETH, usual_crowns
+from meibodesk.jaws.usual_arch import MIN_TEETH, upper_log_odds, usual_crowns
 from meibodesk.wording import some_of
 
 # No tooth of 3D-IOSSeg's `train` jaws, as people labelled them, comes near these.
@@ -15,6 +15,7 @@ MAX_PIECES_APART_MM = 8
 MAX_TOOTH_WIDTH_MM = 15.5
 MAX_OFF_THE_ARCH_MM = 11
 CANINE_WIDTHS_MM = (17, 48)
+MIN_JAW_LOG_ODDS = -3
 # A jaw is doubted if the model is this unsure of so many numbers.
 UNSURE = 0.7
 MAX_UNSURE_TEETH = 1
@@ -28,7 +29,8 @@ def doubt_on_jaw(scan: Scan, labelling: Labelling) -> str:
         return "So few teeth were found that their numbers and the jaw are guesses."
     posed = labelling.apply_sculpting(scan).moved(labelling.matrix)
     measures = measure_jaw(posed, labelling)
-    usual = usual_crowns(labelling.jaw, np.array([place_of(number) for number in labelling.teeth])).tips
+    places = np.array([place_of(number) for number in labelling.teeth])
+    usual = usual_crowns(labelling.jaw, places).tips
     strays = [tooth for tooth, spot in zip(measures.teeth, usual, strict=True) if _is_off_the_arch(tooth, spot)]
     findings = {
         "One number is on two teeth": [tooth.number for tooth in measures.teeth if _is_two(posed, labelling, tooth)],
@@ -39,6 +41,10 @@ def doubt_on_jaw(scan: Scan, labelling: Labelling) -> str:
         findings["The model is unsure of these numbers"] = unsure
 
     sentences = [f"{text}: {some_of(list(map(str, numbers)))}." for text, numbers in findings.items() if numbers]
+    middles = np.array([posed.vertices[labelling.vertices_of(number)].mean(axis=0) for number in labelling.teeth])
+    log_odds = upper_log_odds(places, middles) * (1 if labelling.jaw is Jaw.UPPER else -1)
+    if log_odds < MIN_JAW_LOG_ODDS:
+        sentences.append(f"The teeth are not spaced as {labelling.jaw} teeth are.")
     canines = measures.arch_widths.get("canine")
     if canines is not None and not CANINE_WIDTHS_MM[0] <= canines <= CANINE_WIDTHS_MM[1]:
         sentences.append(f"The canines are {canines:.0f} mm apart.")

@@ -22,6 +22,9 @@ BOTH_SIDES_MM = 35
 DIRECTION_WEIGHT_ON_BOTH_SIDES_MM = 2
 OUTLIER_MM = 4  # a tooth this far from its usual spot counts half
 REWEIGHTING_ROUNDS = 3
+# The distance between two neighbours' middles departs from the usual one by Student's t of this scale and shape.
+SPACING_SCALE_MM = 0.7
+SPACING_DEGREES_OF_FREEDOM = 4
 
 # The means of the 109 jaws of 3D-IOSSeg's `train` part and their mirror images, from the central incisor back, on the
 # side of +z. A row has the x, y and z of the crown's middle, the y of its tip, and its surface's mean direction.
@@ -86,6 +89,22 @@ def usual_crowns(jaw: Jaw, places: Array) -> Crowns:
     mirrored = half[::-1] * [1, 1, -1, 1, 1, 1, -1]
     rows = np.vstack([mirrored, half])[places]
     return Crowns(places, rows[:, :3], rows[:, 4:], rows[:, 3])
+
+
+def upper_log_odds(places: Array, middles: Array) -> float:
+    """Returns the log odds that teeth are spaced as in an upper jaw, whose incisors are far wider than a lower's.
+
+    The teeth are in the order of their places, and in any pose.
+    """
+    are_neighbours = np.diff(places) == 1
+
+    def log_likelihood(jaw: Jaw) -> float:
+        usual = usual_crowns(jaw, places).middles
+        departures = (lengths(np.diff(middles, axis=0)) - lengths(np.diff(usual, axis=0)))[are_neighbours]
+        freedom = SPACING_DEGREES_OF_FREEDOM
+        return float(-(freedom + 1) / 2 * np.log1p((departures / SPACING_SCALE_MM) ** 2 / freedom).sum())
+
+    return log_likelihood(Jaw.UPPER) - log_likelihood(Jaw.LOWER)
 
 
 def pose_from_teeth(points: Array, normals: Array, places: Array, jaw: Jaw) -> Array | None:

@@ -7,6 +7,8 @@ import pytest
 
 from meibodesk.formats.scans.files import read_labels, read_scan
 from meibodesk.jaws.doubts import doubt_on_jaw
+from meibodesk.jaws.edits.labels import with_jaw
+from meibodesk.jaws.numbering import Jaw
 from meibodesk.jaws.pose import PosedJaw
 from tests.support.synthetic_jaws import labelling_of, made_jaw
 
@@ -37,10 +39,13 @@ def test_one_unsure_number_is_no_doubt_but_two_are():
     assert doubts == ["", "The model is unsure of these numbers: 15 and 14."]
 
 
-def test_jaws_that_people_labelled_are_not_doubted(data):
+def test_jaws_that_people_labelled_are_not_doubted_unless_called_the_other_jaw(data):
     paths = sorted(data.glob("jaws/val/*.ply"))
     assert paths
     for path in paths:
         contents = read_scan(path)
         labelling = read_labels(path, contents)
-        assert doubt_on_jaw(contents.scan, labelling.posed(PosedJaw.of(contents.scan, labelling).pose)) == ""
+        posed = labelling.posed(PosedJaw.of(contents.scan, labelling).pose)
+        assert doubt_on_jaw(contents.scan, posed) == ""
+        (other,) = set(Jaw) - {labelling.jaw}
+        assert f"not spaced as {other} teeth" in doubt_on_jaw(contents.scan, with_jaw(posed, other))

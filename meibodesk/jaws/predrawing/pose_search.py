@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meibodesk.arrays import Array
+from meibodesk.arrays import Array, lengths
 from meibodesk.jaws.numbering import PLACES, Jaw
 from meibodesk.jaws.pose import crowns_of, find_poses, jaw_samples, rotation_about
 from meibodesk.jaws.samples import Samples
-from meibodesk.jaws.scan import principal_axes, translation
+from meibodesk.jaws.scan import principal_axes, transform, translation
 from meibodesk.jaws.usual_arch import pose_from_teeth, usual_crowns
 
 # A pose in which so many teeth are this surely numbered is not doubted, and no others are tried.
@@ -21,6 +21,7 @@ CONVINCING_TEETH = 10
 CONVINCING_CERTAINTY = 0.85
 FOLLOWED_TRIALS = 3  # of the rough poses, the best so many are settled and tried again
 SETTLING_ROUNDS = 2
+HALVING_UNREST_MM = 15
 ROW_DEPTH_MM = 3  # a row of teeth is located by the surface this near the occlusal plane
 MIN_ROW_POINTS = 20
 
@@ -40,6 +41,12 @@ class _Trial(NamedTuple):
     merit: float
     is_convincing: bool
     settled: Array
+    unrest: float = 0  # how far settling moves the samples, on average
+
+    @property
+    def steady_merit(self) -> float:
+        """The merit, less so if the teeth do not stand where their numbers belong. Then the numbers are wrong."""
+        return self.merit / (1 + (self.unrest / HALVING_UNREST_MM) ** 2)
 
 
 def search_pose(samples: Samples, read: Callable[[Samples], Reading], spacing: float) -> Array | None:
@@ -53,7 +60,10 @@ def search_pose(samples: Samples, read: Callable[[Samples], Reading], spacing: f
         reading = read(crowns)
         step = pose_from_teeth(crowns.points, crowns.normals, reading.places, reading.jaw)
         sure_count = sum(certainty > CONVINCING_CERTAINTY for certainty in reading.certainties)
-        return _Trial(reading.merit, sure_count >= CONVINCING_TEETH, pose if step is None else step @ pose)
+        if step is None:
+            return _Trial(reading.merit, is_convincing=False, settled=pose)
+        unrest = float(lengths(transform(step, crowns.points) - crowns.points).mean())
+        return _Trial(reading.merit, sure_count >= CONVINCING_TEETH, step @ pose, unrest)
 
     by_cusps = find_poses(samples)
     trials = [tried(pose) for pose in by_cusps]
@@ -61,9 +71,10 @@ def search_pose(samples: Samples, read: Callable[[Samples], Reading], spacing: f
         return None
     if not _best(trials).is_convincing:
         trials += [tried(pose) for level in by_cusps for pose in _poses_as_one_side(samples, level)]
-        trials = sorted(trials, key=lambda trial: -trial.merit)[:FOLLOWED_TRIALS]
+        followed = sorted(trials, key=lambda trial: -trial.steady_merit)[:FOLLOWED_TRIALS]
         for _ in range(SETTLING_ROUNDS):
-            trials = [tried(trial.settled) for trial in trials]
+            followed = [tried(trial.settled) for trial in followed]
+            trials += followed
     return _best(trials).settled
 
 
@@ -77,7 +88,7 @@ def choose_cusp_pose(samples: Samples, read: Callable[[Samples], Reading], spaci
 
 
 def _best(trials: list[_Trial]) -> _Trial:
-    return max(trials, key=lambda trial: trial.merit)
+    return max(trials, key=lambda trial: trial.steady_merit)
 
 
 def _poses_as_one_side(samples: Samples, level: Array) -> Iterator[Array]:

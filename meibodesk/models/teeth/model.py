@@ -18,6 +18,7 @@ from meibodesk.jaws.predrawing.pose_search import Reading, choose_cusp_pose, sea
 from meibodesk.jaws.predrawing.teeth_finding import FoundTeeth, Votes, find_teeth
 from meibodesk.jaws.samples import Samples, near_teeth
 from meibodesk.jaws.scan import Scan, matrix_of
+from meibodesk.jaws.usual_arch import Crowns, upper_log_odds
 from meibodesk.models.core.model import TrainedModel, with_fallback
 from meibodesk.models.research.green.teeth import GreenTeethNetwork
 from meibodesk.models.teeth.network import SPACINGS_MM, TeethNetwork, concatenated, level_arrays
@@ -44,7 +45,7 @@ class _Outputs:
     """The network's outputs for a jaw's samples, side by side in one table so that they can be blended and averaged."""
 
     table: Array  # (samples, 1 + `PLACES` + 3)
-    upper_evidence: float  # above 0 for an upper jaw
+    upper_log_odds: float  # above 0 for an upper jaw
 
     @property
     def tooth(self) -> Array:
@@ -61,12 +62,17 @@ class _Outputs:
         """The step to that tooth's middle."""
         return self.table[:, 1 + PLACES :]
 
-    @property
-    def likelier_jaw(self) -> Jaw:
-        return Jaw.UPPER if self.upper_evidence > 0 else Jaw.LOWER
+    def likelier_jaw(self, teeth: FoundTeeth, samples: Samples) -> Jaw:
+        """Weighs the network's log odds, as a mean over the teeth's surface, with those from how they are spaced."""
+        crowns = Crowns.of(samples.points, samples.normals, _places_of_samples(teeth))
+        return Jaw.UPPER if self.upper_log_odds + upper_log_odds(crowns.places, crowns.middles) > 0 else Jaw.LOWER
 
     def votes(self, samples: Samples) -> Votes:
         return Votes(self.tooth, self.places, middles=samples.points + self.to_middle)
+
+
+def _places_of_samples(teeth: FoundTeeth) -> Array:
+    return np.asarray(np.array([NO_PLACE, *teeth.places])[teeth.probabilities.argmax(axis=1)])
 
 
 class TeethModel(TrainedModel[TeethNetwork | GreenTeethNetwork]):
@@ -97,7 +103,7 @@ class TeethModel(TrainedModel[TeethNetwork | GreenTeethNetwork]):
 
         outputs = self._mean_over_views(samples)
         teeth = find_teeth(outputs.votes(samples))
-        jaw = given.jaw or outputs.likelier_jaw
+        jaw = given.jaw or outputs.likelier_jaw(teeth, samples)
         parts = self._parts(teeth, jaw, posed, samples, vertex_count=len(scan.vertices))
         return replace(without_teeth, parts={**parts, **without_teeth.parts}, jaw=jaw).posed(posed.pose)
 
@@ -105,9 +111,8 @@ class TeethModel(TrainedModel[TeethNetwork | GreenTeethNetwork]):
         """Numbers the teeth roughly, in one pass."""
         outputs = self._predict(crowns, AS_POSED)
         teeth = find_teeth(outputs.votes(crowns))
-        places = np.array([NO_PLACE, *teeth.places])[teeth.probabilities.argmax(axis=1)]
         merit = float(outputs.tooth @ outputs.places.max(axis=1) ** 2)
-        return Reading(places, outputs.likelier_jaw, teeth.certainties, merit)
+        return Reading(_places_of_samples(teeth), outputs.likelier_jaw(teeth, crowns), teeth.certainties, merit)
 
     def _samples_near_teeth(self, crowns: Samples) -> Samples | None:
         """Makes the first pass, and returns the samples on the teeth and near them. With no teeth, it returns None."""
@@ -121,7 +126,7 @@ class TeethModel(TrainedModel[TeethNetwork | GreenTeethNetwork]):
         of_views = [self._predict(samples, view) for view in VIEWS]
         return _Outputs(
             table=np.mean([outputs.table for outputs in of_views], axis=0),
-            upper_evidence=float(np.mean([outputs.upper_evidence for outputs in of_views])),
+            upper_log_odds=float(np.mean([outputs.upper_log_odds for outputs in of_views])),
         )
 
     @with_fallback
@@ -143,7 +148,7 @@ class TeethModel(TrainedModel[TeethNetwork | GreenTeethNetwork]):
 
         # A view's transpose undoes it.
         for_every_sample, _ = blend_from_samples(table, shown.moved(view.T), samples.points, samples.normals)
-        return _Outputs(for_every_sample, upper_evidence=float(prediction.upper @ tooth))
+        return _Outputs(for_every_sample, upper_log_odds=float(prediction.upper @ tooth / tooth.sum().clamp(min=1)))
 
     def _parts(
         self, teeth: FoundTeeth, jaw: Jaw, posed: PosedJaw, samples: Samples, vertex_count: int
