@@ -104,7 +104,8 @@ def test_an_approving_import_sets_no_version_aside_and_ends_no_blind_reading(stu
     assign_blind(study, [1], [FIRST.name, SECOND.name], BlindStart.PREDRAWING)
     reader = delete_a_gland(study, FIRST)
     assert "awaits review" in import_eyelid(study, approve=True)
-    assert versions_of(editor_of(study, LEAD)) == [reader.annotation]
+    lead = editor_of(study, LEAD)
+    assert versions_of(lead) == [reader.annotation, lead.annotation]  # the import is the lead's own version
     assert editor_of(study, SECOND).blind
 
 

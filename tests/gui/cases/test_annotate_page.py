@@ -34,4 +34,4 @@ def test_details_are_saved_and_a_scale_brings_millimetres(user, study):
     assert saved.details.visit_day is None  # the date is ambiguous
     assert saved.status is Status.PREDRAWN
     assert any("04 March 2025 or 03 April 2025" in label.text() for label in details.findChildren(QLabel))
-    assert user.reads("Mean length") == "8.5 mm"
+    assert user.reads("Mean length") == "8.50 mm"

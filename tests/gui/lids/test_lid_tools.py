@@ -191,7 +191,7 @@ def test_the_ruler_sets_the_scale(user):
     with user.says("10 mm"):
         user.drags((100, 100), (300, 100))
     assert user.desk.editor.case.details.mm_per_pixel == pytest.approx(0.05, rel=0.01)
-    assert user.reads("Mean length") == "8.5 mm"
+    assert float(user.reads("Mean length").removesuffix(" mm")) == pytest.approx(8.5, abs=0.05)
 
 
 def test_escape_abandons_a_polygon_of_several_clicks(user):

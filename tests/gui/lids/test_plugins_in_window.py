@@ -70,7 +70,7 @@ def test_the_window_names_broken_plugins_and_shows_the_others_measurements(start
     assert (user.reads("Brightest"), user.reads("Odd"), user.reads("Glands")) == ("160", "–", "5")
     rows = user.lids.panel.glands.rows
     height_column = [column.title for column in rows.columns].index("Height")
-    assert rows.data(rows.index(0, height_column)) == "170"
+    assert rows.data(rows.index(0, height_column)) == "170.0"
     about_old, about_failing = user.window.banner.messages
     assert about_old.startswith("The plugin old was")
     assert about_failing.startswith("The plugin failing failed")

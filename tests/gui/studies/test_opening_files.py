@@ -10,7 +10,7 @@ from meibodesk.lids.synthetic.generated import generate_lid
 from meibodesk.progress import CaseChanged
 from meibodesk.study.terms import Status
 from tests.support.lab import LEAD, every_case, rows_of, save
-from tests.support.synthetic_jaws import made_jaw, save_scan
+from tests.support.synthetic_jaws import HEIGHT, made_jaw, save_scan
 
 
 @pytest.fixture(params=["generated", pytest.param("real", marks=pytest.mark.data)])
@@ -119,4 +119,5 @@ def test_a_scan_in_metres_is_asked_about(start, study, tmp_path):
         user.window.studies.open_paths([save_scan(tmp_path / "jaw.ply", scan.scaled(0.001), labels)])
         user.waits()
     assert every_case(study)[0].scan.mm_per_unit == 1000
-    assert user.scans.teeth.table.item(0, 1).text() in ("7.2", "7.3", "7.4", "7.5")
+    crown_height_mm = float(user.scans.teeth.table.item(0, 2).text())
+    assert crown_height_mm == pytest.approx(HEIGHT, abs=0.6)

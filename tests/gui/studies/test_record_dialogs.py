@@ -13,7 +13,7 @@ def test_a_ruler_and_a_dialog_set_a_devices_scale(user, study):
 
     with user.answers("Save", name_the_device):
         user.window.commands["scales"].trigger()
-    assert user.reads("Mean length") == "17.0 mm"
+    assert user.reads("Mean length") == "17.00 mm"
 
     user.presses("M")
     with user.says("10 mm"):

@@ -17,6 +17,6 @@ def test_a_log_of_one_point_is_shown_as_a_dot_on_axes_that_fit_it(qtbot, tmp_pat
     view.show_run(Run(tmp_path))
     minutes, losses = view.curves.viewRange()
     assert minutes == pytest.approx([0, 0.2], abs=0.01)
-    assert losses == pytest.approx([0, 1])
+    assert losses == pytest.approx([0, 1.2])  # with room for the legend
     (curve,) = view.curves.listDataItems()
     assert len(curve.scatter.points()) == 1

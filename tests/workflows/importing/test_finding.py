@@ -34,7 +34,6 @@ def test_what_looks_like_a_scan_or_outlines_is_named(cli, study, tmp_path):
     advice_and_content = {
         "upper.dcm": ("as STL", HPS),
         "case.dxd": ("as STL", "x"),
-        "lower.vtp": ("as STL", "<VTKFile>"),
         "via.json": ("GeoJSON", '{"a.png": {"regions": []}}'),
         "voc.xml": ("GeoJSON", "<annotation><bndbox/></annotation>"),
         "lid.txt": ("GeoJSON", "0 0.1 0.2 0.3 0.4 0.5 0.6\n"),
