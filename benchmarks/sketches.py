@@ -19,8 +19,8 @@ from benchmarks.common import DATA, report, scratch_folder
 from meibodesk.arrays import Array
 from meibodesk.formats.model_files import ModelInfo, Task
 from meibodesk.formats.scans.files import read_scan
+from meibodesk.jaws.examples.training_views import drawings_of_shape
 from meibodesk.jaws.reconstruction.sketches import framed_lines, ink_of
-from meibodesk.jaws.reconstruction.training_views import drawings_of_shape
 from meibodesk.jaws.samples import random_points
 from meibodesk.jaws.scan import Scan, jaw_sized
 from meibodesk.models.sketch.model import SketchModel

@@ -99,6 +99,8 @@ class ModelInfo(BaseModel):
     graph: Graph | None = None
     # Whether a teeth model has learned the pose that a jaw's teeth give. If not, it knows the one that the cusps give.
     posed_by_teeth: bool = False
+    # Whether a cast or sketch model tells each tooth, in either jaw. If not, it bends a whole upper jaw.
+    tooth_by_tooth: bool = False
     design: Design = Design.OWN
     # None for a network with ordinary kernels.
     ring: Ring | None = None

@@ -1,38 +1,54 @@
-"""Photos and sketches that belong to a scan: the one that it was reconstructed from, or real ones of a true scan."""
+"""Photos and sketches that belong to a scan: those that it was reconstructed from, or real ones of a true scan."""
 
 from collections import defaultdict
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 import cv2
 import numpy as np
 import sqlalchemy as sql
+from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
 from meibodesk.arrays import Mask
 from meibodesk.formats.pictures.images import encode
+from meibodesk.jaws.fitting.result import Presence, Span
 from meibodesk.study.database import upsert
 from meibodesk.study.schema import cast_pictures
 
 
 @dataclass(frozen=True)
 class ReconstructionRecord:
-    """How a case was reconstructed from a picture. It is stored as JSON, under the names of these fields."""
+    """How a case was reconstructed. It is stored as JSON under the names of these fields, of which 0.1 had three."""
 
     model: str
     width_mm: float | None  # as the user gave it, or None if the scale was assumed
-    doubtful: bool  # whether the picture was unlike those that the model learned from
+    doubtful: bool  # whether the user was warned not to trust it
+    span: Span = Span.GUM  # what the width is across
+    picture_names: list[str] = field(default_factory=list)  # of all that it was made from
+    findings: dict[str, Presence] = field(default_factory=dict)  # by FDI number
+    remarks: str = ""  # sentences on what was found
+    is_marked: bool = False  # whether a person has placed or changed any mark
+    is_from_marks_alone: bool = False
+
+    def evidence_for(self, number: int) -> Presence:
+        """Returns why a tooth that the scan now has is taken to be there."""
+        finding = self.findings.get(str(number), Presence.ABSENT)
+        return Presence.ASSUMED if finding is Presence.ABSENT else finding
+
+
+_RECORDS = TypeAdapter(ReconstructionRecord)
 
 
 @dataclass(frozen=True, eq=False)
 class CastPicture:
-    """A photo or a sketch of a jaw. Only the picture that a case was reconstructed from has `making` and `inferred`."""
+    """A photo or a sketch of a jaw. Only those that a case was reconstructed from have `making` and `inferred`."""
 
     name: str
     original: str  # the name of the stored copy
     sketch: bool
     outline: Mask  # the pixels of the cast, or a sketch's ink
     making: ReconstructionRecord | None = None
-    inferred: Mask | None = None  # for each vertex of the reconstruction, whether the picture does not show it
+    inferred: Mask | None = None  # for each vertex of the reconstruction, whether no picture shows it
 
 
 def add_picture(db: Connection, case_id: int, picture: CastPicture) -> None:
@@ -58,7 +74,7 @@ def pictures_of(db: Connection, case_id: int) -> list[CastPicture]:
             original=row.original,
             sketch=row.sketch,
             outline=_decode_mask(row.outline),
-            making=ReconstructionRecord(**row.making) if row.making else None,
+            making=_RECORDS.validate_python(row.making) if row.making else None,
             inferred=np.frombuffer(row.inferred, bool) if row.inferred else None,
         )
         for row in rows
@@ -66,7 +82,7 @@ def pictures_of(db: Connection, case_id: int) -> list[CastPicture]:
 
 
 def reconstructed_from(db: Connection, case_id: int) -> CastPicture | None:
-    """Returns the picture that a case was reconstructed from, or None if it is a true scan."""
+    """Returns a picture that a case was reconstructed from, or None if it is a true scan."""
     for picture in pictures_of(db, case_id):
         if picture.making:
             return picture
@@ -74,14 +90,18 @@ def reconstructed_from(db: Connection, case_id: int) -> CastPicture | None:
 
 
 def scans_behind_reconstructions(db: Connection) -> dict[int, set[int]]:
-    """Returns, by each reconstruction's id, the ids of the true scans that its picture is paired with."""
+    """Returns, by each reconstruction's id, the ids of the true scans that its pictures are paired with."""
     columns = cast_pictures.c
     rows = db.execute(sql.select(columns.case_id, columns.original, columns.making)).all()
     paired: dict[str, set[int]] = defaultdict(set)
     for row in rows:
         if not row.making:
             paired[row.original].add(row.case_id)
-    return {row.case_id: paired[row.original] for row in rows if row.making}
+    behind: dict[int, set[int]] = defaultdict(set)
+    for row in rows:
+        if row.making:
+            behind[row.case_id] |= paired[row.original]
+    return dict(behind)
 
 
 def _decode_mask(png: bytes) -> Mask:

@@ -147,7 +147,7 @@ def scan_editor(study, person, case_id=1):
 def lifelike_jaw(seed=0):
     """Returns a scan and its labels: the shipped reconstruction model's average jaw, bent out of shape."""
     # These are slow to import, and most tests need neither.
-    from meibodesk.jaws.reconstruction.training_views import deformed
+    from meibodesk.jaws.examples.training_views import deformed
     from meibodesk.models.cast.model import CastModel
 
     average = CastModel.load(shipped_model(Task.CAST), "cpu").network.usual.value

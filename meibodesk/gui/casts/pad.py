@@ -45,6 +45,7 @@ class Pad(PictureView):
     def __init__(self) -> None:
         super().__init__()
         self.tones: Array | None = None
+        self.colours: Array | None = None  # 8-bit RGB, for a photo that has them
         self.outline: Mask | None = None
         self.is_sketch = False
         self._is_erasing = False
@@ -57,9 +58,10 @@ class Pad(PictureView):
     def is_edited(self) -> bool:
         return bool(self._undo_states)
 
-    def start_with(self, tones: Array, is_sketch: bool) -> None:
+    def start_with(self, tones: Array, is_sketch: bool, colours: Array | None = None) -> None:
         """Shows a new picture. A photo cannot be drawn on until it has been given an outline."""
         self.tones = tones
+        self.colours = colours
         self.outline = None
         self.is_sketch = is_sketch
         self._undo_states = []
@@ -82,7 +84,10 @@ class Pad(PictureView):
     def _show_picture(self) -> None:
         """Shows the tones. An outline gets a yellow band round it, and everything beyond that is dimmed."""
         assert self.tones is not None
-        picture = cv2.cvtColor((255 * self.tones).astype(np.uint8), cv2.COLOR_GRAY2RGB)
+        if self.colours is None:
+            picture = cv2.cvtColor((255 * self.tones).astype(np.uint8), cv2.COLOR_GRAY2RGB)
+        else:
+            picture = self.colours.copy()
         if self.outline is not None:
             side = BAND_KERNEL_PX + len(picture) // ROWS_PER_EXTRA_KERNEL_PX
             widened = cv2.dilate(self.outline.astype(np.uint8), np.ones((side, side))) > 0

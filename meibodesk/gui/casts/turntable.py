@@ -6,7 +6,7 @@ from PySide6.QtGui import QMouseEvent
 from meibodesk.arrays import Array
 from meibodesk.gui.scans.rendering.scan_view import ScanView
 from meibodesk.gui.scans.rendering.shown_scan import ShownScan
-from meibodesk.jaws.reconstruction.fusing import Reconstruction
+from meibodesk.jaws.fitting.result import Reconstruction
 from meibodesk.jaws.reconstruction.photos import Camera
 from meibodesk.jaws.views import inferred_colours
 
@@ -25,10 +25,12 @@ class Turntable(ScanView):
         if reconstruction is None:
             self.show_scan(None)
             return
+        is_first = self.shown is None
         self.show_scan(ShownScan.of(reconstruction.scan, pose=np.eye(4)))  # it is in the standard pose already
         every_vertex = np.ones(len(reconstruction.inferred), bool)
         self.set_colours(inferred_colours(reconstruction.inferred), kept=every_vertex)
-        self.fit(INITIAL_AXES)
+        if is_first:  # a jaw that follows a mark is watched from where it was
+            self.fit(INITIAL_AXES)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._last_place = np.array(event.position().toTuple())

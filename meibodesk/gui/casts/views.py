@@ -1,16 +1,18 @@
-"""What a model made of a picture: its two depth maps and the surface."""
+"""What was made of the pictures: the surface, and its two depth maps."""
 
 import cv2
 import numpy as np
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-from meibodesk.arrays import Array
 from meibodesk.gui.scans.rendering.opengl import in_native_window, opengl_fault
 from meibodesk.gui.widgets.builders import column, label, row
 from meibodesk.gui.widgets.display import colour_image
 from meibodesk.gui.widgets.picture_view import SURROUND_COLOUR, PictureView
-from meibodesk.jaws.reconstruction.fusing import Reconstruction
+from meibodesk.jaws.fitting.result import Reconstruction
+from meibodesk.jaws.reconstruction.photos import Aspect
+from meibodesk.jaws.reconstruction.visibility import FittedCamera
+from meibodesk.jaws.scan import Scan
 from meibodesk.jaws.views import inferred_colours, occlusal_picture, rgb
 
 STILL_PICTURE_WIDTH_PX = 560
@@ -26,7 +28,7 @@ DEPTH_MAP_ENLARGEMENT = 4
 
 
 class DraftViews(QWidget):
-    """A reconstruction's two depth maps, beside its surface. Without OpenGL, the surface is a still picture."""
+    """A reconstruction's surface, above its two depth maps. Without OpenGL, the surface is a still picture."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -40,29 +42,23 @@ class DraftViews(QWidget):
 
             self.turntable = Turntable()
 
-        depth_maps = column(
-            label("Depth from the front", look="faint"),
-            self.front,
-            label("Depth from above", look="faint"),
-            self.occlusal,
-        )
-        depth_maps.setStretchFactor(self.front, 1)
-        depth_maps.setStretchFactor(self.occlusal, 1)
+        front = column(label("Depth from the front", look="faint"), self.front, grow=self.front)
+        from_above = column(label("Depth from above", look="faint"), self.occlusal, grow=self.occlusal)
+        depth_maps = row(front, from_above, spacing=10)
         surface_view = in_native_window(self.turntable) if self.turntable else self._still
-        surface = column(self.legend, surface_view, grow=surface_view)
-        layout = row(depth_maps, surface, spacing=10)
+        layout = column(self.legend, surface_view, depth_maps)
+        layout.setStretchFactor(surface_view, 5)
         layout.setStretchFactor(depth_maps, 2)
-        layout.setStretchFactor(surface, 4)
         self.setLayout(layout)
         self.show_reconstruction(None)
 
     def show_reconstruction(self, reconstruction: Reconstruction | None) -> None:
         """Shows a reconstruction in every view. None empties them."""
-        legend = "Surface. White: toward the camera. Blue: hidden from it"
+        legend = "White: what a picture shows. Blue: inferred"
         if reconstruction:
             legend += f" ({reconstruction.inferred.mean():.0%})"
-            self.front.set_image(_depth_image(reconstruction.front))
-            self.occlusal.set_image(_depth_image(reconstruction.occlusal[::-1]))
+            self.front.set_image(_depth_image(reconstruction.scan, Aspect.FRONT))
+            self.occlusal.set_image(_depth_image(reconstruction.scan, Aspect.OCCLUSAL))
         else:
             self.front.set_image(None)
             self.occlusal.set_image(None)
@@ -81,8 +77,9 @@ def _still_image(reconstruction: Reconstruction) -> QImage:
     return colour_image(occlusal_picture(reconstruction.scan, np.eye(4), colours, STILL_PICTURE_WIDTH_PX))
 
 
-def _depth_image(depths: Array) -> QImage:
-    """Returns a depth map in colour, shaded to bring out small bumps. Where it is not finite, there is no jaw."""
+def _depth_image(scan: Scan, aspect: Aspect) -> QImage:
+    """Returns a depth map in colour, shaded to bring out small bumps."""
+    depths = FittedCamera.along(aspect.camera.axes, scan.vertices).depth_map(scan)
     is_known = np.isfinite(depths)
     levels = np.interp(depths, np.quantile(depths[is_known], DEPTH_QUANTILES), COLOUR_MAP_LEVELS)
     bgr = cv2.applyColorMap(np.nan_to_num(levels).astype(np.uint8), cv2.COLORMAP_VIRIDIS)

@@ -68,7 +68,7 @@ MENUS: dict[str, list[list[Entry]]] = {
         [
             Entry("open_images", "Open images or scans…", "Ctrl+O", "image-plus-outline"),
             Entry("open_folder", "Open a folder…", "Ctrl+Shift+O", "folder-image"),
-            Entry("reconstruct", "Reconstruct a jaw from a photo or a sketch…", "", "cube-scan", _STUDY),
+            Entry("reconstruct", "Reconstruct a jaw from photos or sketches…", "", "cube-scan", _STUDY),
             Entry("import", "Import images, outlines and tables…", "Ctrl+I", "import", _STUDY),
             Entry("export", "Export outlines, masks and scans…", "Ctrl+E", "export", _STUDY),
             Entry("export_tables", "Export tables for analysis…", "Ctrl+Shift+E", "table-arrow-right", _STUDY),
@@ -175,6 +175,9 @@ MENUS: dict[str, list[list[Entry]]] = {
                 group="scan_tool",
             ),
             Entry("scan_tool.smooth", "Smooth a reconstruction", "Shift+S", "blur", _EDIT_SCAN, group="scan_tool"),
+            Entry(
+                "scan_tool.extract", "Remove a reconstructed tooth", "", "tooth-outline", _EDIT_SCAN, group="scan_tool"
+            ),
             Entry("scan_tool.measure", "Measure a distance", "M", "ruler", _VIEW_SCAN, group="scan_tool"),
             Entry("scan_tool.landmark", "Place landmarks", "L", "map-marker", _EDIT_SCAN, group="scan_tool"),
             Entry("scan_tool.contacts", "Move contact points", "I", "arrow-left-right", _EDIT_SCAN, group="scan_tool"),

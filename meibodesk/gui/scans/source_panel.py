@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from meibodesk.gui.scans.open_scan import OpenScan
 from meibodesk.gui.widgets.builders import check_box, column, label, show_text
-from meibodesk.workflows.scans.reconstructions import ASSUMED_TEETH, describe_reconstruction
+from meibodesk.workflows.scans.reconstructions import describe_reconstruction
 
 
 class SourcePanel(QWidget):
@@ -30,8 +30,9 @@ class SourcePanel(QWidget):
         self.inferred.setVisible(editor.source is not None)
         if editor.source:
             note = describe_reconstruction(editor.source)
-            if editor.case.scan and editor.case.scan.faces:  # a cloud comes from a model of other shapes
-                note += f" {ASSUMED_TEETH}"
+            is_mesh = editor.case.scan and editor.case.scan.faces  # a cloud comes from a model of other shapes
+            if is_mesh and editor.source.making and not editor.source.making.findings:
+                note += " It has the fourteen teeth of an average upper jaw, whatever the picture shows."
             show_text(self.note, note, "warning")
         else:
             names = ", ".join(picture.name for picture in editor.pictures)

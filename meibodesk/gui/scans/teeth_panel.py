@@ -108,8 +108,9 @@ class TeethPanel(QWidget):
 
     def _labelled_by(self, number: int) -> str:
         part = self._scan.labelling.parts[number]
-        if self._scan.editor and self._scan.editor.source:
-            return "reconstructed"
+        source = self._scan.editor.source if self._scan.editor else None
+        if source and source.making:
+            return f"reconstructed, {source.making.evidence_for(number)}"
         if part.origin.source is Source.MODEL and part.certainty is not None:
             return f"model, {part.certainty:.0%} sure"
         return part.origin.source

@@ -1,13 +1,15 @@
-"""Reshaping a surface with one dab of a brush, which is centred on a vertex and fades toward its edge."""
+"""Reshaping a surface: taking a tooth off it, or one dab of a brush that is centred on a vertex and fades outward."""
 
 import numpy as np
+import scipy
 
-from meibodesk.arrays import Array, dots, lengths, unit
+from meibodesk.arrays import Array, Mask, dots, lengths, unit
 from meibodesk.jaws.edits.regions import under_brush
 from meibodesk.jaws.scan import Scan
 
 PULL_SHARE = 0.12  # one dab moves the brush's centre by this share of its radius
 SMOOTHING_ROUNDS = 3
+ANCHORING = 1e-6  # holds a piece in place that touches nothing else, whose equations would have no one solution
 
 
 def pulled(scan: Scan, vertex: int, radius: float, outward: bool) -> Scan:
@@ -28,6 +30,23 @@ def smoothed(scan: Scan, vertex: int, radius: float) -> Scan:
     normals = scan.normals[vertices]
     to_smooth = (scan.smoothed(scan.vertices, SMOOTHING_ROUNDS) - scan.vertices)[vertices]
     return _with_shifts(scan, vertices, strengths * normals * dots(to_smooth, normals)[:, None])
+
+
+def smoothed_away(scan: Scan, removed: Mask) -> Scan:
+    """Returns the mesh with the `removed` vertices, such as a tooth's, laid across their edge as healed gum."""
+    return Scan(filled_in(scan, scan.vertices, removed), scan.faces)
+
+
+def filled_in(scan: Scan, values: Array, unknown: Mask) -> Array:
+    """Returns `values`, which have a row for each vertex, with each `unknown` row the mean of its neighbours'."""
+    if not unknown.any():
+        return values
+    joins = scan.neighbours[np.flatnonzero(unknown)].astype(float)
+    system = scipy.sparse.diags_array(joins.sum(axis=1) + ANCHORING) - joins[:, unknown]
+    pulls = joins[:, ~unknown] @ values[~unknown] + ANCHORING * values[unknown]
+    filled = values.copy()
+    filled[unknown] = scipy.sparse.linalg.splu(system.tocsc()).solve(pulls)
+    return filled
 
 
 def _brush(scan: Scan, vertex: int, radius: float) -> tuple[Array, Array]:

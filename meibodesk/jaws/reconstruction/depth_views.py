@@ -1,10 +1,10 @@
-"""The front view and the occlusal view in which a jaw is reconstructed. Both are `ROWS` by `COLUMNS` pixels.
+"""The views in which a jaw is reconstructed. All are `ROWS` by `COLUMNS` pixels.
 
-The front view is a part of the picture, framed around the jaw. The occlusal view looks straight down on the standard
-pose: its rows run along x, and its columns along z.
+A picture's view is a part of it, framed around the jaw. The occlusal depth map, which completes a view from the front,
+looks straight down on the standard pose: its rows run along x, and its columns along z.
 
-A picture does not tell a jaw's size. So lengths are in units in which the jaw's outline is `OUTLINE_WIDTH` across,
-which are about millimetres. A place here is 0 for gum, and 1 to 14 for the teeth from 17 to 27.
+A picture does not tell a jaw's size. So lengths are in units in which a pixel of its view is `FRONT_SPACING` wide,
+which are about millimetres. A place here is 0 for gum, and 1 to 14 for the teeth from 17 to 27, or from 37 to 47.
 """
 
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from meibodesk.arrays import Array, Mask, lengths
-from meibodesk.jaws.numbering import Jaw, arch_of, deciduous
+from meibodesk.jaws.numbering import GUM, Jaw, arch_of, places_of_labels
 from meibodesk.jaws.reconstruction.photos import pixel_centres
 
 COLUMNS = 128
@@ -39,9 +39,11 @@ VIEW_DTYPE = np.dtype(
     [
         ("normals", "i1", (ROWS, COLUMNS, 3)),  # along the camera's axes, so that the jaw can be lit anew
         ("photo", "u1", (ROWS, COLUMNS)),  # from 1 to 255 in a real photo, and otherwise 0 throughout
-        ("front", "f2", (ROWS, COLUMNS, 3)),  # the point of the standard pose that each pixel shows
+        ("points", "f2", (ROWS, COLUMNS, 3)),  # the point of the standard pose that each pixel shows
         ("places", "u1", (ROWS, COLUMNS)),
-        ("heights", "f2", (ROWS, COLUMNS)),  # the occlusal view
+        ("heights", "f2", (ROWS, COLUMNS)),  # the occlusal depth map, for a view from the front
+        ("is_occlusal", "?"),
+        ("is_upper", "?"),
     ]
 )
 EPSILON = 1e-9  # keeps a divisor from being 0
@@ -57,7 +59,7 @@ class Reprojected(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class ViewPlacement:
-    """Where the front view lies in a picture. Positions are (rightward, downward), in the picture's units."""
+    """Where a view lies in a picture. Positions are (rightward, downward), in the picture's units."""
 
     middle: Array
     spacing: float  # the size of one of the view's pixels
@@ -108,14 +110,14 @@ class ViewPlacement:
 
 
 def places_of(labels: Array) -> Array:
-    """Returns the places of FDI numbers. A wisdom tooth, or a lower tooth, counts as gum."""
-    place_of_label = np.zeros(256, np.uint8)
-    for place, number in enumerate(arch_of(Jaw.UPPER)[1:-1], 1):
-        place_of_label[number] = place
-        predecessor = deciduous(number)
-        if predecessor is not None:
-            place_of_label[predecessor] = place
-    return np.asarray(place_of_label[labels])
+    """Returns the places of FDI numbers. A wisdom tooth counts as gum."""
+    along_whole_arch = places_of_labels(labels)
+    return np.where((along_whole_arch >= 1) & (along_whole_arch <= TEETH), along_whole_arch, 0).astype(np.uint8)
+
+
+def numbers_of(jaw: Jaw) -> Array:
+    """Returns the label of each place: 0, and then the permanent teeth's FDI numbers."""
+    return np.array([GUM, *arch_of(jaw)[1:-1]], np.uint8)
 
 
 def mirrored_places(places: Array) -> Array:

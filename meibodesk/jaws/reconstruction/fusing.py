@@ -1,7 +1,5 @@
 """Fusing the front and the occlusal view into one surface. `depth_views` defines the units."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from meibodesk.arrays import Array, Mask, lengths
@@ -13,17 +11,9 @@ from meibodesk.jaws.scan import Scan
 CLOUD_SPACING = 0.5
 
 
-@dataclass(frozen=True, eq=False)
-class Reconstruction:
-    """A shape that was reconstructed from one picture."""
-
-    scan: Scan  # a mesh of a jaw, or a cloud of any other shape
-    inferred: Mask  # the vertices that the picture does not show
-    units_per_pixel: float  # the size of one pixel of the picture
-    # These are depth maps: greater where the surface is nearer, and NaN where there is none.
-    front: Array
-    occlusal: Array
-    doubts: tuple[str, ...]  # reasons not to believe it, in words for the user
+def cloud_of_view(points: Array, reliable: Mask) -> Array:
+    """Returns points spread evenly over the surface that a view's `reliable` pixels show."""
+    return samples_of(_mesh_of_view(points, reliable, max_edge=MAX_EDGE_LENGTH), CLOUD_SPACING).points
 
 
 def fuse(front: Array, reliable: Mask, front_outline: Mask, heights: Array, occlusal_outline: Mask) -> Scan:
@@ -35,7 +25,7 @@ def fuse(front: Array, reliable: Mask, front_outline: Mask, heights: Array, occl
     centres = occlusal_pixel_centres()
     occlusal = np.stack([centres[..., 1], heights, centres[..., 0]], axis=-1)
     from_above = samples_of(_mesh_of_view(occlusal, occlusal_outline, max_edge=np.inf), CLOUD_SPACING).points
-    from_front = samples_of(_mesh_of_view(front, reliable, max_edge=MAX_EDGE_LENGTH), CLOUD_SPACING).points
+    from_front = cloud_of_view(front, reliable)
 
     above_kept = FittedCamera.of(front, reliable).within(front_outline, from_above)
     # The front view adds only what the occlusal view lacks, such as the upright faces of the front teeth.
@@ -44,10 +34,10 @@ def fuse(front: Array, reliable: Mask, front_outline: Mask, heights: Array, occl
     return Scan(np.vstack([from_above[above_kept], from_front[front_kept]]))
 
 
-def trimmed(mesh: Scan, kept: Mask) -> Scan:
-    """Cuts off the vertices that are not `kept`, but only where they reach the mesh's edge.
+def left_by_trimming(mesh: Scan, kept: Mask) -> Mask:
+    """Returns the vertices that are left if those that are not `kept` are cut off, where they reach the mesh's edge.
 
-    So the mesh gets no hole. If it falls apart, only its largest piece is returned.
+    So the mesh gets no hole. If it falls apart, only its largest piece is left.
     """
     unwanted = np.flatnonzero(~kept)
     unwanted_pieces = mesh.pieces_of(unwanted)
@@ -55,9 +45,9 @@ def trimmed(mesh: Scan, kept: Mask) -> Scan:
     remaining = np.ones(len(kept), bool)
     remaining[unwanted[np.isin(unwanted_pieces, pieces_at_edge)]] = False
 
-    rest = mesh.part(remaining)
-    pieces = rest.pieces_of(np.arange(len(rest.vertices)))
-    return rest.part(pieces == np.bincount(pieces, minlength=1).argmax())
+    pieces = mesh.pieces_of(np.flatnonzero(remaining))
+    remaining[remaining] = pieces == np.bincount(pieces, minlength=1).argmax()
+    return remaining
 
 
 def _mesh_of_view(points: Array, kept: Mask, max_edge: float) -> Scan:

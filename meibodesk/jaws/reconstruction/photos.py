@@ -4,6 +4,7 @@
 """
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 import cv2
 import numpy as np
@@ -41,11 +42,14 @@ class Camera:
     turn: float = 0
     roll: float = 0
     distance: float = 300
+    swing: float = 0  # a turn about the picture's own upright, where `turn` is about the jaw's
+    drop: float = 0  # how far below `LOOKED_AT` the middle of the picture lies
 
     @property
     def axes(self) -> Array:
         """Three rows: the picture's right, its up, and the way to the camera."""
-        rotation = rotation_about(2, self.roll) @ rotation_about(0, self.elevation) @ rotation_about(1, self.turn)
+        raised = rotation_about(0, self.elevation) @ rotation_about(1, self.turn)
+        rotation = rotation_about(2, self.roll) @ rotation_about(1, self.swing) @ raised
         return np.asarray(rotation[:3, :3] @ FRONT)
 
     def project(self, points: Array) -> Array:
@@ -59,6 +63,23 @@ class Camera:
         start = LOOKED_AT + self.distance * self.axes[2]
         targets = LOOKED_AT + (positions * [1, -1]) @ self.axes[:2]
         return start, unit(targets - start)
+
+
+class Aspect(StrEnum):
+    """The side of a jaw that a picture shows: its front with the teeth up, or its crowns with the front teeth up."""
+
+    FRONT = "front"
+    OCCLUSAL = "occlusal"
+
+    @classmethod
+    def of(cls, axes: Array) -> "Aspect":
+        """Returns the aspect that a camera with these axes is nearer to."""
+        return max(cls, key=lambda aspect: float(aspect.camera.axes[2] @ axes[2]))
+
+    @property
+    def camera(self) -> Camera:
+        """The camera of `render`."""
+        return Camera() if self is Aspect.FRONT else Camera(elevation=90, roll=180, drop=5)
 
 
 @dataclass(frozen=True)

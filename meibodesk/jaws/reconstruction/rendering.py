@@ -71,7 +71,7 @@ def render(
     background: Array | float = BACKGROUND_TONE,
 ) -> Array:
     """Returns an 8-bit grey picture of a mesh in the standard pose: a photo, or a `sketch` in black on white."""
-    positions = photos.pixel_centres(np.zeros(2), photos.MM_PER_PIXEL, photos.WIDTH, photos.HEIGHT)
+    positions = photos.pixel_centres(np.array([0, camera.drop]), photos.MM_PER_PIXEL, photos.WIDTH, photos.HEIGHT)
     hits = RayCaster(posed).seen(camera, positions)
     if sketch:
         lines = photos.lines_of(hits.normals, hits.points @ camera.axes[2], photos.MM_PER_PIXEL)

@@ -1,6 +1,6 @@
 """Line drawings as a network sees them: found on the page, framed, and for training drawn again by an unsteady hand.
 
-`lines` are a front view of shape (`ROWS`, `COLUMNS`), from 0 for paper to 1 for ink.
+`lines` are a view of shape (`ROWS`, `COLUMNS`), from 0 for paper to 1 for ink.
 """
 
 import cv2
@@ -12,8 +12,16 @@ from meibodesk.arrays import Array, Mask
 from meibodesk.jaws.reconstruction.depth_views import COLUMNS, ROWS, ViewPlacement
 
 CLOUD_POINTS = 3000
-# One stored drawing for training: its lines from 0 to 255, the shape that it shows, and the axes of its camera.
-DRAWING_DTYPE = np.dtype([("lines", "u1", (ROWS, COLUMNS)), ("cloud", "f2", (CLOUD_POINTS, 3)), ("axes", "f4", (3, 3))])
+# One stored drawing for training.
+DRAWING_DTYPE = np.dtype(
+    [
+        ("lines", "u1", (ROWS, COLUMNS)),  # from 0 to 255
+        ("cloud", "f2", (CLOUD_POINTS, 3)),  # the shape that it shows
+        ("axes", "f4", (3, 3)),  # of its camera
+        ("places", "u1", (ROWS // 2, COLUMNS // 2)),
+        ("is_upper", "?"),
+    ]
+)
 
 MIN_INK_CONTRAST = 0.12  # of the range from black to white
 MIN_SHARE_OF_DARKEST = 0.4  # ink also has this share of the strongest contrast on the page

@@ -1,4 +1,4 @@
-"""The usual upper jaw: many jaws averaged point for point, so that its teeth stay sharp.
+"""The usual jaw: many jaws averaged point for point, so that its teeth stay sharp.
 
 A network hedges what it cannot see, and so gives a blurred cloud. Bending this jaw to that cloud gives one clean
 surface. Lengths are millimetres in the standard pose, and places are those of `depth_views`, with 0 for gum.
@@ -13,16 +13,17 @@ import numpy as np
 import scipy
 
 from meibodesk.arrays import Array, dots, lengths
-from meibodesk.jaws.reconstruction.depth_views import MIRROR, mirrored_places
-from meibodesk.jaws.samples import samples_of
-from meibodesk.jaws.scan import Scan, cells_of, kd_tree, one_in_each_cell, sums_by
-
-PLACE_SEPARATION_MM = 1000  # in a search for the nearest vertex, each place is this far from the next
+from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
+from meibodesk.jaws.scan import Scan, cells_of, one_in_each_cell, sums_by
 
 # Bends follow a Gaussian process, whose kernel is a sum: over each of these distances, a jaw bends by about so much.
 BEND_MM_BY_DISTANCE_MM = {40: 4.0, 14: 1.6, 5: 0.7}
 BEND_NODE_SPACING_MM = 4
 BEND_MODES = 140  # how many of its modes are used, along each axis
+
+# Beside its neighbours, a tooth usually stands so far out of line, and is turned or scaled by about this share.
+TOOTH_SHIFT_MM = 0.6
+TOOTH_STRAIN = 0.08
 
 # Fitting pairs vertices with points and solves for the bend, in rounds. A pair further apart than the reach counts
 # for little. The reach shrinks and the weight grows, as a jaw that is not stiff at first has its teeth crushed.
@@ -56,37 +57,6 @@ MATCH_REACH_MM = 1.5
 MATCH_SMOOTHING_ROUNDS = (12, 4, 1)
 
 
-@dataclass(frozen=True, eq=False)
-class ScanWithPlaces:
-    """A mesh or a cloud, with each vertex's place along the arch."""
-
-    scan: Scan
-    places: Array
-
-    def mirrored(self) -> "ScanWithPlaces":
-        faces = self.scan.faces[:, ::-1]  # a mirror reverses the winding
-        return ScanWithPlaces(Scan(self.scan.vertices * MIRROR, faces), mirrored_places(self.places))
-
-    def sampled(self, spacing: float) -> "ScanWithPlaces":
-        """Returns a cloud of points about that far apart."""
-        samples = samples_of(self.scan, spacing)
-        return ScanWithPlaces(Scan(samples.points).with_normals(samples.normals), self.places[samples.vertex])
-
-    def nearest(self, other: "ScanWithPlaces") -> Array:
-        """Returns, for each of the other's vertices, the index of the nearest of these with the same place, if any."""
-        _, indices = self._tree.query(other._search_keys)
-        return np.asarray(indices)
-
-    @cached_property
-    def _search_keys(self) -> Array:
-        """The vertices, with their places as a fourth coordinate."""
-        return np.column_stack([self.scan.vertices, PLACE_SEPARATION_MM * self.places.astype(np.float32)])
-
-    @cached_property
-    def _tree(self) -> "scipy.spatial.KDTree":
-        return kd_tree(self._search_keys)
-
-
 class _Pairs(NamedTuple):
     """Vertices of the jaw, the points that they are drawn toward, and for each pair the reach that judges it."""
 
@@ -115,12 +85,20 @@ class UsualJaw:
             usual = cls(Scan(mean.astype(np.float32), template.scan.faces), template.places)
         return usual
 
-    def bent_to(self, cloud: Scan, teeth: ScanWithPlaces | None = None, trust: float = 0.5, rounds: int = 12) -> Scan:
+    def bent_to(
+        self,
+        cloud: Scan,
+        teeth: ScanWithPlaces | None = None,
+        trust: float = 0.5,
+        rounds: int = 12,
+        tooth_by_tooth: bool = False,
+    ) -> Scan:
         """Returns the mesh, bent smoothly onto a `cloud` that is in about the standard pose.
 
         Points that are known to be on certain `teeth` draw those teeth to them. The higher the `trust` in the cloud,
-        the further the jaw departs from its usual shape.
+        the further the jaw departs from its usual shape. `tooth_by_tooth` lets each also move, turn and grow alone.
         """
+        modes = np.hstack([self._modes, self._tooth_modes]) if tooth_by_tooth else self._modes
         cloud_points = one_in_each_cell(cloud.vertices, FIT_CLOUD_SPACING_MM)
         own_vertices, _ = cells_of(self.mesh.vertices, FIT_MESH_SPACING_MM)
         unbent = self.mesh.vertices + self._shift_to(cloud)
@@ -141,8 +119,8 @@ class UsualJaw:
 
             # These are Geman-McClure weights, under which a wrong pair does little harm.
             weights = weight / (1 + (lengths(targets - bent.vertices[vertices]) / reaches) ** 2) ** 2
-            amounts = _best_amounts(self._modes[vertices], bent.normals[vertices], targets - unbent[vertices], weights)
-            bent = Scan(unbent + self._modes @ amounts, self.mesh.faces)
+            amounts = _best_amounts(modes[vertices], bent.normals[vertices], targets - unbent[vertices], weights)
+            bent = Scan(unbent + modes @ amounts, self.mesh.faces)
         return bent
 
     def spread_over(self, bent: Scan, cloud: Scan) -> Scan:
@@ -218,9 +196,17 @@ class UsualJaw:
         Each is scaled to its standard deviation, so that a bend costs the sum of the squares of their amounts.
         """
         nodes = one_in_each_cell(self.mesh.vertices, BEND_NODE_SPACING_MM)
-        variances, at_nodes = np.linalg.eigh(_bend_kernel(nodes, nodes))
+        variances, at_nodes = np.linalg.eigh(bend_kernel(nodes, nodes))
         leading = at_nodes[:, -BEND_MODES:] / np.sqrt(variances[-BEND_MODES:])
-        return np.asarray(_bend_kernel(self.mesh.vertices, nodes) @ leading, np.float32)
+        return np.asarray(bend_kernel(self.mesh.vertices, nodes) @ leading, np.float32)
+
+    @cached_property
+    def _tooth_modes(self) -> Array:
+        """Fields like `_modes`, four for each tooth, by which it alone takes any affine motion."""
+        jaw = ScanWithPlaces(self.mesh, self.places)
+        from_middles = self.mesh.vertices[:, None] - jaw.tooth_middles
+        terms = np.insert(TOOTH_STRAIN * from_middles, 0, TOOTH_SHIFT_MM, axis=2)
+        return np.asarray(jaw.tooth_shares[..., None] * terms, np.float32).reshape(len(terms), -1)
 
 
 def _choose_template(jaws: Sequence[ScanWithPlaces]) -> ScanWithPlaces:
@@ -239,7 +225,7 @@ def _pairs(vertices: Array, targets: Array, reach: float) -> _Pairs:
     return _Pairs(vertices, targets, reaches=np.full(len(vertices), reach))
 
 
-def _bend_kernel(points: Array, nodes: Array) -> Array:
+def bend_kernel(points: Array, nodes: Array) -> Array:
     """Returns the covariance between the shift of each point (rows) and that of each node (columns)."""
     squared_distances = scipy.spatial.distance.cdist(points, nodes, "sqeuclidean").astype(np.float32)
     terms = (

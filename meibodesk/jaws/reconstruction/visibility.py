@@ -11,10 +11,14 @@ import scipy
 from meibodesk.arrays import Array, Mask, unit
 from meibodesk.jaws.pose import outward_sign
 from meibodesk.jaws.reconstruction.depth_views import COLUMNS, ROWS, ViewPlacement, flat_indices, occlusal_cells
+from meibodesk.jaws.reconstruction.placed_camera import PlacedCamera
+from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
 from meibodesk.jaws.samples import samples_of
 from meibodesk.jaws.scan import Scan
 
 OUTLINE_TOLERANCE_PX = 2.5
+CLOUD_GAP_PX = 5
+FAR_AWAY = -99
 DEPTH_MAP_SAMPLE_SPACING = 0.3  # about half a pixel, so that no pixel is missed
 
 # A vertex is hidden if it lies further behind the depth map than the sum of these two, as its surface faces the camera.
@@ -83,15 +87,35 @@ class FittedCamera:
         return np.asarray(smoothed[:, 0] > 0.5)
 
 
+def hidden_along(axes: Array, scan: Scan) -> Mask:
+    """Returns which vertices are hidden from a distant camera with these axes."""
+    camera = FittedCamera.along(axes, scan.vertices)
+    return camera.hidden(scan, camera.depth_map(scan))
+
+
+def view_of_cloud(cloud: Scan, axes: Array) -> tuple[Array, Mask]:
+    """Frames a cloud as a camera with about these axes sees it. Returns each pixel's point, and which have one."""
+    left, _, right = np.linalg.svd(axes)
+    camera = PlacedCamera.along(left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right)  # the nearest rotation
+    positions = camera.project(cloud.vertices)
+    frame = ViewPlacement.around(positions)
+    cells = np.floor((positions - frame.middle)[:, ::-1] / frame.spacing + [ROWS / 2, COLUMNS / 2]).astype(int)
+    nearness = np.nan_to_num(_nearest_in_each_pixel(cells, camera.nearness(cloud.vertices)), nan=FAR_AWAY)
+    # What lies behind shows through the gaps between the points, until they are closed.
+    nearness = scipy.ndimage.grey_closing(nearness, (CLOUD_GAP_PX, CLOUD_GAP_PX))
+    return camera.unproject(frame.pixel_centres(), nearness).astype(np.float32), nearness > FAR_AWAY
+
+
+def shown_areas(axes: Array, jaw: ScanWithPlaces) -> Array:
+    """Returns how much of a distant camera's picture each vertex covers."""
+    facing = np.abs(jaw.scan.normals @ axes[2])
+    return np.asarray(jaw.areas * facing * ~hidden_along(axes, jaw.scan))
+
+
 def within_from_above(outline: Mask, points: Array) -> Mask:
     """Returns which points fall inside a mask of the occlusal view, or in a pixel next to it."""
     widened = scipy.ndimage.binary_dilation(outline).astype(np.uint8)
     return np.asarray(scipy.ndimage.map_coordinates(widened, occlusal_cells(points).T, order=0) > 0)
-
-
-def occlusal_depth_map(scan: Scan) -> Array:
-    points = _dense_points(scan)
-    return _nearest_in_each_pixel(occlusal_cells(points), nearness=points[:, 1])
 
 
 def _terms(points: Array) -> Array:

@@ -3,7 +3,7 @@
 Every picture here is of shape (`ROWS`, `COLUMNS`), with tones from about 0 to 1 until it is standardised.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import cv2
@@ -12,12 +12,15 @@ from numpy.random import Generator
 
 from meibodesk.arrays import Array
 from meibodesk.jaws.reconstruction.depth_views import COLUMNS, MIRROR, NORMAL_SCALE, ROWS, mirrored_places
-from meibodesk.jaws.reconstruction.photos import Camera, Light, on_jaw, shaded
-from meibodesk.models.cast.network import cut_out, standardised
+from meibodesk.jaws.reconstruction.photos import Aspect, Light, on_jaw, shaded
+from meibodesk.models.cast.network import QUARTER_TURNS, cut_out, standardised
 
 WHOLE_PHOTO_SCALES = ((0.3, 0.3 / 1.3), (1, 1.3))  # of the jaw, across and down: the smallest and the largest
 CLOSE_UP_SCALES = (0.78, 1)
 MAX_SQUEEZE = 1.4  # a picture of any shape is squeezed to the finder's, which changes the jaw's proportions
+TURNED_CHANCE = 0.4
+SCALE_ON_SIDE = 0.8  # a jaw on its side must be smaller to fit the frame
+LIGHT_FROM_BELOW_CHANCE = 0.15  # as when a photo has been turned the right way up
 PLASTER_BASE_CHANCE = 0.15
 SHADED_HOLLOWS_CHANCE = 0.3
 DARK_BACKGROUND_CHANCE = 0.65
@@ -29,58 +32,69 @@ MAX_OUTLINE_NOISE = 0.45  # under a half, so that it moves only the outline and 
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class LitView:
     """A stored view, made ready for one training step."""
 
     tones: Array  # a real photo's, or else the jaw's under some light and on black
     jaw: Array  # 1 on the jaw, and 0 beside it
     is_real: bool
     # These are the targets, as in `VIEW_DTYPE`.
-    front: Array
+    points: Array
     places: Array
     heights: Array
+    is_occlusal: bool
+    is_upper: bool
 
-    def mirrored(self) -> "View":
+    def mirrored(self) -> "LitView":
         """Returns the view of the jaw's mirror image, whose left and right teeth have swapped."""
-        return View(
+        return replace(
+            self,
             tones=_flipped(self.tones),
             jaw=_flipped(self.jaw),
-            is_real=self.is_real,
-            front=_flipped(self.front) * MIRROR,
+            points=_flipped(self.points) * MIRROR,
             places=mirrored_places(_flipped(self.places)),
             heights=_flipped(self.heights),
         )
 
 
-class FrontExample(NamedTuple):
+class ReaderExample(NamedTuple):
     """What the front network is shown, and the targets for it and for the occlusal network."""
 
     cut_out: Array
-    front: Array
+    is_occlusal: Array
+    points: Array
     places: Array
     heights: Array
+    is_upper: Array
 
 
-def random_view(stored: Array, rng: Generator) -> View:
+def random_view(stored: Array, rng: Generator) -> LitView:
     """Reads a `VIEW_DTYPE` record. It lights the jaw at random unless it has a real photo, and may mirror it."""
     normals = stored["normals"].astype(np.float32)
-    front = stored["front"].astype(np.float32)
+    points = stored["points"].astype(np.float32)
+    aspect = Aspect.OCCLUSAL if stored["is_occlusal"] else Aspect.FRONT
+    nearness = points @ aspect.camera.axes[2].astype(np.float32)
     photo = stored["photo"].astype(np.float32)
     is_real = bool(photo[0, 0])
-    view = View(
-        tones=photo / 255 if is_real else _randomly_lit(normals / NORMAL_SCALE, front, rng),
+    view = LitView(
+        tones=photo / 255 if is_real else _randomly_lit(normals / NORMAL_SCALE, nearness, rng),
         jaw=on_jaw(normals).astype(np.float32),
         is_real=is_real,
-        front=front,
+        points=points,
         places=np.array(stored["places"]),
         heights=stored["heights"].astype(np.float32),
+        is_occlusal=bool(stored["is_occlusal"]),
+        is_upper=bool(stored["is_upper"]),
     )
     return view if rng.random() < 0.5 else view.mirrored()
 
 
-def finder_example(view: View, rng: Generator) -> tuple[Array, Array]:
-    """Returns a standardised photo for the finder, and the jaw's mask in it."""
-    matrix = _random_placement(rng)
+def finder_example(view: LitView, rng: Generator) -> tuple[Array, Array, Array]:
+    """Returns a standardised photo for the finder, the jaw's mask in it, and the recogniser's class for it."""
+    turns = int(rng.integers(1, QUARTER_TURNS)) if rng.random() < TURNED_CHANCE else 0
+    middle = ((COLUMNS - 1) / 2, (ROWS - 1) / 2)
+    turning = cv2.getRotationMatrix2D(middle, 90 * turns, SCALE_ON_SIDE if turns % 2 else 1)
+    matrix = _random_placement(rng) @ np.vstack([turning, [0, 0, 1]])
     jaw = cv2.warpAffine(view.jaw, matrix, (COLUMNS, ROWS))
     if view.is_real:
         photo = cv2.warpAffine(view.tones, matrix, (COLUMNS, ROWS), borderMode=cv2.BORDER_REPLICATE)
@@ -90,10 +104,10 @@ def finder_example(view: View, rng: Generator) -> tuple[Array, Array]:
             plaster_tone = float(view.tones[view.jaw > 0].mean())
             background = _with_base(background, jaw, plaster_tone, rng)
         photo = cv2.warpAffine(view.tones, matrix, (COLUMNS, ROWS)) + (1 - jaw) * background
-    return _as_photographed(photo, rng), jaw
+    return _as_photographed(photo, rng), jaw, np.array(QUARTER_TURNS * view.is_occlusal + turns, np.int64)
 
 
-def front_example(view: View, rng: Generator) -> FrontExample:
+def reader_example(view: LitView, rng: Generator) -> ReaderExample:
     """Cuts the jaw out along an outline that is a little wrong, as the finder's or a person's is."""
     photo = view.tones
     if not view.is_real:
@@ -103,7 +117,14 @@ def front_example(view: View, rng: Generator) -> FrontExample:
     noise = _enlarged(rng.normal(0, OUTLINE_NOISE_STD, (12, 16))).clip(-MAX_OUTLINE_NOISE, MAX_OUTLINE_NOISE)
     edge_softness = 1.2 if rng.random() < 0.5 else 0.4
     outline = cv2.GaussianBlur(view.jaw, (0, 0), edge_softness) + noise > 0.5
-    return FrontExample(cut_out(_as_photographed(photo, rng), outline), view.front, view.places, view.heights)
+    return ReaderExample(
+        cut_out=cut_out(_as_photographed(photo, rng), outline),
+        is_occlusal=np.array(view.is_occlusal),
+        points=view.points,
+        places=view.places,
+        heights=view.heights,
+        is_upper=np.array(view.is_upper, np.float32),
+    )
 
 
 def _flipped(picture: Array) -> Array:
@@ -127,15 +148,17 @@ def _random_placement(rng: Generator) -> Array:
     return np.column_stack([np.diag(scales), shift])
 
 
-def _randomly_lit(normals: Array, front: Array, rng: Generator) -> Array:
+def _randomly_lit(normals: Array, nearness: Array, rng: Generator) -> Array:
     """Returns the jaw's tones under a random light, which is seldom from below."""
     from_right = rng.uniform(-0.8, 0.8)
     from_above = max(rng.uniform(-0.4, 0.9), -0.15)
+    if rng.random() < LIGHT_FROM_BELOW_CHANCE:
+        from_above = -from_above
     ambient, gloss, plaster = rng.uniform([0.1, 0, 0.55], [0.55, 0.25, 1])
     tones = shaded(normals, Light((from_right, from_above, 0.85), ambient, gloss, plaster), background=0)
 
     if rng.random() < SHADED_HOLLOWS_CHANCE:  # less light reaches what lies deeper than its surroundings
-        nearness = np.nan_to_num(front @ Camera().axes[2].astype(np.float32), nan=-30)
+        nearness = np.nan_to_num(nearness, nan=-30)
         hollow_mm = (cv2.blur(nearness, (7, 7)) - nearness).clip(0, 3)
         tones *= 1 - rng.uniform(0, 0.15) * hollow_mm
     return tones

@@ -1,9 +1,10 @@
-"""Reconstructing an upper jaw from one photo of its front. `depth_views` defines the views and units.
+"""Reading a photo of a jaw. `depth_views` defines the views and units.
 
 Each network sees its picture and also the mirror image, and the two answers are averaged.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 
 import cv2
 import numpy as np
@@ -12,21 +13,20 @@ from torch import Tensor
 
 from meibodesk.arrays import Array, Mask, largest_piece
 from meibodesk.formats.model_files import ModelInfo, Task
+from meibodesk.jaws.numbering import Jaw
 from meibodesk.jaws.reconstruction import fusing
-from meibodesk.jaws.reconstruction.depth_views import (
-    COLUMNS,
-    FRONT_SPACING,
-    MIRROR,
-    ROWS,
-    TEETH,
-    ViewPlacement,
-    mirrored_places,
-)
-from meibodesk.jaws.reconstruction.fusing import Reconstruction
-from meibodesk.jaws.reconstruction.usual_jaw import ScanWithPlaces, UsualJaw
-from meibodesk.jaws.reconstruction.visibility import FittedCamera, within_from_above
+from meibodesk.jaws.reconstruction.depth_views import COLUMNS, MIRROR, ROWS, TEETH, ViewPlacement, mirrored_places
+from meibodesk.jaws.reconstruction.photos import Aspect
+from meibodesk.jaws.reconstruction.readout import Readout, ToothMap
 from meibodesk.jaws.scan import Scan
-from meibodesk.models.cast.network import CastNetwork, FrontPrediction, cut_out, partial_views, standardised
+from meibodesk.models.cast.network import (
+    QUARTER_TURNS,
+    CastNetwork,
+    PixelPrediction,
+    cut_out,
+    partial_views,
+    standardised,
+)
 from meibodesk.models.core.model import TrainedModel, with_fallback
 
 CLOSER_LOOKS = 2
@@ -40,31 +40,10 @@ REMOVING_ODDS = 200  # a pixel is removed if its tone is so many times commoner 
 
 MIN_OUTLINE_PIXELS = 600
 MIN_CLOUD_POINTS = 600
-RELIABLE_SHARE = 0.9  # of the jaw's pixels; those with the largest spread are left out
-MIN_TOOTH_PROBABILITY = 0.8  # a pixel that is surer of its tooth draws that tooth of the usual jaw to it
-CLOUD_TRUST = 0.3
-LENGTHENING_EXPONENT = 0.8  # 1 would lengthen a short arch all the way to the usual proportions
-
-# A reconstruction that fails one of these is doubted.
-MIN_TEETH_SEEN = 8
-MIN_PIXELS_PER_TOOTH = 4
-MIN_MEAN_TOOTH_PROBABILITY = 0.72
-MAX_HEIGHT_OVER_WIDTH = 0.75
-
-
-@dataclass(frozen=True, eq=False)
-class _RecognisedTeeth:
-    """The points of the front view whose tooth the network is sure of, if there are any."""
-
-    points: ScanWithPlaces | None
-    mean_probability: float  # of the likeliest tooth, over all the pixels on teeth; it is 0 with no `points`
-
-    @property
-    def count(self) -> int:
-        """How many teeth can be made out."""
-        if self.points is None:
-            return 0
-        return int((np.bincount(self.points.places) >= MIN_PIXELS_PER_TOOTH).sum())
+# Of the jaw's pixels. Those with the largest spread are left out.
+RELIABLE_SHARE = {Aspect.FRONT: 0.9, Aspect.OCCLUSAL: 1}
+MAX_HEIGHT_OVER_WIDTH = 0.75  # a taller outline is not of a jaw that is seen from the front
+MAX_SHARE_OF_EDGE = 0.03  # an outline that covers more of the picture's edge goes on beyond it
 
 
 class CastModel(TrainedModel[CastNetwork]):
@@ -73,8 +52,8 @@ class CastModel(TrainedModel[CastNetwork]):
     task = Task.CAST
 
     @staticmethod
-    def network_builder(info: ModelInfo) -> type[CastNetwork]:
-        return CastNetwork
+    def network_builder(info: ModelInfo) -> Callable[..., CastNetwork]:
+        return partial(CastNetwork, tooth_by_tooth=info.tooth_by_tooth)
 
     @with_fallback
     @torch.inference_mode()
@@ -86,72 +65,89 @@ class CastModel(TrainedModel[CastNetwork]):
         for _ in range(CLOSER_LOOKS):  # each look frames the jaw better for the next
             if not outline.any():
                 break
-            tight = ViewPlacement.of(outline)
-            frame = ViewPlacement(tight.middle, CLOSER_FRAME_OVERSIZE * tight.spacing)
+            frame = _closer_frame(outline)
             probabilities = self._jaw_probabilities(frame.cut(tones))
             outline = largest_piece(frame.paste(probabilities, tones.shape) > 0.5)
         return _snapped_to_tones(outline, tones) if outline.any() else outline
 
     @with_fallback
     @torch.inference_mode()
-    def reconstruct(self, tones: Array, outline: Mask) -> Reconstruction | None:
-        """Reconstructs the jaw within the outline. Returns None if that holds too little to make a surface of."""
+    def read(self, tones: Array, outline: Mask, jaw: Jaw | None = None) -> Readout | None:
+        """Reads the jaw within the outline. Returns None if that holds too little to make a surface of.
+
+        Which `jaw` it is matters only to the readout of a sketch.
+        """
         self.network.eval()
-        usual = self.network.usual.value
-        assert usual is not None
         if outline.sum() < MIN_OUTLINE_PIXELS:
             return None
-        frame = ViewPlacement.of(outline)
-        front_outline = frame.cut(outline.astype(np.float32)) > 0.5
-        if front_outline.sum() < MIN_OUTLINE_PIXELS:
+        aspect, turns = self._recognise(tones, outline)
+        upright_outline = np.rot90(outline, -turns).astype(np.float32, order="C")
+        frame = ViewPlacement.of(upright_outline > 0)
+        on_jaw = frame.cut(upright_outline) > 0.5
+        if on_jaw.sum() < MIN_OUTLINE_PIXELS:
             return None
 
-        # The networks give two views, which are fused into a cloud.
-        front = self._predict_front(cut_out(frame.cut(tones), front_outline))
-        occlusal_outline, heights = self._predict_occlusal(front, front_outline)
-        points = front.points[0].cpu().numpy()
-        spread = front.spread[0].cpu().numpy()
-        reliable = front_outline & (spread <= np.quantile(spread[front_outline], RELIABLE_SHARE))
-        cloud = fusing.fuse(points, reliable, front_outline, heights, occlusal_outline)
+        predicted = self._predict_pixels(cut_out(frame.cut(np.rot90(tones, -turns).copy()), on_jaw), aspect)
+        points = predicted.points[0].cpu().numpy()
+        spread = predicted.spread[0].cpu().numpy()
+        reliable = on_jaw & (spread <= np.quantile(spread[on_jaw], RELIABLE_SHARE[aspect]))
+        from_above = None
+        if aspect is Aspect.OCCLUSAL:
+            cloud = Scan(fusing.cloud_of_view(points, reliable))
+        else:
+            from_above, heights = self._predict_occlusal(predicted, on_jaw)
+            cloud = fusing.fuse(points, reliable, on_jaw, heights, from_above)
         if len(cloud.vertices) < MIN_CLOUD_POINTS:
             return None
 
-        # The usual jaw is bent to the cloud, and its gum is cut off where either view shows none.
-        teeth = _recognise_teeth(front.places, points, reliable, usual)
-        whole = usual.spread_over(usual.bent_to(cloud, teeth.points, CLOUD_TRUST), cloud)
-        camera = FittedCamera.of(points, reliable)
-        is_in_view = camera.within(front_outline, whole.vertices) & within_from_above(occlusal_outline, whole.vertices)
-        mesh = fusing.trimmed(whole, kept=is_in_view | (usual.places > 0))
-
-        # From a low camera an arch looks short, and the network makes too little of that.
-        lengthening = max(usual.shortfall(whole), 1) ** LENGTHENING_EXPONENT
-        return Reconstruction(
-            scan=Scan(mesh.vertices * np.array([lengthening, 1, 1], np.float32), mesh.faces),
-            inferred=camera.hidden(mesh, camera.depth_map(mesh)),
-            units_per_pixel=FRONT_SPACING / frame.spacing,
-            front=np.where(front_outline, camera.nearness(points), np.nan),
-            occlusal=np.where(occlusal_outline, heights, np.nan),
-            doubts=_doubts(teeth, front_outline),
+        teeth = ToothMap(predicted.places[0].softmax(dim=0).cpu().numpy())
+        return Readout(
+            is_sketch=False,
+            axes=aspect.camera.axes,
+            outline=outline,
+            frame=frame,
+            quarter_turns=turns,
+            on_jaw=on_jaw,
+            points=points,
+            reliable=reliable,
+            teeth=teeth,
+            cloud=cloud,
+            from_above=from_above,
+            upper_log_odds=float(predicted.is_upper.cpu()),
+            doubts=teeth.doubts(reliable) + _doubts_about_outline(outline, on_jaw, aspect),
         )
 
     def _jaw_probabilities(self, view: Array) -> Array:
-        logits = self.network.finder(self._with_mirror_image(standardised(view)[None]))[:, 0]
+        logits, _ = self.network.find(self._with_mirror_image(standardised(view)[None]))
         return _mean_with_mirror_image(logits.sigmoid())
 
-    def _predict_front(self, channels: Array) -> FrontPrediction:
+    def _recognise(self, tones: Array, outline: Mask) -> tuple[Aspect, int]:
+        """Returns the photo's aspect, and how many quarter turns anticlockwise it is from upright."""
+        close_up = standardised(_closer_frame(outline).cut(tones))
+        _, logits = self.network.find(self._with_mirror_image(close_up[None]))
+        if logits is None:
+            return Aspect.FRONT, 0
+        plain, mirrored = logits.cpu().numpy().reshape(2, len(Aspect), QUARTER_TURNS)
+        both = plain + mirrored[:, -np.arange(QUARTER_TURNS)]  # a mirror reverses a turn
+        index, turns = divmod(int(both.argmax()), QUARTER_TURNS)
+        return list(Aspect)[index], turns
+
+    def _predict_pixels(self, channels: Array, aspect: Aspect) -> PixelPrediction:
         """Returns a batch of one prediction. The mirror image's is first flipped back, with its teeth swapped."""
-        points, spread, places = self.network.from_front(self._with_mirror_image(channels))
+        is_occlusal = torch.full((2,), aspect is Aspect.OCCLUSAL).to(self.device)
+        points, spread, places, is_upper = self.network.read(self._with_mirror_image(channels), is_occlusal)
         opposite_places = mirrored_places(np.arange(1 + TEETH)).tolist()
-        return FrontPrediction(
+        return PixelPrediction(
             points=(points[:1] + points[1:].flip(2) * points.new_tensor(MIRROR)) / 2,
             spread=(spread[:1] + spread[1:].flip(2)) / 2,
             places=(places[:1] + places[1:, opposite_places].flip(3)) / 2,
+            is_upper=(is_upper[:1] + is_upper[1:]) / 2,
         )
 
-    def _predict_occlusal(self, front: FrontPrediction, front_outline: Mask) -> tuple[Mask, Array]:
-        """Returns the jaw's mask in the occlusal view, and the heights there."""
-        partial = partial_views(front, torch.from_numpy(front_outline[None]).to(self.device))
-        logits, heights = self.network.from_above(torch.cat([partial, partial.flip(3)]))
+    def _predict_occlusal(self, front: PixelPrediction, front_outline: Mask) -> tuple[Mask, Array]:
+        """Returns the jaw's mask in the occlusal depth map, and the heights there."""
+        seen = partial_views(front, torch.from_numpy(front_outline[None]).to(self.device))
+        logits, heights = self.network.from_above(torch.cat([seen, seen.flip(3)]))
         return largest_piece(_mean_with_mirror_image(logits) > 0), _mean_with_mirror_image(heights)
 
     def _with_mirror_image(self, channels: Array) -> Tensor:
@@ -165,32 +161,22 @@ def _mean_with_mirror_image(maps: Tensor) -> Array:
     return np.asarray(((plain + mirrored.flip(1)) / 2).cpu().numpy())
 
 
-def _recognise_teeth(place_logits: Tensor, points: Array, reliable: Mask, usual: UsualJaw) -> _RecognisedTeeth:
-    """Picks out the reliable pixels that are clearly on one of the usual jaw's teeth."""
-    likeliest = place_logits.softmax(dim=1).max(dim=1)
-    probabilities = likeliest.values[0].cpu().numpy()
-    places = likeliest.indices[0].cpu().numpy()
-    # Places are predicted at half the size.
-    on_teeth = reliable[::2, ::2] & (places > 0)
-    is_recognised = on_teeth & (probabilities > MIN_TOOTH_PROBABILITY) & np.isin(places, usual.places)
-    if not is_recognised.any():
-        return _RecognisedTeeth(points=None, mean_probability=0)
-    recognised = ScanWithPlaces(Scan(points[::2, ::2][is_recognised]), places[is_recognised])
-    return _RecognisedTeeth(recognised, mean_probability=probabilities[on_teeth].mean())
+def _closer_frame(outline: Mask) -> ViewPlacement:
+    tight = ViewPlacement.of(outline)
+    return ViewPlacement(tight.middle, CLOSER_FRAME_OVERSIZE * tight.spacing)
 
 
-def _doubts(teeth: _RecognisedTeeth, front_outline: Mask) -> tuple[str, ...]:
-    """Returns the reasons to think that the photo is not of an upper jaw from the front."""
+def _doubts_about_outline(outline: Mask, in_view: Mask, aspect: Aspect) -> list[str]:
+    """Returns the reasons to think that an outline, in the photo and `in_view`, is not that of a whole jaw."""
     doubts = []
-    if teeth.count < MIN_TEETH_SEEN:
-        doubts.append("few teeth can be made out")
-    if teeth.mean_probability < MIN_MEAN_TOOTH_PROBABILITY:
-        doubts.append("it is unclear which tooth is which")
-    height = front_outline.any(axis=1).sum()
-    width = front_outline.any(axis=0).sum()
-    if height > MAX_HEIGHT_OVER_WIDTH * width:
+    edge = np.concatenate([outline[0], outline[-1], outline[:, 0], outline[:, -1]])
+    if edge.mean() > MAX_SHARE_OF_EDGE:
+        doubts.append("what it shows runs off its edge")
+    height = in_view.any(axis=1).sum()
+    width = in_view.any(axis=0).sum()
+    if aspect is Aspect.FRONT and height > MAX_HEIGHT_OVER_WIDTH * width:
         doubts.append("its outline is too tall for a jaw seen from the front")
-    return tuple(doubts)
+    return doubts
 
 
 def _snapped_to_tones(outline: Mask, tones: Array) -> Mask:

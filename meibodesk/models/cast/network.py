@@ -13,7 +13,8 @@ from torch.nn import functional
 
 from meibodesk.arrays import Array, Mask
 from meibodesk.jaws.reconstruction.depth_views import COLUMNS, FRONT_SPACING, ROWS, TEETH, Reprojected, reprojected
-from meibodesk.jaws.reconstruction.photos import LOOKED_AT, Camera, pixel_centres
+from meibodesk.jaws.reconstruction.photos import LOOKED_AT, Aspect, pixel_centres
+from meibodesk.jaws.reconstruction.templates import Templates
 from meibodesk.jaws.reconstruction.usual_jaw import UsualJaw
 from meibodesk.models.cast.depth_losses import Critic
 from meibodesk.models.core.stored import Stored
@@ -35,30 +36,37 @@ MEAN_HEIGHT = -8
 HEIGHT_UNIT = 6
 OUTLINE_LOGIT_GAIN = 2
 
+QUARTER_TURNS = 4
 POSITION_CHANNELS = 2
 STD_FLOOR = 1e-3  # a flat picture has a standard deviation of 0, which cannot be divided by
 
 
-class FrontPrediction(NamedTuple):
-    """What the network makes of each pixel of a batch of front views."""
+class PixelPrediction(NamedTuple):
+    """What the network makes of each pixel of a batch of views."""
 
     points: Tensor  # (batch, rows, columns, 3): the point of the standard pose that it shows
     spread: Tensor  # (batch, rows, columns): how far out that point may be
     places: Tensor  # (batch, 1 + `TEETH`, rows / 2, columns / 2): logits of the gum and of each tooth
+    is_upper: Tensor  # (batch,): the logit that the jaw is an upper one
 
 
 class CastNetwork(nn.Module):
-    """Three U-Nets that work one after another, and the average jaw that is bent to their result.
+    """Three U-Nets that work one after another, and the usual jaws that are fitted to their result.
 
-    `finder` separates the jaw from its background. `front` gives the point that each of the jaw's pixels shows, and
-    `placer` reads from its features which tooth that is on. `occlusal` completes what those points show from above.
-    `critic` is used only by the adversarial recipes.
+    `finder` separates the jaw from its background, and `recogniser` reads from its features how the jaw is viewed.
+    `front` gives the point that each of the jaw's pixels shows, from either aspect. `placer` reads from its features
+    which tooth that is on, and `jaw_teller` which jaw. `occlusal` completes what a view from the front shows from
+    above. `critic` is used only by the adversarial recipes.
+
+    A network that is not `tooth_by_tooth` knows only upper jaws from the front, and has `usual` for its `templates`.
     """
 
     pixel_positions: Tensor  # (rows, columns, 2): rightward and downward from the view's middle
-    camera_axes: Tensor
+    camera_axes: Tensor  # for each aspect
 
-    def __init__(self, finder: Sequence[int], front: Sequence[int], occlusal: Sequence[int]) -> None:
+    def __init__(
+        self, finder: Sequence[int], front: Sequence[int], occlusal: Sequence[int], tooth_by_tooth: bool = False
+    ) -> None:
         super().__init__()
         self.finder = UNet(finder, outputs=1)
         # From the picture and its mask to three offsets and a spread.
@@ -68,27 +76,43 @@ class CastNetwork(nn.Module):
         self.placer = nn.Conv2d(front[0], 1 + TEETH, kernel_size=1)
         self.critic = Critic()
         self.usual = Stored(UsualJaw)
+        self.templates = Stored(Templates)
+        self.recogniser = nn.Linear(finder[-1], len(Aspect) * QUARTER_TURNS) if tooth_by_tooth else None
+        self.jaw_teller = nn.Linear(front[-1], 1) if tooth_by_tooth else None
 
         positions = pixel_centres(np.zeros(2), FRONT_SPACING, COLUMNS, ROWS)
         self.register_buffer("pixel_positions", torch.from_numpy(positions).float(), persistent=False)
-        self.register_buffer("camera_axes", torch.from_numpy(Camera().axes).float(), persistent=False)
+        axes = np.array([aspect.camera.axes for aspect in Aspect])
+        self.register_buffer("camera_axes", torch.from_numpy(axes).float(), persistent=False)
 
-    def from_front(self, cut_outs: Tensor) -> FrontPrediction:
+    def find(self, photos: Tensor) -> tuple[Tensor, Tensor | None]:
+        """Takes standardised photos of shape (batch, 1, rows, columns) to the logits that each pixel is on the jaw.
+
+        Also returns, if it can tell, the logits of each aspect with each count of anticlockwise quarter turns.
+        """
+        levels = self.finder.encode(photos)
+        views = self.recogniser(levels[-1].mean(dim=(2, 3))).float() if self.recogniser else None
+        return self.finder.head(self.finder.decode(levels))[:, 0].float(), views
+
+    def read(self, cut_outs: Tensor, is_occlusal: Tensor) -> PixelPrediction:
         """Predicts points for a batch of what `cut_out` gives.
 
         A point is its pixel's position plus an offset. That is mostly depth, and also corrects sideways for a camera
         that is not quite where it should be.
         """
-        features = self.front.decode(self.front.encode(self._with_positions(cut_outs)))
+        levels = self.front.encode(self._with_positions(cut_outs))
+        summary = levels[-1].mean(dim=(2, 3))
+        is_upper = self.jaw_teller(summary)[:, 0].float() if self.jaw_teller else summary.new_zeros(len(summary))
+        features = self.front.decode(levels)
         outputs = self.front.head(features).float().permute(0, 2, 3, 1)
         places = self.placer(features).float()
         with torch.autocast(cut_outs.device.type, enabled=False):  # bfloat16 is too coarse for coordinates
             right_and_up = self.pixel_positions * self.pixel_positions.new_tensor([1, -1])
             at_zero_depth = functional.pad(right_and_up, (0, 1))
             along_axes = at_zero_depth + outputs[..., :3] * outputs.new_tensor(FRONT_OFFSET_UNITS)
-            points = along_axes @ self.camera_axes + outputs.new_tensor(LOOKED_AT)
+            points = along_axes @ self.camera_axes[is_occlusal.long(), None] + outputs.new_tensor(LOOKED_AT)
         spread = MIN_SPREAD + SPREAD_UNIT * functional.softplus(outputs[..., 3])
-        return FrontPrediction(points, spread, places)
+        return PixelPrediction(points, spread, places, is_upper)
 
     def from_above(self, partial: Tensor) -> tuple[Tensor, Tensor]:
         """Completes a batch of `partial_views`. Returns the logits that each pixel is on the jaw, and its heights."""
@@ -103,7 +127,7 @@ class CastNetwork(nn.Module):
         return torch.cat([channels, positions], dim=1).contiguous(memory_format=torch.channels_last)
 
 
-def partial_views(front: FrontPrediction, outlines: Tensor) -> Tensor:
+def partial_views(front: PixelPrediction, outlines: Tensor) -> Tensor:
     """Returns what front views show from above, in the shape (batch, `Reprojected`, rows, columns), with no gradient.
 
     `outlines` mark the jaw in each. If there are fewer of them than views, only the first views are taken.

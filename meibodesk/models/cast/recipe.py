@@ -1,4 +1,4 @@
-"""Training reconstruction from a photo: the outline, the front view's points, and the occlusal view."""
+"""Training reconstruction from a photo: the outline, each pixel's point and tooth, and the occlusal depth map."""
 
 import functools
 from collections.abc import Sequence
@@ -15,14 +15,16 @@ from torch.nn import functional
 from meibodesk.arrays import Array
 from meibodesk.jaws.reconstruction.depth_views import Reprojected
 from meibodesk.models.cast import depth_losses
-from meibodesk.models.cast.examples import finder_example, front_example, random_view
-from meibodesk.models.cast.network import CastNetwork, FrontPrediction, partial_views
+from meibodesk.models.cast.examples import finder_example, random_view, reader_example
+from meibodesk.models.cast.network import CastNetwork, PixelPrediction, partial_views
 from meibodesk.models.core.feeding import Feed, random_record, stacked
 from meibodesk.models.trainer import Recipe, tensors_of
 
 # The L1 losses on depth, in millimetres, have a weight of 1.
 OUTLINE_LOSS_WEIGHT = 3
-TEETH_LOSS_WEIGHT = 2
+TEETH_LOSS_WEIGHT = 3
+VIEW_LOSS_WEIGHT = 0.5
+JAW_LOSS_WEIGHT = 0.5
 FRONT_SLOPES_LOSS_WEIGHT = 0.7
 OCCLUSAL_OUTLINE_LOSS_WEIGHT = 4
 # The chapter weighs adversarial, L1 and fidelity as 1, 100 and 10, on depths from -1 to 1: here about 30 mm.
@@ -50,20 +52,38 @@ class _Batch(NamedTuple):
     for_front: list[Array]
 
 
-def _random_batch(examples: Sequence[Path], rng: Generator, batch_size: int) -> _Batch:
-    views = [random_view(random_record(examples, rng), rng) for _ in range(batch_size)]
-    half = max(batch_size // 2, 2)  # is enough for the finder and the occlusal network, whose tasks are easier
-    for_finder = stacked([finder_example(view, rng) for view in views[:half]])
-    return _Batch(for_finder, for_front=stacked([front_example(view, rng) for view in views]))
+def _random_batch(examples: Sequence[Path], has_occlusal: bool, rng: Generator, batch_size: int) -> _Batch:
+    """Returns a batch whose first half is from the front, and whose second is occlusal if it `has_occlusal` views."""
+    views = [
+        random_view(_random_record(examples, has_occlusal and index >= _half_of(batch_size), rng), rng)
+        for index in range(batch_size)
+    ]
+    # Half are enough for the finder, whose task is easier.
+    chosen = rng.permutation(batch_size)[: _half_of(batch_size)]
+    for_finder = stacked([finder_example(views[index], rng) for index in chosen])
+    return _Batch(for_finder, for_front=stacked([reader_example(view, rng) for view in views]))
+
+
+def _half_of(batch_size: int) -> int:
+    return max(batch_size // 2, 2)  # batch normalisation needs two
+
+
+def _random_record(examples: Sequence[Path], is_occlusal: bool, rng: Generator) -> Array:
+    """Returns a stored view from that aspect. Every jaw's file has some from each."""
+    while True:
+        record = random_record(examples, rng)
+        if record["is_occlusal"] == is_occlusal:
+            return record
 
 
 class CastRecipe(Recipe):
-    """Trains all of a `CastNetwork` from new weights. Each of the `examples` is a file of one jaw's views."""
+    """Trains all of a `CastNetwork` at full speed. Each of the `examples` is a file of one jaw's views."""
 
     network: CastNetwork
-    learning_rate = 4e-3
-    batch_size = 8
+    learning_rate = 2.5e-3
+    batch_size = 10
     weight_decay = 0.08
+    muon = True
 
     def __init__(
         self, network: CastNetwork, examples: Sequence[Path], completion: Completion = Completion.SLOPES
@@ -71,24 +91,28 @@ class CastRecipe(Recipe):
         super().__init__()
         self.network = network
         self._completion = completion
-        self.feed = Feed(functools.partial(_random_batch, examples))
+        self.feed = Feed(functools.partial(_random_batch, examples, network.recogniser is not None))
         # Training in several processes allows no weights that want a gradient and get none.
         network.critic.requires_grad_(completion is not Completion.SLOPES)
 
     def forward(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
         """Returns the losses of all three networks. The occlusal one completes the front one's own prediction."""
         batch = self.feed.take(rng, batch_size)
-        photos, masks = tensors_of(batch.for_finder, device)
-        logits = self.network.finder(photos[:, None])[:, 0].float()
-        outline_loss = functional.binary_cross_entropy_with_logits(logits, masks)
+        photos, masks, true_views = tensors_of(batch.for_finder, device)
+        logits, views = self.network.find(photos[:, None])
+        losses = {"outline": OUTLINE_LOSS_WEIGHT * functional.binary_cross_entropy_with_logits(logits, masks)}
 
-        half = len(photos)
-        cut_outs, points, places, heights = tensors_of(batch.for_front, device)
+        cut_outs, is_occlusal, points, places, heights, is_upper = tensors_of(batch.for_front, device)
         outlines = cut_outs[:, 1] > 0
-        front_losses, aligned = _front_losses(self.network.from_front(cut_outs), points, places, outlines)
+        predicted = self.network.read(cut_outs, is_occlusal)
+        front_losses, aligned = _front_losses(predicted, points, places, outlines)
+        if views is not None:
+            losses["view"] = VIEW_LOSS_WEIGHT * functional.cross_entropy(views, true_views)
+            losses["jaw"] = JAW_LOSS_WEIGHT * functional.binary_cross_entropy_with_logits(predicted.is_upper, is_upper)
 
+        half = _half_of(batch_size)
         occlusal_losses = self._occlusal_losses(partial_views(aligned, outlines[:half]), heights[:half], rng)
-        return {"outline": OUTLINE_LOSS_WEIGHT * outline_loss, **front_losses, **occlusal_losses}
+        return losses | front_losses | occlusal_losses
 
     def _occlusal_losses(self, partial: Tensor, heights: Tensor, rng: Generator) -> dict[str, Tensor]:
         """Completes the `partial` views, and compares them with the true `heights`, which are NaN beside the jaw."""
@@ -129,11 +153,12 @@ class AdaptingCastRecipe(CastRecipe):
 
     learning_rate = 5e-4
     weight_decay = 0.0
+    muon = False
 
 
 def _front_losses(
-    front: FrontPrediction, true_points: Tensor, true_places: Tensor, outlines: Tensor
-) -> tuple[dict[str, Tensor], FrontPrediction]:
+    front: PixelPrediction, true_points: Tensor, true_places: Tensor, outlines: Tensor
+) -> tuple[dict[str, Tensor], PixelPrediction]:
     """Returns the front network's losses, and its prediction with most of each jaw's overall shift taken out."""
     known = true_points.isfinite().all(dim=-1) & outlines
     errors = (front.points - true_points.nan_to_num()) * known[..., None]

@@ -28,7 +28,8 @@ def save_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer, steps_
 def load_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer) -> tuple[int, float]:
     """Restores the network and the optimiser, and returns how many steps and seconds the run had taken."""
     tensors = load(path.read_bytes())
-    network.load_state_dict(_under_prefix(tensors, "network/"))
+    # An earlier release's checkpoint may lack layers, which then begin to learn here.
+    network.load_state_dict(_under_prefix(tensors, "network/"), strict=False)
 
     states = {}
     for index, parameter in enumerate(network.parameters()):

@@ -1,6 +1,7 @@
-"""Reconstructing a shape from one line drawing. `depth_views` defines the views and units."""
+"""Reading a line drawing of a jaw, or of another shape. `depth_views` defines the views and units."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import partial
 
 import cv2
 import numpy as np
@@ -9,18 +10,18 @@ import torch
 
 from meibodesk.arrays import Array, Mask
 from meibodesk.formats.model_files import ModelInfo, Task
+from meibodesk.jaws.numbering import Jaw
 from meibodesk.jaws.reconstruction import sketches
-from meibodesk.jaws.reconstruction.depth_views import FRONT_SPACING, MIRROR
-from meibodesk.jaws.reconstruction.fusing import Reconstruction
-from meibodesk.jaws.reconstruction.visibility import FittedCamera, occlusal_depth_map
+from meibodesk.jaws.reconstruction.depth_views import MIRROR, TEETH, mirrored_places
+from meibodesk.jaws.reconstruction.readout import Readout, ToothMap
+from meibodesk.jaws.reconstruction.visibility import view_of_cloud
 from meibodesk.jaws.scan import Scan
 from meibodesk.models.core.model import TrainedModel, with_fallback
-from meibodesk.models.sketch.network import SketchNetwork
+from meibodesk.models.sketch.network import SketchNetwork, Understanding
 
 MIN_INK_PIXELS = 100
-CLOUD_TRUST = 0.05  # it is low, so the jaw stays near its usual shape
 
-# A reconstruction that fails one of these is doubted.
+# A readout that fails one of these is doubted.
 MIN_PAPER_PIXELS = 20
 MAX_PAPER_STD = 0.1  # of the tones between the lines
 MIN_SILHOUETTE_IOU = 0.77
@@ -37,63 +38,70 @@ class SketchModel(TrainedModel[SketchNetwork]):
     task = Task.SKETCH
 
     @staticmethod
-    def network_builder(info: ModelInfo) -> type[SketchNetwork]:
-        return SketchNetwork
+    def network_builder(info: ModelInfo) -> Callable[..., SketchNetwork]:
+        return partial(SketchNetwork, tooth_by_tooth=info.tooth_by_tooth)
 
     def outline(self, tones: Array) -> Mask:
         return sketches.ink_of(tones)
 
     @with_fallback
     @torch.inference_mode()
-    def reconstruct(self, tones: Array, outline: Mask) -> Reconstruction | None:
-        """Returns a mesh if the network learned from jaws, and otherwise a cloud. With too little ink, returns None."""
+    def read(self, tones: Array, outline: Mask, jaw: Jaw | None = None) -> Readout | None:
+        """Reads the ink as a drawing of that `jaw`, or of the likelier one. With too little ink, returns None."""
         self.network.eval()
         if outline.sum() < MIN_INK_PIXELS:
             return None
         lines, frame = sketches.framed_lines(outline)
-        scan, axes = self._predict_shape(lines)
+        drawings = self._understand(lines)
+        upper_log_odds = 0.0 if drawings.is_upper is None else float(drawings.is_upper.mean().cpu())
+        templates = self.network.templates.value
+        jaw = templates.likelier(upper_log_odds) if templates and not jaw else jaw
 
-        camera = FittedCamera.along(axes, scan.vertices)
-        depth_map = camera.depth_map(scan)
-        return Reconstruction(
-            scan=scan,
-            inferred=camera.hidden(scan, depth_map),
-            units_per_pixel=FRONT_SPACING / frame.spacing,
-            front=depth_map,
-            occlusal=occlusal_depth_map(scan),
-            doubts=_doubts(frame.cut(tones), lines, depth_map),
+        start = torch.from_numpy(self.network.starting_points(jaw or Jaw.UPPER)).to(self.device)
+        plain, mirrored = self.network.move(drawings, start.expand(2, -1, -1)).cpu().numpy()
+        # For a jaw, the mirrored drawing gives a second opinion.
+        cloud = Scan(np.vstack([plain, mirrored * MIRROR]) if self.network.is_for_jaws else plain)
+        axes = drawings.axes[0].cpu().numpy()
+        points, on_shape = view_of_cloud(cloud, axes)
+        teeth = _tooth_map(drawings)
+        return Readout(
+            is_sketch=True,
+            axes=axes,
+            outline=outline,
+            frame=frame,
+            quarter_turns=0,
+            on_jaw=on_shape,
+            points=points,
+            reliable=on_shape,
+            teeth=teeth,
+            cloud=cloud,
+            from_above=None,
+            upper_log_odds=upper_log_odds,
+            doubts=_doubts(frame.cut(tones), lines, on_shape) + (teeth.doubts(on_shape) if teeth else []),
         )
 
-    def _predict_shape(self, lines: Array) -> tuple[Scan, Array]:
-        """Returns the cloud, or the usual jaw bent to it, and the axes of the camera."""
-        points, axes = self._predict_cloud(lines)
-        usual = self.network.usual.value
-        if usual is None:
-            return Scan(points), axes
-        # The mirrored drawing gives a second opinion.
-        mirrored_points, _ = self._predict_cloud(lines[:, ::-1].copy())
-        cloud = Scan(np.vstack([points, mirrored_points * MIRROR]))
-        return usual.spread_over(usual.bent_to(cloud, trust=CLOUD_TRUST), cloud), axes
-
-    def _predict_cloud(self, lines: Array) -> tuple[Array, Array]:
-        """Runs the network on one drawing, and returns its points and the axes of its camera."""
+    def _understand(self, lines: Array) -> Understanding:
+        """Runs the network on a drawing and on its mirror image."""
         if self.network.restorer:
-            batch = self.network.restore(self._as_batch(sketches.dilated(lines))).sigmoid()
-        else:
-            batch = self._as_batch(lines)
-        clouds, axes = self.network(batch, self._starting_points.to(self.device))
-        return clouds[0].cpu().numpy(), axes[0].cpu().numpy()
-
-    def _as_batch(self, lines: Array) -> torch.Tensor:
-        return torch.from_numpy(lines)[None].to(self.device)
-
-    @cached_property
-    def _starting_points(self) -> torch.Tensor:
-        return torch.from_numpy(self.network.starting_points())
+            lines = sketches.dilated(lines)
+        batch = torch.from_numpy(np.stack([lines, lines[:, ::-1]])).to(self.device)
+        if self.network.restorer:
+            batch = self.network.restore(batch).sigmoid()
+        drawings: Understanding = self.network(batch)
+        return drawings
 
 
-def _doubts(tones: Array, lines: Array, depth_map: Array) -> tuple[str, ...]:
-    """Returns the reasons not to believe a reconstruction. All three arguments are front views."""
+def _tooth_map(drawings: Understanding) -> ToothMap | None:
+    """Averages the teeth of a drawing with those of its mirror image, flipped back."""
+    if drawings.places is None:
+        return None
+    plain, mirrored = drawings.places.cpu()
+    opposite_places = mirrored_places(np.arange(1 + TEETH)).tolist()
+    return ToothMap(((plain + mirrored[opposite_places].flip(2)) / 2).softmax(dim=0).numpy())
+
+
+def _doubts(tones: Array, lines: Array, on_shape: Mask) -> list[str]:
+    """Returns the reasons not to believe a readout. All three arguments are views."""
     doubts = []
     drawn = _silhouette(lines > 0)
     away_from_lines = cv2.dilate(lines, np.ones((5, 5))) == 0
@@ -101,10 +109,10 @@ def _doubts(tones: Array, lines: Array, depth_map: Array) -> tuple[str, ...]:
     if len(paper) < MIN_PAPER_PIXELS or paper.std() > MAX_PAPER_STD:
         doubts.append("it is not a line drawing on plain paper")
 
-    reconstructed = _silhouette(np.isfinite(depth_map))
+    reconstructed = _silhouette(on_shape)
     if (drawn & reconstructed).sum() / (drawn | reconstructed).sum() < MIN_SILHOUETTE_IOU:
         doubts.append("its outline fits no shape that the model knows")
-    return tuple(doubts)
+    return doubts
 
 
 def _silhouette(mask: Mask) -> Mask:

@@ -12,6 +12,7 @@ from meibodesk.models.teeth.model import TeethModel
 from meibodesk.progress import CaseChanged, Event, Failure, Finished, Notice, Progress
 from meibodesk.study import cases, revisions, runs
 from meibodesk.study.cases import Case
+from meibodesk.study.cast_pictures import reconstructed_from
 from meibodesk.study.doubts import add_doubt
 from meibodesk.study.folder import Study
 from meibodesk.study.lid_settings import plate_of
@@ -86,7 +87,10 @@ def _label_scan(study: Study, model: TeethModel, case: Case, *, redraw: bool) ->
     """Labels a scan's teeth and saves them, unless someone has worked on it meanwhile."""
     with study.reading() as db:
         given = revisions.labelling_at(db, None if redraw else case.current_id)
-    if not given.undrawn:
+        source = reconstructed_from(db, case.id)
+    # A reconstruction's own labels are exact, and a model's could only put a tooth into one of its gaps.
+    has_own_labels = source and source.making and source.making.findings
+    if not given.undrawn or (redraw and has_own_labels):
         return []
     scan = case_scan(study, case)
     labelling = model.label(scan, given)

@@ -12,6 +12,7 @@ from pathlib import Path
 from meibodesk.formats.charts import Paper
 from meibodesk.formats.model_files import Sharing, Task
 from meibodesk.jaws.comparing.regions import Region
+from meibodesk.jaws.numbering import Jaw
 from meibodesk.layers import Layer
 from meibodesk.lids.terms import Lid
 from meibodesk.study.terms import Kind, Person
@@ -41,20 +42,32 @@ class CompareScans:
 
 
 @dataclass(frozen=True)
-class Reconstruct:
-    """Estimates a jaw from a photo of its cast or, with `sketch`, from a line drawing.
+class JawPicture:
+    """A photo or a sketch of a jaw.
 
     `outline` is a picture that is white on the cast. Without it, the model finds the cast itself.
-    `model` is the folder of a model to use in place of the current one.
-    `in_colour` is the photo that `picture` is a grey copy of, if it is one.
+    `in_colour` is the photo that `path` is a grey copy of, if it is one.
     """
 
-    picture: Path
-    sketch: bool = False
+    path: Path
     outline: Path | None = None
+    in_colour: Path | None = None
+
+
+@dataclass(frozen=True)
+class Reconstruct:
+    """Estimates a jaw from one photo or two or, with `sketch`, from line drawings.
+
+    `model` is the folder of a model to use in place of the current one. Without a `jaw`, the model tells which it is.
+    `in_mirror` says that the occlusal picture was taken in a mirror.
+    """
+
+    pictures: tuple[JawPicture, ...]
+    sketch: bool = False
     device: str = "auto"
     model: Path | None = None
-    in_colour: Path | None = None
+    jaw: Jaw | None = None
+    in_mirror: bool = False
 
     @property
     def task(self) -> Task:

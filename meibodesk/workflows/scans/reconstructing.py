@@ -1,21 +1,30 @@
-"""The jobs that go from a scan to its picture, and from a picture back to a jaw.
+"""The jobs that go from a scan to its picture, and from pictures back to a jaw.
 
-The picture is a photo of a *cast*, which is a plaster model of the jaw, or a *sketch*, which is a line drawing. Its
-*tones* are its grey levels from 0 to 1.
+A picture is a photo of a *cast*, which is a plaster model of the jaw, or of a mouth, or a *sketch*, which is a line
+drawing. Its *tones* are its grey levels from 0 to 1.
 """
 
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 from uuid import uuid4
+
+import numpy as np
 
 from meibodesk.errors import FileError
 from meibodesk.files import folded, write_whole
-from meibodesk.formats.pictures.images import IMAGE_SUFFIXES, encode, read_stored_pixels
-from meibodesk.formats.scans import stl
+from meibodesk.formats.pictures.images import IMAGE_SUFFIXES, encode, read_picture, read_stored_pixels
+from meibodesk.formats.scans import reconstruction_files, stl
 from meibodesk.formats.scans.files import Units, read_scan
+from meibodesk.jaws.fitting.marks import MIN_MARKS, ToothMarks, arch_of_marks
+from meibodesk.jaws.fitting.result import Span, Width
+from meibodesk.jaws.fitting.tooth_fit import JawFit
 from meibodesk.jaws.labelling import Labelling
+from meibodesk.jaws.numbering import jaw_of
 from meibodesk.jaws.pose import PosedJaw
+from meibodesk.jaws.reconstruction.depth_views import places_of
 from meibodesk.jaws.reconstruction.mouths import has_colours_of_mouth
+from meibodesk.jaws.reconstruction.photos import Aspect
 from meibodesk.jaws.samples import samples_of
 from meibodesk.jaws.scan import Scan
 from meibodesk.progress import Event, Failure, Finished, Notice, Produced, Progress
@@ -25,22 +34,31 @@ from meibodesk.study.folder import Study
 from meibodesk.study.terms import Kind, Person
 from meibodesk.workflows.importing.scans import question_about_units
 from meibodesk.workflows.jobs.model_folders import ModelFolders, model_folder
-from meibodesk.workflows.jobs.requests import Reconstruct
-from meibodesk.workflows.scans.reconstructions import (
-    ASSUMED_TEETH,
-    CAUTION,
-    DraftJaw,
-    encode_ply,
-    pair_picture,
-    read_grey_levels,
-)
+from meibodesk.workflows.jobs.requests import JawPicture, Reconstruct
+from meibodesk.workflows.scans.drafts import DraftJaw, GivenPicture, draft_jaw
+from meibodesk.workflows.scans.reconstructions import CAUTION, encode_ply, pair_pictures, read_grey_levels
+
+if TYPE_CHECKING:
+    from meibodesk.models.cast.model import CastModel
+    from meibodesk.models.sketch.model import SketchModel
 
 CLOUD_SPACING_MM = 0.25  # between the points that are sampled from a reconstructed mesh
 OUTLINE_THRESHOLD = 0.5  # in a picture of an outline, the pixels that are brighter than this are inside it
 
 
-def render_file(path: Path, out: Path, *, sketch: bool, units: Units | None) -> Iterator[Event]:
-    """Writes the front view of a scanned jaw to a new file, as a photo or as a line drawing."""
+class Outputs(NamedTuple):
+    """The files that a reconstruction is written to."""
+
+    cloud: Path
+    mesh: Path | None
+
+    @property
+    def labels(self) -> Path:
+        return self.cloud.with_suffix(".json")
+
+
+def render_file(path: Path, out: Path, *, aspect: Aspect, sketch: bool, units: Units | None) -> Iterator[Event]:
+    """Writes a view of a scanned jaw to a new file, as a photo or as a line drawing."""
     from meibodesk.jaws.reconstruction.rendering import render  # imports Open3D
 
     _check_output(out, IMAGE_SUFFIXES)
@@ -58,60 +76,119 @@ def render_file(path: Path, out: Path, *, sketch: bool, units: Units | None) -> 
         raise FileError(
             path, "no row of teeth was found, so its front is unknown; check that it is one jaw, and its --units"
         )
-    write_whole(out, encode(render(jaw.scan, sketch), out.suffix))
+    write_whole(out, encode(render(jaw.scan, sketch, aspect.camera), out.suffix))
     yield Finished(f"Wrote {out}.")
 
 
-def reconstruct_file(request: Reconstruct, out: Path, mesh_out: Path | None, width_mm: float | None) -> Iterator[Event]:
-    """Reconstructs a jaw with no study, and writes it as a point cloud and, if `mesh_out` is given, as a mesh."""
-    _check_output(out, {".ply"})
-    if mesh_out:
-        _check_output(mesh_out, {".stl"})
-    draft = _make_draft(request, study_models=None)
-    if not draft.reconstruction:
-        raise FileError(request.picture, f"nothing was written, as {draft.warning}")
-
-    scan = draft.in_millimetres(width_mm)
-    if scan.is_cloud:
-        if mesh_out:
-            cause = f"{draft.model} was trained on other shapes than jaws, and gives only a point cloud"
-            raise FileError(mesh_out, f"{cause}; ask for no mesh, or choose another model")
-        cloud = scan
-        inferred = draft.reconstruction.inferred
+def reconstruct_file(
+    request: Reconstruct, outputs: Outputs, width_mm: float | None, span: Span | None, marks_path: Path | None
+) -> Iterator[Event]:
+    """Reconstructs a jaw with no study, and writes it as a point cloud with its labels, and perhaps as a mesh."""
+    _check_output(outputs.cloud, {".ply"})
+    if outputs.mesh:
+        _check_output(outputs.mesh, {".stl"})
+    first_path = request.pictures[0].path
+    given = [_read_given(picture, request.sketch) for picture in request.pictures]
+    # A large picture is read at a smaller size than the one that its marks are given in.
+    height, width = read_picture(first_path).pixels.shape
+    mark_scale = width / given[0].tones.shape[1]
+    if marks_path:
+        marks = reconstruction_files.read_marks(marks_path, width, height)
+        if wisdom_teeth := [str(number) for number in marks if not places_of(np.array(number))]:
+            yield Notice(f"{marks_path}: wisdom teeth are not reconstructed, and so not {' or '.join(wisdom_teeth)}")
+        scaled = {number: at and (at[0] / mark_scale, at[1] / mark_scale) for number, at in marks.items()}
+        draft = _marked_draft(request, given, scaled, marks_path)
     else:
-        samples = samples_of(scan, CLOUD_SPACING_MM)
-        cloud = Scan(samples.points)
-        inferred = draft.reconstruction.inferred[samples.vertex]
-    write_whole(out, encode_ply(cloud, inferred))
-    if mesh_out:
-        write_whole(mesh_out, stl.encode(scan))
+        draft = draft_jaw(_load_model(request, None), given, request.jaw, request.in_mirror, marks_on=0)
+
+    advice = "; mark its teeth, in the window or with --marks" if draft.pictures[0].fault and not marks_path else ""
+    if not draft.reconstruction:
+        raise FileError(first_path, f"nothing was written, as {draft.warning}{advice}")
+    measured = Width(width_mm, span or draft.default_span) if width_mm else None
+    yield from _write(draft, measured, outputs, mark_scale)
 
     if draft.warning:
         # The files are written, but this is a `Failure` so that the exit status tells a script not to trust them.
-        yield Failure(f"{request.picture}: warning: do not trust {out.name}, as {draft.warning}")
+        yield Failure(f"{first_path}: warning: do not trust {outputs.cloud.name}, as {draft.warning}{advice}")
     if not width_mm:
-        yield Notice(f"{request.picture}: the scale is assumed; give the jaw's width with --width-mm for the true one")
-    caution = CAUTION if scan.is_cloud else f"{ASSUMED_TEETH} {CAUTION}"
-    yield Finished(f"Wrote {out}. The {inferred.mean():.0%} in blue is hidden from the camera. {caution}")
+        yield Notice(f"{first_path}: the scale is assumed; give the jaw's width with --width-mm for the true one")
+    yield Finished(" ".join([*_summary(draft, measured, outputs.cloud), *draft.remarks, CAUTION]))
+
+
+def _marked_draft(request: Reconstruct, given: list[GivenPicture], marks: ToothMarks, marks_path: Path) -> DraftJaw:
+    """Returns the draft with marks on its first picture. Their numbers tell the jaw, and whether it is in a mirror."""
+    jaw = jaw_of(next(iter(marks)))
+    if request.jaw not in (None, jaw):
+        raise FileError(marks_path, f"these are {jaw} teeth, and the jaw was given as {request.jaw}")
+    model = _load_model(request, None)
+    templates = model.network.templates.value
+    arch = arch_of_marks(JawFit.unread(templates.of(jaw)), marks) if templates else None
+    in_mirror = request.in_mirror
+    if arch and arch.aspect is Aspect.OCCLUSAL:
+        if in_mirror and not arch.camera.is_mirrored:
+            raise FileError(marks_path, "by these numbers the picture is no mirror image; check their left and right")
+        in_mirror = arch.camera.is_mirrored
+    draft = draft_jaw(model, given, jaw, in_mirror, marks_on=0).with_marks(marks, jaw)
+    if not draft.reconstruction:
+        raise FileError(
+            marks_path, f"nothing was written, as at least {MIN_MARKS} teeth must be marked, each on its own"
+        )
+    return draft
+
+
+def _write(draft: DraftJaw, width: Width | None, outputs: Outputs, mark_scale: float) -> Iterator[Event]:
+    result = draft.reconstruction
+    assert result is not None
+    scan = result.in_millimetres(width)
+    if scan.is_cloud and outputs.mesh:
+        cause = f"{draft.model} was trained on other shapes than jaws, and gives only a point cloud"
+        raise FileError(outputs.mesh, f"{cause}; ask for no mesh, or choose another model")
+    cloud = scan
+    vertices = np.arange(len(scan.vertices))
+    if not scan.is_cloud:
+        samples = samples_of(scan, CLOUD_SPACING_MM)
+        cloud = Scan(samples.points)
+        vertices = samples.vertex
+    write_whole(outputs.cloud, encode_ply(cloud, result.inferred[vertices]))
+    if outputs.mesh:
+        write_whole(outputs.mesh, stl.encode(scan))
+
+    if outputs.labels.exists() and not reconstruction_files.holds_reconstruction(outputs.labels):
+        yield Notice(f"{outputs.labels}: the labels were not written, as another file has this name")
+        return
+    notes = {"doubt": draft.warning or "", "note": " ".join([*draft.remarks, CAUTION])}
+    labels = result.labels[vertices]
+    write_whole(outputs.labels, reconstruction_files.encode_labels(result, labels, draft.model, mark_scale, notes))
+
+
+def _summary(draft: DraftJaw, width: Width | None, out: Path) -> list[str]:
+    assert draft.reconstruction is not None
+    jaw = draft.reconstruction.jaw
+    sentences = [f"Wrote the {jaw} jaw to {out}." if jaw else f"Wrote {out}."]
+    if width:
+        sentences.append(f"It is {width.mm:g} mm {width.span.words}.")
+    if not draft.is_from_marks_alone:
+        sentences.append(f"No picture shows the {draft.reconstruction.inferred.mean():.0%} in blue.")
+    return sentences
 
 
 def reconstruct_draft(study: Study, request: Reconstruct) -> Iterator[Event]:
     """Reconstructs a jaw for the window, and leaves the draft in the study's cache for it to read."""
     yield Progress("Reconstructing")
-    draft = _make_draft(request, runs.current_models(study))
     path = study.cache_path("drafts", f"{uuid4().hex}.npz")
-    draft.write(path)
+    _draft_in(study, request).write(path)
     yield Produced("Reconstructed.", path)
 
 
 def pair_file(study: Study, scan_name: str, request: Reconstruct, person: Person) -> Iterator[Event]:
     """Keeps a real picture, and the outline of the cast in it, with the study's scan of the same jaw."""
     case = _scan_named(study, scan_name)
-    draft = _make_draft(request, runs.current_models(study))
-    pair_picture(study, request.picture, draft, case, person)
+    draft = _draft_in(study, request)
+    (picture,) = request.pictures
+    pair_pictures(study, [picture.path], draft, case, person)
     if draft.warning:
-        yield Notice(f"{request.picture}: check its outline in the window, as {draft.warning}")
-    yield Finished(f"Paired {request.picture} with {case.name}.")
+        yield Notice(f"{picture.path}: check its outline in the window, as {draft.warning}")
+    yield Finished(f"Paired {picture.path} with {case.name}.")
 
 
 def _scan_named(study: Study, name: str) -> Case:
@@ -129,26 +206,28 @@ def _scan_named(study: Study, name: str) -> Case:
     return matches[0]
 
 
-def _make_draft(request: Reconstruct, study_models: ModelFolders | None) -> DraftJaw:
-    """Runs the model on the request's picture. With no study, `study_models` is None."""
-    tones = read_grey_levels(request.picture)
-    outline = read_grey_levels(request.outline) > OUTLINE_THRESHOLD if request.outline else None
+def _draft_in(study: Study, request: Reconstruct) -> DraftJaw:
+    given = [_read_given(picture, request.sketch) for picture in request.pictures]
+    return draft_jaw(_load_model(request, runs.current_models(study)), given, request.jaw, request.in_mirror)
 
-    # These import torch, which is slow, so they come after the pictures have proved readable.
+
+def _read_given(picture: JawPicture, is_sketch: bool) -> GivenPicture:
+    tones = read_grey_levels(picture.path)
+    outline = read_grey_levels(picture.outline) > OUTLINE_THRESHOLD if picture.outline else None
+    if outline is not None and outline.shape != tones.shape:
+        raise FileError(picture.path, "its outline is of another size")
+    colours = read_stored_pixels(picture.in_colour or picture.path).colours
+    return GivenPicture(tones, outline, is_of_mouth=not is_sketch and has_colours_of_mouth(colours))
+
+
+def _load_model(request: Reconstruct, study_models: ModelFolders | None) -> "CastModel | SketchModel":
+    """With no study, `study_models` is None. This imports torch, which is slow, so the pictures are read first."""
     from meibodesk.models.cast.model import CastModel
     from meibodesk.models.core.devices import choose_device
     from meibodesk.models.sketch.model import SketchModel
 
-    device = choose_device(request.device)
     model_class = SketchModel if request.sketch else CastModel
-    model = model_class.load(model_folder(request.task, request.model, study_models), device)
-    if outline is None:
-        outline = model.outline(tones)
-    elif outline.shape != tones.shape:
-        raise FileError(request.picture, "its outline is of another size")
-    colours = read_stored_pixels(request.in_colour or request.picture).colours
-    is_of_mouth = not request.sketch and has_colours_of_mouth(colours)
-    return DraftJaw(model.info.name, request.sketch, outline, model.reconstruct(tones, outline), is_of_mouth)
+    return model_class.load(model_folder(request.task, request.model, study_models), choose_device(request.device))
 
 
 def _check_output(path: Path, suffixes: Collection[str]) -> None:

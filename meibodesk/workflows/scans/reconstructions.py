@@ -1,105 +1,41 @@
-"""A model's draft of a jaw, and keeping it in a study. The window imports this, so it imports no model."""
+"""Reading pictures of jaws, and keeping reconstructions in a study. The window imports this, so it imports no model."""
 
 import tempfile
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from sqlalchemy import Connection
 
 from meibodesk.arrays import Array, Mask
 from meibodesk.errors import FileError, MeiboDeskError
-from meibodesk.files import readable_name, replacing, write_whole
-from meibodesk.formats.pictures.images import read_picture
+from meibodesk.files import readable_name, write_whole
+from meibodesk.formats.pictures.images import read_picture, read_stored_pixels
 from meibodesk.formats.scans import ply
+from meibodesk.jaws.fitting.result import Reconstruction, Span, Width
 from meibodesk.jaws.labelling import Labelling
-from meibodesk.jaws.numbering import Jaw
-from meibodesk.jaws.reconstruction.fusing import Reconstruction
-from meibodesk.jaws.reconstruction.photos import MM_PER_PIXEL, WIDTH
+from meibodesk.jaws.reconstruction.photos import Aspect
 from meibodesk.jaws.scan import Scan
 from meibodesk.jaws.views import inferred_colours
-from meibodesk.layers import Source
+from meibodesk.layers import Origin, Source
 from meibodesk.lids.geometry.raster import Size
 from meibodesk.lids.geometry.scaling import resize
 from meibodesk.study import cases, heads, revisions
 from meibodesk.study.cases import Case, ScanSize
 from meibodesk.study.cast_pictures import CastPicture, ReconstructionRecord, add_picture, reconstructed_from
+from meibodesk.study.doubts import add_doubt
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Person, Status
 from meibodesk.workflows.importing.scans import fingerprint_of
+from meibodesk.workflows.scans.drafts import DraftJaw
 
 CAUTION = "Its accuracy is measured on renders only. It is not fit for making appliances."
-ASSUMED_TEETH = "It is always an upper jaw with fourteen average teeth, whatever the picture shows."
-
-# The widths of a jaw, in millimetres, that a user may give.
-MIN_JAW_WIDTH_MM = 20
-MAX_JAW_WIDTH_MM = 150
 
 # The limits of a picture. A larger one is scaled down, and a smaller or narrower one is refused.
 MAX_SIDE_PIXELS = 1280
 MIN_SIDE_PIXELS = 32
 MAX_ASPECT_RATIO = 8
-
-
-@dataclass(frozen=True, eq=False)
-class DraftJaw:
-    """What a model made of a picture, before anyone has given its scale."""
-
-    model: str  # the model's name
-    sketch: bool  # whether the picture is a line drawing, and not a photo
-    outline: Mask  # the pixels of the cast, or a sketch's ink, that the model went by
-    reconstruction: Reconstruction | None  # None if the picture showed next to nothing
-    is_of_mouth: bool = False  # whether the photo has the colours of a mouth
-
-    @property
-    def warning(self) -> str | None:
-        """Why the draft is not to be trusted, or None."""
-        if self.is_of_mouth:
-            return "much of this photo is red or pink, as a mouth is, and the model knows only plaster casts"
-        if self.reconstruction is None:
-            reasons = "next to nothing stands out from the background"
-        elif self.reconstruction.doubts:
-            reasons = ", and ".join(self.reconstruction.doubts)
-        else:
-            return None
-        kind = "sketches" if self.sketch else "photos"
-        return f"this is unlike the {kind} that the model learned from: {reasons}"
-
-    def in_millimetres(self, width: float | None) -> Scan:
-        """Returns the jaw, scaled to a `width` in millimetres from side to side.
-
-        Without a width, the picture is taken to span as many millimetres as one from `meibodesk render` does.
-        """
-        assert self.reconstruction is not None
-        scan = self.reconstruction.scan
-        if width:
-            mm_per_unit = width / np.ptp(scan.vertices[:, 2])  # z runs from side to side in the standard pose
-        else:
-            mm_per_pixel = MM_PER_PIXEL * WIDTH / self.outline.shape[1]
-            mm_per_unit = mm_per_pixel / self.reconstruction.units_per_pixel
-        return scan.scaled(float(mm_per_unit))
-
-    def write(self, path: Path) -> None:
-        """Saves the draft as a NumPy archive, which is how it passes from the worker to the window."""
-        arrays = {name: value for name, value in vars(self).items() if name != "reconstruction"}
-        if self.reconstruction:
-            arrays |= vars(self.reconstruction) | {
-                "scan": self.reconstruction.scan.vertices,
-                "faces": self.reconstruction.scan.faces,
-            }
-        with replacing(path) as temporary:
-            np.savez(temporary, allow_pickle=False, **arrays)
-
-    @classmethod
-    def read(cls, path: Path) -> "DraftJaw":
-        with np.load(path) as archive:
-            reconstruction = None
-            if "scan" in archive:
-                values = {field.name: archive[field.name] for field in fields(Reconstruction)}
-                values["scan"] = Scan(archive["scan"], archive["faces"])
-                values["doubts"] = tuple(archive["doubts"].tolist())
-                reconstruction = Reconstruction(**values)
-            model = str(archive["model"])
-            return cls(model, bool(archive["sketch"]), archive["outline"], reconstruction, bool(archive["is_of_mouth"]))
 
 
 def read_grey_levels(path: Path) -> Array:
@@ -115,48 +51,89 @@ def read_grey_levels(path: Path) -> Array:
     return (resized / white).astype(np.float32)
 
 
+def read_colours(path: Path, shape: tuple[int, ...]) -> Array | None:
+    """Reads an ordinary colour photo as 8-bit RGB, at the `shape` of its grey levels. For any other, returns None."""
+    colours = read_stored_pixels(path).colours
+    if colours.ndim < 3 or colours.shape[2] < 3 or colours.dtype != np.uint8:
+        return None
+    return resize(np.ascontiguousarray(colours[..., :3]), Size(*shape))
+
+
 def encode_ply(scan: Scan, inferred: Mask) -> bytes:
     """Returns a PLY file in which the vertices that were inferred, and not seen, have a colour of their own."""
     return ply.encode(scan, inferred_colours(inferred))
 
 
 def add_reconstruction(
-    study: Study, path: Path, draft: DraftJaw, width: float | None, person: Person, true_scan: Case | None = None
+    study: Study,
+    paths: Sequence[Path],
+    draft: DraftJaw,
+    width: Width | None,
+    person: Person,
+    true_scan: Case | None = None,
 ) -> int:
-    """Adds a draft to the study as a scan in the standard pose, with no teeth labelled. Returns its case's id.
+    """Adds a draft to the study as a scan in the standard pose, with its teeth labelled. Returns its case's id.
 
-    `path` is the picture that it was made from, and `width` is as for `DraftJaw.in_millimetres`.
-    Given a `true_scan` of the same jaw, the picture is also paired with that scan, and the new case takes its subject.
+    `paths` are the pictures that it was made from. Given a `true_scan` of the same jaw, they are also paired with that
+    scan, and the new case takes its subject.
     """
-    assert draft.reconstruction is not None
+    result = draft.reconstruction
+    assert result is not None
     _check_may_edit(person)
+    scan = result.in_millimetres(width)
     if true_scan:
-        pair_picture(study, path, draft, true_scan, person)
-    scan = draft.in_millimetres(width)
-    original = _keep_mesh(study, scan, draft.reconstruction.inferred)
-    picture = CastPicture(
-        name=readable_name(path),
-        original=study.keep_original(path),
-        sketch=draft.sketch,
-        outline=draft.outline,
-        making=ReconstructionRecord(draft.model, width_mm=width, doubtful=bool(draft.warning)),
-        inferred=draft.reconstruction.inferred,
+        pair_pictures(study, paths, draft, true_scan, person)
+    original = _keep_mesh(study, scan, result.inferred)
+    making = ReconstructionRecord(
+        draft.model,
+        width_mm=width.mm if width else None,
+        doubtful=bool(draft.warning),
+        span=width.span if width else draft.default_span,
+        picture_names=[readable_name(path) for path in paths],
+        findings={str(tooth.number): tooth.finding for tooth in result.teeth},
+        remarks=" ".join(draft.remarks),
+        is_marked=draft.is_marked,
+        is_from_marks_alone=draft.is_from_marks_alone,
     )
-    name = f"{Path(picture.name).stem} reconstructed.ply"
+    pictures = [replace(each, making=making, inferred=result.inferred) for each in _kept_pictures(study, paths, draft)]
+    name = f"{Path(pictures[0].name).stem} reconstructed.ply"
     size = ScanSize(len(scan.vertices), len(scan.faces), mm_per_unit=1)
     with study.writing() as db:
         case_id, is_new = cases.add_case(db, name, original, fingerprint_of(scan), size)
         if is_new:
-            add_picture(db, case_id, picture)
+            for picture in pictures:
+                add_picture(db, case_id, picture)
             cases.update_case(db, case_id, Source.PERSON, subject=true_scan.details.subject if true_scan else None)
-            # A model that learned from jaws gives an upper jaw's mesh. Any other gives a cloud of unknown kind.
-            labelling = Labelling(jaw=None if scan.is_cloud else Jaw.UPPER).posed(np.eye(4))
-            revision = revisions.Revision(
-                case_id, parent_id=None, author=draft.model, source=Source.MODEL, summary="Reconstruct"
-            )
-            revisions.append(db, revision, labelling)
-            heads.build_on_current(db, cases.get_case(db, case_id), revision.id, undrawn=True, status=Status.NEW)
+            _save_labels(db, case_id, draft, result)
     return case_id
+
+
+def _save_labels(db: Connection, case_id: int, draft: DraftJaw, result: Reconstruction) -> None:
+    """Stores a new case's teeth, and any doubt. A shape that is no jaw has none."""
+    labelling = (
+        Labelling.of(result.labels, Origin(Source.MODEL, draft.model), result.jaw) if result.jaw else Labelling()
+    )
+    revision = revisions.Revision(
+        case_id, parent_id=None, author=draft.model, source=Source.MODEL, summary="Reconstruct"
+    )
+    revisions.append(db, revision, labelling.posed(np.eye(4)))
+    status = Status.PREDRAWN if result.jaw else Status.NEW
+    heads.build_on_current(db, cases.get_case(db, case_id), revision.id, undrawn=not result.jaw, status=status)
+    if result.jaw:
+        cases.update_progress(db, case_id, predrawn_id=revision.id)
+    if draft.warning:
+        add_doubt(db, revision.id, f"Do not trust this reconstruction, as {draft.warning}.")
+
+
+def _kept_pictures(study: Study, paths: Sequence[Path], draft: DraftJaw) -> list[CastPicture]:
+    """Stores a draft's pictures among the study's originals."""
+    kept = []
+    for path, picture in zip(paths, draft.pictures, strict=True):
+        # With no outline it is not learned from, which would teach that left is right.
+        is_mirror_image = draft.is_mirrored and picture.aspect is not Aspect.FRONT
+        outline = np.zeros_like(picture.outline) if is_mirror_image else picture.outline
+        kept.append(CastPicture(readable_name(path), study.keep_original(path), draft.sketch, outline))
+    return kept
 
 
 def _keep_mesh(study: Study, scan: Scan, inferred: Mask) -> str:
@@ -167,31 +144,35 @@ def _keep_mesh(study: Study, scan: Scan, inferred: Mask) -> str:
         return study.keep_original(mesh_file)
 
 
-def pair_picture(study: Study, path: Path, draft: DraftJaw, case: Case, person: Person) -> None:
-    """Keeps the picture at `path` with the true scan of its jaw. Once that is approved, training uses the pair."""
+def pair_pictures(study: Study, paths: Sequence[Path], draft: DraftJaw, case: Case, person: Person) -> None:
+    """Keeps a draft's pictures with the true scan of their jaw. Once that is approved, training uses the pairs."""
     _check_may_edit(person)
-    if not draft.reconstruction:
-        raise FileError(path, f"it was not paired, as {draft.warning}")
-    picture = CastPicture(readable_name(path), study.keep_original(path), draft.sketch, draft.outline)
+    if draft.is_mirrored:
+        raise FileError(paths[draft.marks_on], "it was not paired, as it is a mirror image")
+    for path, picture in zip(paths, draft.pictures, strict=True):
+        if picture.aspect is None:
+            raise FileError(path, f"it was not paired, as {picture.fault}")
+    pictures = _kept_pictures(study, paths, draft)
     with study.writing() as db:
         if not case.scan or not case.scan.faces or reconstructed_from(db, case.id):
-            raise FileError(path, f"it was not paired, as {case.name} is not the mesh of a true scan")
-        add_picture(db, case.id, picture)
+            raise FileError(paths[0], f"it was not paired, as {case.name} is not the mesh of a true scan")
+        for kept in pictures:
+            add_picture(db, case.id, kept)
 
 
 def describe_reconstruction(picture: CastPicture) -> str:
     """Returns a few sentences on how a scan was reconstructed from this picture, and how far to trust it."""
     making = picture.making
     assert making is not None
-    sentences = [f"Reconstructed from {picture.name} by {making.model}."]
+    sentences = [f"Reconstructed from {' and '.join(making.picture_names or [picture.name])} by {making.model}."]
     if making.width_mm:
-        sentences.append(f"Scaled to a width of {making.width_mm:g} mm.")
+        across = "" if making.span is Span.GUM else f" {making.span.words}"
+        sentences.append(f"Scaled to a width of {making.width_mm:g} mm{across}.")
     else:
         sentences.append("Its scale is assumed.")
-    if making.doubtful:
+    if making.doubtful and not making.picture_names:  # since 0.1, the case itself carries the doubt
         sentences.append("The picture was unlike the model's training data.")
-    sentences.append(CAUTION)
-    return " ".join(sentences)
+    return " ".join(filter(None, [*sentences, making.remarks, CAUTION]))
 
 
 def _check_may_edit(person: Person) -> None:

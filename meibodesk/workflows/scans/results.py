@@ -11,6 +11,7 @@ from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.measurements import ARCH_WIDTHS, BOLTON_KINDS, JawMeasures, measure_jaw
 from meibodesk.jaws.numbering import name_of
 from meibodesk.jaws.scan import Scan, transform
+from meibodesk.study.cast_pictures import ReconstructionRecord
 from meibodesk.workflows.lids.results import origins_text
 
 Row = dict[str, Value]
@@ -52,6 +53,7 @@ COLUMNS: dict[str, dict[str, str]] = {
         "contacts_origin": "Whether a person placed those, or a rule estimated them",
         "doubt": "Why the scan's labels are not to be trusted",
         "reconstructed": _RECONSTRUCTED,
+        "evidence": "For a reconstructed tooth: seen in a picture, marked by a person, or only assumed",
     },
     "landmarks": {
         **_WHICH_SCAN,
@@ -74,6 +76,7 @@ class JawResult:
     labelling: Labelling
     measures: JawMeasures | None
     bolton: Mapping[str, float] = field(default_factory=dict)
+    making: ReconstructionRecord | None = None  # of a reconstruction
 
     @classmethod
     def of(cls, about: Mapping[str, Value], scan_in_mm: Scan, labelling: Labelling) -> "JawResult":
@@ -115,7 +118,9 @@ class JawResult:
         for number in self.labelling.teeth:
             part = self.labelling.parts[number]
             row: Row = {"tooth": number, "name": name_of(number)}
-            if not self.about.get("reconstructed"):  # a reconstructed tooth may not be there at all
+            if self.making:
+                row["evidence"] = self.making.evidence_for(number)
+            else:  # a reconstructed tooth may not be there at all
                 row["certainty"] = part.certainty
             row["origin"] = origins_text([part.origin])
             if tooth := measured.get(number):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from meibodesk.study.cases import Case
-from meibodesk.study.cast_pictures import scans_behind_reconstructions
+from meibodesk.study.cast_pictures import reconstructed_from, scans_behind_reconstructions
 from meibodesk.study.splits import Unit, subject_unit, units_of
 from meibodesk.study.terms import Approvals, Split
 from meibodesk.wording import count_of
@@ -16,7 +16,7 @@ from meibodesk.workflows.training.description import TaskDescription
 
 
 class Correction(NamedTuple):
-    """A reconstruction whose shape a person has corrected, with the true scans that its picture also shows."""
+    """A reconstruction whose shape or marks a person has corrected, with the true scans that its picture also shows."""
 
     case: Case
     true_scans: list[Case]
@@ -65,7 +65,11 @@ def _obstacle(
     if description.obstacle is None and not is_reconstruction:
         return None
     truth = result_labelling(db, case, approvals)
-    if is_reconstruction and not truth.sculpting:
+    source = reconstructed_from(db, case.id) if is_reconstruction else None
+    making = source.making if source else None
+    if making and making.is_from_marks_alone:
+        return "made from marks alone"
+    if making and not making.is_marked and not truth.sculpting:
         return "reconstructed from a picture, whose shape nobody has corrected"
     return description.obstacle(truth) if description.obstacle else None
 

@@ -5,11 +5,11 @@ import pytest
 
 from meibodesk.arrays import lengths
 from meibodesk.jaws.comparing.distances import surface_errors
+from meibodesk.jaws.examples.training_views import paired_view
 from meibodesk.jaws.reconstruction import fusing
 from meibodesk.jaws.reconstruction.depth_views import COLUMNS, OUTLINE_WIDTH, ROWS, Reprojected, places_of, reprojected
 from meibodesk.jaws.reconstruction.photos import Camera
 from meibodesk.jaws.reconstruction.rendering import RayCaster
-from meibodesk.jaws.reconstruction.training_views import paired_view
 from meibodesk.jaws.reconstruction.visibility import FittedCamera
 from tests.support.synthetic_jaws import crown_of, jaw_picture, lifelike_jaw, made_jaw
 

@@ -5,9 +5,13 @@ from abc import abstractmethod
 import numpy as np
 
 from meibodesk.arrays import Array
+from meibodesk.gui.scans.rendering.shown_scan import ShownScan
 from meibodesk.gui.scans.tools.tool import ScanDrag, ScanTool, places_along
 from meibodesk.gui.workspaces.tool import Pointer, Preview
 from meibodesk.jaws.edits import sculpting
+from meibodesk.jaws.edits.labels import assign
+from meibodesk.jaws.labelling import Labelling
+from meibodesk.jaws.numbering import GUM
 from meibodesk.jaws.scan import Scan
 from meibodesk.workflows.cases.editing import Edit
 
@@ -15,6 +19,8 @@ from meibodesk.workflows.cases.editing import Edit
 MIN_MOVE_OF_WIDTH = 0.2
 # A longer move is filled with dabs, which are at most this many such moves apart.
 DAB_SPACING_IN_MOVES = 1.5
+
+ONLY_RECONSTRUCTIONS = "Only a reconstruction can be reshaped. A scan is a measurement, and stays as it is."
 
 
 class SculptingTool(ScanTool):
@@ -30,7 +36,7 @@ class SculptingTool(ScanTool):
     def drag(self, press: Pointer) -> ScanDrag:
         editor = self.scan.editor
         if editor is None or editor.source is None:
-            self.scan.tell("Only a reconstruction can be reshaped. A scan is a measurement, and stays as it is.")
+            self.scan.tell(ONLY_RECONSTRUCTIONS)
             return None
 
         before = self.shown
@@ -43,9 +49,7 @@ class SculptingTool(ScanTool):
                 mesh = self._dab_at(mesh, places[1:], press)  # the first place has had its dab
                 last_place = pointer.at
 
-        # The shifts are stored along the scan's own axes, so the pose's rotation is undone.
-        shifts = (mesh.vertices - before.scan.vertices) @ before.pose[:3, :3]
-        return Edit(self.summary, self.scan.labelling.sculpted(shifts))
+        return Edit(self.summary, _with_shape(self.scan.labelling, before, mesh))
 
     def _dab_at(self, mesh: Scan, places: list[Array], press: Pointer) -> Scan:
         """Dabs the mesh under each of these places on the screen, and shows and returns the result."""
@@ -74,3 +78,30 @@ class SmoothSurface(SculptingTool):
 
     def dab(self, mesh: Scan, centre: int, press: Pointer) -> Scan:
         return sculpting.smoothed(mesh, centre, self.settings.brush_width_mm / 2)
+
+
+class RemoveTooth(ScanTool):
+    """Takes a tooth off a reconstruction, and leaves gum in its place."""
+
+    hint = "Click a tooth that the patient does not have."
+
+    def drag(self, press: Pointer) -> ScanDrag:
+        editor = self.scan.editor
+        if editor is None or editor.source is None:
+            self.scan.tell(ONLY_RECONSTRUCTIONS)
+            return None
+        number = self.label_at(press.at)
+        while (yield Preview()):
+            pass
+        if not number:
+            self.scan.tell("There is no tooth there.")
+            return None
+        on_tooth = self.scan.labels == number
+        healed = _with_shape(self.scan.labelling, self.shown, sculpting.smoothed_away(self.shown.scan, on_tooth))
+        return Edit(f"Remove tooth {number}", assign(healed, np.flatnonzero(on_tooth), GUM))
+
+
+def _with_shape(labelling: Labelling, before: ShownScan, mesh: Scan) -> Labelling:
+    """Returns the labelling sculpted so that the scan that is shown becomes the `mesh`."""
+    # The shifts are stored along the scan's own axes, so the pose's rotation is undone.
+    return labelling.sculpted((mesh.vertices - before.scan.vertices) @ before.pose[:3, :3])

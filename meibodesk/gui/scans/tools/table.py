@@ -6,7 +6,7 @@ from meibodesk.gui.scans.tools.labelling import GrowTooth, LassoTooth, PaintToot
 from meibodesk.gui.scans.tools.landmarks import MoveContact, PlaceLandmark
 from meibodesk.gui.scans.tools.measure import MeasureDistance
 from meibodesk.gui.scans.tools.navigating import TurnView
-from meibodesk.gui.scans.tools.sculpting import PushOrPull, SmoothSurface
+from meibodesk.gui.scans.tools.sculpting import PushOrPull, RemoveTooth, SmoothSurface
 from meibodesk.gui.scans.tools.splitting import MergeTeeth, SplitTooth
 from meibodesk.gui.scans.tools.tool import ScanTool
 
@@ -20,6 +20,7 @@ SCAN_TOOLS: dict[str, type[ScanTool]] = {
     "crop": CropScan,
     "sculpt": PushOrPull,
     "smooth": SmoothSurface,
+    "extract": RemoveTooth,
     "measure": MeasureDistance,
     "landmark": PlaceLandmark,
     "contacts": MoveContact,

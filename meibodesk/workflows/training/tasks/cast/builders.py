@@ -4,36 +4,55 @@ import numpy as np
 
 from meibodesk.arrays import Array
 from meibodesk.formats.model_files import ModelInfo, Task
-from meibodesk.jaws.reconstruction.training_views import training_views
-from meibodesk.jaws.reconstruction.usual_jaw import ScanWithPlaces
+from meibodesk.jaws.examples.training_views import training_views
+from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
 from meibodesk.models.cast.model import CastModel
 from meibodesk.models.cast.network import CAST_WIDTHS, CastNetwork
 from meibodesk.models.cast.recipe import AdaptingCastRecipe, CastRecipe, Completion
 from meibodesk.workflows.training.learner import Inputs, Preparing
 from meibodesk.workflows.training.tasks.cast.learner import CastLearner
-from meibodesk.workflows.training.tasks.common.reconstruction_examples import average_jaw, jaw_examples
+from meibodesk.workflows.training.tasks.common.reconstruction_examples import (
+    jaw_examples,
+    jaw_templates,
+    known_jaws,
+    take_weights,
+)
 
-VIEWS_PER_JAW = 100
+VIEWS_PER_JAW = 120
 
 
 def adapt(learner: CastLearner, inputs: Inputs, *, completion: str) -> Preparing:
     """Goes on from the starting model. `completion` names the losses that train the occlusal view."""
-    examples = yield from jaw_examples(learner, inputs.cases, _render_views)
     assert inputs.start is not None  # a model ships
     start = CastModel.load(inputs.start, learner.device)
+    examples = yield from jaw_examples(learner, inputs.cases, _render_views, known_jaws(start.network.templates.value))
     info = start.info.model_copy(update={"name": inputs.model_name})
     return AdaptingCastRecipe(start.network, examples, Completion(completion)), info
 
 
+def train_further(learner: CastLearner, inputs: Inputs) -> Preparing:
+    """Goes on from the starting model's weights at full speed, with the lab's own usual jaws."""
+    assert inputs.start is not None  # a model ships
+    start = CastModel.load(inputs.start)
+    network = CastNetwork(**start.info.widths, tooth_by_tooth=True)
+    take_weights(network, start.network)
+    return (yield from _at_full_speed(learner, inputs, network, start.info.widths))
+
+
 def from_scratch(learner: CastLearner, inputs: Inputs) -> Preparing:
-    """Trains the network from random weights, with the average of the lab's own jaws."""
+    """Trains the network from random weights, with the lab's own usual jaws."""
+    return (yield from _at_full_speed(learner, inputs, CastNetwork(**CAST_WIDTHS, tooth_by_tooth=True), CAST_WIDTHS))
+
+
+def _at_full_speed(
+    learner: CastLearner, inputs: Inputs, network: CastNetwork, widths: dict[str, tuple[int, ...]]
+) -> Preparing:
     examples = yield from jaw_examples(learner, inputs.cases, _render_views)
-    network = CastNetwork(**CAST_WIDTHS)
-    average = yield from average_jaw(learner, inputs.cases)
-    network.usual.put(average)
-    info = ModelInfo(task=Task.CAST, name=inputs.model_name, widths=CAST_WIDTHS)
+    templates = yield from jaw_templates(learner, inputs.cases)
+    network.templates.put(templates)
+    info = ModelInfo(task=Task.CAST, name=inputs.model_name, widths=widths, tooth_by_tooth=True)
     return CastRecipe(network, examples), info
 
 
-def _render_views(jaw: ScanWithPlaces, rng: np.random.Generator) -> Array:
-    return training_views(jaw.scan, jaw.places, VIEWS_PER_JAW, rng)
+def _render_views(jaw: ScanWithPlaces, is_upper: bool, rng: np.random.Generator) -> Array:
+    return training_views(jaw, is_upper, VIEWS_PER_JAW, rng)

@@ -12,7 +12,7 @@ from meibodesk.workflows.training.description import (
 from meibodesk.workflows.training.tasks.common.reconstruction_description import (
     SURFACE_FIGURES,
     caution_for_card,
-    unless_upper_jaw,
+    unless_full_jaw,
 )
 
 
@@ -23,7 +23,7 @@ def _adapting(name: str, title: str, completion: str) -> RecipeDescription:
 
 
 DESCRIPTION = TaskDescription(
-    title="Upper jaw from a photo",
+    title="Jaw from photos",
     kind=Kind.SCAN,
     layers=(Layer.TEETH,),
     learner=Lazy(f"{__package__}.learner:CastLearner"),
@@ -33,15 +33,22 @@ DESCRIPTION = TaskDescription(
         _adapting("chamfer", "Adapt, with adversarial and Chamfer losses", completion="chamfer"),
         _adapting("adversarial", "Adapt, with the adversarial loss", completion="adversarial"),
         RecipeDescription(
+            name="continue",
+            title="Train the starting model further (needs 100 jaws and an hour)",
+            builder=Lazy(f"{__package__}.builders:train_further"),
+            options=CONVOLUTION_OPTIONS,
+            adapts=True,
+        ),
+        RecipeDescription(
             name="scratch",
-            title="Start afresh (needs 50 jaws and an hour)",
+            title="Start afresh (needs 100 jaws and two hours)",
             builder=Lazy(f"{__package__}.builders:from_scratch"),
             options=NEW_CONVOLUTION_OPTIONS,
         ),
     ),
     figures=SURFACE_FIGURES,
     ranked_by="f_score",
-    obstacle=unless_upper_jaw,
+    obstacle=unless_full_jaw,
     learns_from_reconstructions=True,
     card_remark=caution_for_card,
 )

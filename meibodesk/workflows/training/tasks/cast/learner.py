@@ -1,4 +1,4 @@
-"""Scoring a model that reconstructs an upper jaw from a photo."""
+"""Scoring a model that reconstructs a jaw from photos."""
 
 from pathlib import Path
 
@@ -6,8 +6,8 @@ from torch import nn
 
 from meibodesk.arrays import Array
 from meibodesk.formats.model_files import ModelInfo, Task
-from meibodesk.jaws.reconstruction.training_views import paired_view
-from meibodesk.jaws.reconstruction.usual_jaw import ScanWithPlaces
+from meibodesk.jaws.examples.training_views import paired_view
+from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
 from meibodesk.models.cast.model import CastModel
 from meibodesk.models.cast.network import CastNetwork
 from meibodesk.study.cast_pictures import CastPicture
@@ -15,7 +15,7 @@ from meibodesk.workflows.training.tasks.common.reconstruction_learner import Rec
 
 
 class CastLearner(ReconstructionLearner):
-    """Scores a model on photos, rendered and real, of the approved upper jaws."""
+    """Scores a model on photos, rendered and real, of the approved jaws."""
 
     task = Task.CAST
     sketch = False
@@ -28,5 +28,5 @@ class CastLearner(ReconstructionLearner):
         assert isinstance(network, CastNetwork)
         return self.judge_of(CastModel(info, network, self.device))
 
-    def paired_example(self, jaw: ScanWithPlaces, picture: CastPicture) -> Array:
-        return paired_view(jaw.scan, jaw.places, self.tones_of(picture), picture.outline)
+    def paired_example(self, jaw: ScanWithPlaces, is_upper: bool, picture: CastPicture) -> Array:
+        return paired_view(jaw, is_upper, self.tones_of(picture), picture.outline)

@@ -12,24 +12,25 @@ if TYPE_CHECKING:
 MIN_TEETH = 10  # on a jaw that is learned from or scored
 
 SURFACE_FIGURES = (
-    Figure("chamfer_mm", "Distance, from renders (mm)", column_mean("chamfer_mm"), margin=0.01, lower_is_better=True),
-    Figure("f_score", "Within 0.5 mm, from renders (F-score)", column_mean("f_score"), margin=0.01),
+    Figure("chamfer_mm", "Distance, from the front (mm)", column_mean("chamfer_mm"), margin=0.01, lower_is_better=True),
+    Figure("f_score", "Within 0.5 mm, from the front (F-score)", column_mean("f_score"), margin=0.01),
     Figure(
         "paired_mm", "Distance, from paired pictures (mm)", column_mean("paired_mm"), margin=0.03, lower_is_better=True
     ),
+    Figure("both_mm", "Distance, from both views (mm)", column_mean("both_mm"), margin=0.01, lower_is_better=True),
 )
 
 
-def unless_upper_jaw(truth: "Labelling") -> str | None:
-    """An obstacle to all but upper jaws with most of their teeth."""
-    if truth.jaw == "upper" and len(truth.teeth) >= MIN_TEETH:
+def unless_full_jaw(truth: "Labelling") -> str | None:
+    """An obstacle to all but jaws with most of their teeth."""
+    if truth.jaw and len(truth.teeth) >= MIN_TEETH:
         return None
-    return f"of a lower jaw, or with under {MIN_TEETH} teeth"
+    return f"with under {MIN_TEETH} teeth"
 
 
-def unless_upper_jaw_or_shape(truth: "Labelling") -> str | None:
+def unless_full_jaw_or_shape(truth: "Labelling") -> str | None:
     """The same obstacle, but a mesh with no teeth passes as a shape of any kind."""
-    return unless_upper_jaw(truth) if truth.teeth else None
+    return unless_full_jaw(truth) if truth.teeth else None
 
 
 def caution_for_card(info: ModelInfo) -> str:

@@ -12,11 +12,11 @@ from meibodesk.workflows.training.description import (
 from meibodesk.workflows.training.tasks.common.reconstruction_description import (
     SURFACE_FIGURES,
     caution_for_card,
-    unless_upper_jaw_or_shape,
+    unless_full_jaw_or_shape,
 )
 
 DESCRIPTION = TaskDescription(
-    title="Upper jaw from a sketch",
+    title="Jaw from sketches",
     kind=Kind.SCAN,
     layers=(Layer.TEETH,),
     learner=Lazy(f"{__package__}.learner:SketchLearner"),
@@ -29,8 +29,15 @@ DESCRIPTION = TaskDescription(
             adapts=True,
         ),
         RecipeDescription(
+            name="continue",
+            title="Train the starting model further (needs 100 jaws and half an hour)",
+            builder=Lazy(f"{__package__}.builders:train_further"),
+            options=CONVOLUTION_OPTIONS,
+            adapts=True,
+        ),
+        RecipeDescription(
             name="scratch",
-            title="Start afresh (needs 50 jaws and half an hour)",
+            title="Start afresh (needs 100 jaws and an hour)",
             builder=Lazy(f"{__package__}.builders:from_scratch"),
             options=NEW_CONVOLUTION_OPTIONS,
         ),
@@ -44,7 +51,7 @@ DESCRIPTION = TaskDescription(
     ),
     figures=SURFACE_FIGURES,
     ranked_by="f_score",
-    obstacle=unless_upper_jaw_or_shape,
+    obstacle=unless_full_jaw_or_shape,
     learns_from_reconstructions=True,
     card_remark=caution_for_card,
 )

@@ -1,4 +1,4 @@
-"""Scoring a model that reconstructs an upper jaw, or another shape, from a sketch."""
+"""Scoring a model that reconstructs a jaw, or another shape, from a sketch."""
 
 from pathlib import Path
 
@@ -6,10 +6,10 @@ from torch import nn
 
 from meibodesk.arrays import Array
 from meibodesk.formats.model_files import ModelInfo, Task
+from meibodesk.jaws.examples.training_views import paired_drawing
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.reconstruction.photos import Camera
-from meibodesk.jaws.reconstruction.training_views import paired_drawing
-from meibodesk.jaws.reconstruction.usual_jaw import ScanWithPlaces
+from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
 from meibodesk.jaws.scan import Scan, jaw_sized
 from meibodesk.models.sketch.model import SketchModel
 from meibodesk.models.sketch.network import SketchNetwork
@@ -20,6 +20,7 @@ from meibodesk.workflows.training.tasks.common.reconstruction_learner import (
     ReconstructionLearner,
     ReconstructionModel,
     any_mesh,
+    surface_from,
     surface_row,
 )
 
@@ -27,7 +28,7 @@ OBLIQUE_CAMERA = Camera(elevation=20, turn=35)  # for shapes that are no jaws
 
 
 class SketchLearner(ReconstructionLearner):
-    """Scores a model on sketches, rendered and real, of the approved upper jaws, and on renders of other shapes."""
+    """Scores a model on sketches, rendered and real, of the approved jaws, and on renders of other shapes."""
 
     task = Task.SKETCH
     sketch = True
@@ -40,14 +41,14 @@ class SketchLearner(ReconstructionLearner):
         assert isinstance(network, SketchNetwork)
         return self.judge_of(SketchModel(info, network, self.device))
 
-    def paired_example(self, jaw: ScanWithPlaces, picture: CastPicture) -> Array:
-        return paired_drawing(jaw.scan, picture.outline)
+    def paired_example(self, jaw: ScanWithPlaces, is_upper: bool, picture: CastPicture) -> Array:
+        return paired_drawing(jaw, is_upper, picture.outline)
 
     def judge_other_mesh(self, model: ReconstructionModel, scan: Scan, truth: Labelling) -> Judgement[Scan | None]:
         """Scores the model on a mesh with no teeth, with both surfaces scaled to the size of a jaw."""
         mesh = None if truth.teeth else any_mesh(scan, truth)
         if mesh is None:
             return Judgement(None, [])
-        draft = self.draft_from_render(model, mesh.scan, OBLIQUE_CAMERA)
-        surface = jaw_sized(draft.reconstruction.scan) if draft.reconstruction else None
-        return Judgement(surface, [surface_row(surface, mesh.scan, paired_errors=[])])
+        surface = surface_from(model, [self.rendered(mesh.scan, OBLIQUE_CAMERA)])
+        surface = jaw_sized(surface) if surface else None
+        return Judgement(surface, [surface_row(surface, mesh.scan, paired_errors=[], from_both=None)])

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from meibodesk.jaws.examples.training_views import drawings_of_shape, paired_view, training_views
 from meibodesk.jaws.reconstruction.depth_views import TEETH, occlusal_cells, places_of
 from meibodesk.jaws.reconstruction.photos import Camera
 from meibodesk.jaws.reconstruction.rendering import render
-from meibodesk.jaws.reconstruction.training_views import drawings_of_shape, paired_view, training_views
 from meibodesk.jaws.reconstruction.visibility import FittedCamera
 from meibodesk.jaws.scan import Scan
 from tests.support.synthetic_jaws import lifelike_jaw, made_jaw

@@ -1,0 +1,141 @@
+"""A readout as bare points, which can be moved until they agree with the picture and with another readout."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from meibodesk.arrays import Array, Mask, lengths
+from meibodesk.jaws.reconstruction.depth_views import FRONT_SPACING, MIRROR, TEETH, mirrored_places
+from meibodesk.jaws.reconstruction.photos import LOOKED_AT, Aspect
+from meibodesk.jaws.reconstruction.placed_camera import PlacedCamera
+from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
+from meibodesk.jaws.reconstruction.readout import Readout
+from meibodesk.jaws.scan import Scan
+
+OUTLINE_TOLERANCE_MM = 0.8
+MIN_SHARED_TEETH = 3
+
+# Laying one readout on another's jaw. Its depths may be out by far more than its other coordinates.
+ALIGNING_REACHES_MM = (4, 3, 2, 1.5, 1, 1)
+ALIGNING_SLIDING_COST = 0.1  # of a slip along the surface, beside 1 for a step off it
+JAW_RADIUS_MM = 25
+DEPTH_BEND_STIFFNESS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """The reliable pixels of a readout, at every other row and column, and its whole cloud."""
+
+    readout: Readout
+    is_mirrored: bool
+    positions: Array  # in the picture
+    points: Array
+    places: Array  # 0 unless the pixel is clearly on a tooth
+    cloud: Scan
+    scale: float = 1  # how much larger it has been made than the readout
+
+    @classmethod
+    def of(cls, readout: Readout, is_mirrored: bool) -> "Observation":
+        assert readout.teeth is not None
+        chosen = readout.reliable[::2, ::2]
+        points = readout.points[::2, ::2][chosen]
+        places = np.where(readout.teeth.is_sure, readout.teeth.places, 0)[chosen]
+        positions = readout.positions[::2, ::2][chosen]
+        if is_mirrored:
+            cloud = Scan(readout.cloud.vertices * MIRROR)
+            return cls(readout, True, positions, points * MIRROR, mirrored_places(places), cloud)
+        return cls(readout, False, positions, points, places, readout.cloud)
+
+    @property
+    def aspect(self) -> Aspect:
+        return self.readout.aspect
+
+    @cached_property
+    def camera(self) -> PlacedCamera:
+        start = PlacedCamera.along(self.aspect.camera.axes, is_mirrored=self.is_mirrored)
+        return start.fitted_to(self.points, self.positions)
+
+    @cached_property
+    def teeth(self) -> ScanWithPlaces:
+        return ScanWithPlaces(Scan(self.points), self.places).part(self.places > 0)
+
+    @property
+    def tooth_areas(self) -> Array:
+        """How much of the picture each tooth covers, by tooth and in the points' units."""
+        assert self.readout.teeth is not None
+        on_jaw = self.readout.on_jaw[::2, ::2]
+        pixel_counts = np.bincount(self.readout.teeth.places[on_jaw], minlength=1 + TEETH)[1:]
+        areas = pixel_counts * (2 * FRONT_SPACING * self.scale) ** 2
+        return areas[::-1] if self.is_mirrored else areas
+
+    def within_outline(self, points: Array) -> Mask:
+        """Returns which points fall on the cast in the picture, or very near it. A sketch has no filled outline."""
+        if self.readout.is_sketch:
+            return np.ones(len(points), bool)
+        distances = cv2.distanceTransform((~self.readout.outline).astype(np.uint8), cv2.DIST_L2, 3)
+        columns, rows = self.camera.project(points).astype(int).clip(0, np.array(distances.shape[::-1]) - 1).T
+        return np.asarray(distances[rows, columns] < OUTLINE_TOLERANCE_MM * self.camera.pixels_per_unit)
+
+    def on_rays(self) -> "Observation":
+        """Moves each point sideways onto its pixel's ray, as a pixel's position is known and only its depth is not."""
+        return self._with_points(self.camera.unproject(self.positions, self.camera.nearness(self.points)))
+
+    def scaled_to(self, jaw: ScanWithPlaces) -> "Observation":
+        """Scales the observation so that its teeth are as far apart from side to side as a jaw's."""
+        shared = self.teeth.has_tooth & jaw.has_tooth
+        own_spread, wanted_spread = (each.tooth_middles[shared, 2] for each in (self.teeth, jaw))
+        if shared.sum() < MIN_SHARED_TEETH:
+            return self
+        factor = float(np.clip(wanted_spread.std() / own_spread.std(), 0.5, 2))
+        points, cloud = (LOOKED_AT + factor * (each - LOOKED_AT) for each in (self.points, self.cloud.vertices))
+        return replace(self, points=points, cloud=Scan(cloud), scale=factor * self.scale)
+
+    def laid_on(self, jaw: ScanWithPlaces) -> "Observation":
+        """Moves, turns and scales the observation onto a jaw's teeth, and bends its depths smoothly to suit."""
+        observation = self.scaled_to(jaw)
+        on_shared_tooth = np.insert(jaw.has_tooth, 0, False)[observation.places]
+        if len(np.unique(observation.places[on_shared_tooth])) < MIN_SHARED_TEETH:
+            return observation
+        points = observation.points[on_shared_tooth]
+        toward_camera = observation.camera.axes[2]
+        motions = _motions(points, toward_camera)
+        stiffness = np.diag([0] * 7 + [DEPTH_BEND_STIFFNESS] * (motions.shape[2] - 7))
+
+        amounts = np.zeros(motions.shape[2])
+        for reach in ALIGNING_REACHES_MM:
+            moved = points + motions @ amounts
+            nearest = jaw.nearest(ScanWithPlaces(Scan(moved), observation.places[on_shared_tooth]))
+            targets = jaw.scan.vertices[nearest]
+            normals = jaw.scan.normals[nearest]
+            weights = 1 / (1 + (lengths(targets - moved) / reach) ** 2) ** 2
+            costs = weights[:, None, None] * (
+                normals[:, :, None] * normals[:, None] + ALIGNING_SLIDING_COST * np.eye(3)
+            )
+            weighted = (costs @ motions).reshape(-1, len(amounts)).T
+            system = weighted @ motions.reshape(-1, len(amounts)) + stiffness
+            amounts = np.linalg.lstsq(system, weighted @ (targets - points).ravel())[0]
+
+        points, cloud = (
+            each + _motions(each, toward_camera) @ amounts for each in (observation.points, observation.cloud.vertices)
+        )
+        return replace(observation, points=points, cloud=Scan(cloud))
+
+    def _with_points(self, points: Array) -> "Observation":
+        """Returns the observation with its points moved a little. The cloud goes with the nearest of them."""
+        _, nearest = Scan(self.points).nearest(self.cloud.vertices)
+        return replace(self, points=points, cloud=Scan(self.cloud.vertices + (points - self.points)[nearest]))
+
+
+def _motions(points: Array, toward_camera: Array) -> Array:
+    """Returns the ways in which points may move, in the shape (points, 3, ways).
+
+    The first seven are the shifts, the small turns and a change of scale. The rest bend the depths.
+    """
+    scaled = (points - LOOKED_AT) / JAW_RADIUS_MM
+    x, _, z = scaled.T
+    shifts = [np.broadcast_to(axis, scaled.shape) for axis in np.eye(3)]
+    turns = [np.cross(axis, scaled) for axis in np.eye(3)]
+    bends = [term[:, None] * toward_camera for term in (x, z, x * x, z * z, x * z)]
+    return np.stack([*shifts, *turns, scaled, *bends], axis=2)
