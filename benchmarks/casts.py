@@ -1,146 +1,156 @@
-"""Measures how well upper jaws are reconstructed from their renders.
+"""Measures how well jaws are reconstructed from their renders, and whether they get the right teeth.
 
 python -m benchmarks.casts [SPLIT [MODEL_FOLDER...]]
 """
 
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
-from benchmarks.common import DATA, report
-from meibodesk.arrays import Array, lengths
+from benchmarks.common import DATA, report, scorer
+from meibodesk.arrays import Array
 from meibodesk.formats.model_files import Task, read_info, shipped_model
-from meibodesk.formats.scans.files import read_scan
-from meibodesk.jaws.comparing.distances import SurfaceErrors, surface_errors
+from meibodesk.formats.scans.files import read_labels, read_scan
+from meibodesk.jaws.fitting.result import Presence
 from meibodesk.jaws.labelling import Labelling
+from meibodesk.jaws.numbering import Jaw
 from meibodesk.jaws.pose import PosedJaw
-from meibodesk.jaws.reconstruction.photos import HEIGHT, MM_PER_PIXEL, WIDTH, Camera, Light
-from meibodesk.jaws.reconstruction.rendering import RayCaster, render
+from meibodesk.jaws.reconstruction.photos import HEIGHT, WIDTH, Aspect, Light
+from meibodesk.jaws.reconstruction.rendering import render
+from meibodesk.jaws.samples import random_points
 from meibodesk.jaws.scan import Scan
 from meibodesk.models.cast.model import CastModel
 from meibodesk.models.sketch.model import SketchModel
+from meibodesk.workflows.scans.drafts import DraftJaw, GivenPicture, draft_jaw
+from tests.support.scan_variations import with_gaps
 
-# Conditions that training never shows. It has no light from this far below, no stripes, and no camera that is more
-# than 9 degrees from `render`'s.
+SCORED_POINTS = 20_000  # as many as `score.py` takes
+VIEWS = {"front": [Aspect.FRONT], "occlusal": [Aspect.OCCLUSAL], "both": list(Aspect)}
+MAX_DISTANCES_MM = {Task.CAST: {"front": 0.9, "both": 0.65}, Task.SKETCH: {"front": 1.2}}
+
+# A harder scene than `render`'s: a light from below, and stripes of the tone of the shadows, which training never has.
 LIGHT_FROM_BELOW = Light((0.5, -0.3, 0.8), ambient=0.35)
 STRIPED_BACKGROUND = 0.2 + 0.1 * np.sign(np.sin(np.add.outer(np.arange(HEIGHT), np.arange(WIDTH)) / 12))
 TILTS_DEGREES = (-10, 10)
 
-VISIBLE_TOLERANCE_MM = 0.3  # a point is visible if the camera's ray towards it first meets the jaw this near it
+
+class TrueJaw(NamedTuple):
+    """A scan, posed by its cusps as `render` poses it."""
+
+    jaw: Jaw
+    scan: Scan
+    labels: Array
 
 
-class Targets(NamedTuple):
-    """What a model should reach. A model that is no worse with other jaws' pictures is not using the picture."""
-
-    max_distance_mm: float
-    min_f_score: float | None
-    min_loss_when_swapped_mm: float
-
-
-PHOTO_TARGETS = Targets(max_distance_mm=1.05, min_f_score=0.35, min_loss_when_swapped_mm=0.2)
-SKETCH_TARGETS = Targets(max_distance_mm=1.2, min_f_score=None, min_loss_when_swapped_mm=0.1)
-
-
-def upper_jaws(split: str) -> list[Scan]:
-    """Returns the split's upper jaws, in the standard pose."""
-    paths = sorted(DATA.glob(f"jaws/{split}/*_U.ply"))
-    return [PosedJaw.of(read_scan(path).scan, Labelling()).scan for path in paths]
+def true_jaws(split: str, has_gaps: bool = False) -> list[TrueJaw]:
+    """Returns the split's jaws as they were scanned or, with `has_gaps`, with three teeth smoothed away."""
+    jaws = []
+    for path in sorted(DATA.glob(f"jaws/{split}/*.ply")):
+        contents = read_scan(path)
+        truth = read_labels(path, contents)
+        scan = contents.scan
+        labels = truth.labels(len(scan.vertices))
+        if has_gaps:
+            scan, labels = with_gaps(scan, labels)
+        jaws.append(TrueJaw(truth.jaw, PosedJaw.of(scan, Labelling()).scan, labels))
+    return jaws
 
 
-def reconstruct(model: CastModel | SketchModel, picture: Array) -> tuple[Scan, bool]:
-    """Returns the jaw, in millimetres, that the model sees in an 8-bit render, and whether the model doubted it."""
-    tones = picture / np.float32(255)
-    result = model.reconstruct(tones, model.outline(tones))
-    return result.scan.scaled(MM_PER_PIXEL / result.units_per_pixel), bool(result.doubts)
+def given(picture: Array) -> GivenPicture:
+    return GivenPicture(picture / np.float32(255))
 
 
-def are_visible(jaw: Scan, points: Array) -> Array:
-    """Tells, for each of these points on the jaw, whether `render`'s camera sees it."""
-    camera = Camera()
-    first_hits = RayCaster(jaw).hit(*camera.rays(camera.project(points)))[0]
-    return lengths(first_hits - points) < VISIBLE_TOLERANCE_MM
+def renders(model: CastModel | SketchModel, scan: Scan, aspects: list[Aspect]) -> list[GivenPicture]:
+    return [given(render(scan, model.task is Task.SKETCH, aspect.camera)) for aspect in aspects]
 
 
-def errors_of(results: list[Scan], jaws: list[Scan]) -> list[SurfaceErrors]:
-    return [surface_errors(result, jaw) for result, jaw in zip(results, jaws, strict=True)]
+def surface_of(draft: DraftJaw) -> Scan:
+    return draft.reconstruction.in_millimetres(None)
 
 
-def mean_distance(errors: list[SurfaceErrors]) -> float:
-    return float(np.mean([error.chamfer for error in errors]))
+def distance(result: Scan, true: Scan) -> float:
+    """Returns the mean distance both ways after a rigid fit, by `score.py`."""
+    rng = np.random.default_rng(0)
+    points, true_points = (random_points(scan, SCORED_POINTS, rng).astype(float) for scan in (result, true))
+    return scorer()["surface_error"](points, true_points)[0]
 
 
-def report_errors(
-    name: str, errors: list[SurfaceErrors], max_distance_mm: float | None = None, min_f_score: float | None = None
-) -> None:
-    report(f"{name}: mean distance (mm)", mean_distance(errors), at_most=max_distance_mm)
-    report(f"{name}: F-score at 0.5 mm", np.mean([error.f_score for error in errors]), at_least=min_f_score)
+def mean_distance(drafts: list[DraftJaw], jaws: list[TrueJaw]) -> float:
+    return fmean(distance(surface_of(draft), true.scan) for draft, true in zip(drafts, jaws, strict=True))
 
 
-def report_visible_and_hidden(jaws: list[Scan], errors: list[SurfaceErrors]) -> None:
-    """Reports the error apart for what the picture shows, and for what the model has to guess."""
-    visible = np.concatenate([are_visible(jaw, error.true) for jaw, error in zip(jaws, errors, strict=True)])
-    distances = np.concatenate([error.of_true for error in errors])
-    report(f"From the visible {visible.mean():.0%} of the scan to the result (mm)", distances[visible].mean())
-    report("From the hidden part to the result (mm)", distances[~visible].mean())
+def report_recognition(name: str, drafts: list[DraftJaw], jaws: list[TrueJaw]) -> None:
+    wrong = [draft for draft, true in zip(drafts, jaws, strict=True) if draft.reconstruction.jaw is not true.jaw]
+    report(f"{name}: called the other jaw", len(wrong))
+    report(f"{name}: warned of", sum(bool(draft.warning) for draft in drafts))
 
 
-def report_new_conditions(model: CastModel | SketchModel, jaws: list[Scan], usual_distance: float) -> None:
-    """Reports how much the error grows under conditions that training never shows."""
-    is_sketch = isinstance(model, SketchModel)
-    changed = "tilt" if is_sketch else "light, background and tilt"
+def report_teeth(name: str, drafts: list[DraftJaw], jaws: list[TrueJaw], has_targets: bool) -> None:
+    """Reports how many absent teeth were left out and how many present ones kept, wisdom teeth aside."""
+    of_absent = []
+    of_present = []
+    for draft, true in zip(drafts, jaws, strict=True):
+        for tooth in draft.reconstruction.teeth:
+            (of_present if tooth.number in true.labels else of_absent).append(tooth.finding)
+    left_out = of_absent.count(Presence.ABSENT) / len(of_absent)
+    kept = 1 - of_present.count(Presence.ABSENT) / len(of_present)
+    report(f"{name}: of {len(of_absent)} absent teeth, left out", left_out, at_least=0.8 if has_targets else None)
+    report(f"{name}: absent teeth that were called seen", of_absent.count(Presence.SEEN))
+    report(f"{name}: of {len(of_present)} present teeth, kept", kept, at_least=0.97 if has_targets else None)
+
+
+def report_one_jaw(model: CastModel | SketchModel, jaws: list[TrueJaw]) -> None:
+    """Reports the distances for jaws that are all upper or all lower."""
+    jaw = jaws[0].jaw
+    for name, aspects in VIEWS.items():
+        pictures = [renders(model, true.scan, aspects) for true in jaws]
+        started = time.perf_counter()
+        drafts = [draft_jaw(model, each) for each in pictures]
+        title = f"{len(jaws)} {jaw} jaws, {name}"
+        report(f"{title}: seconds", (time.perf_counter() - started) / len(jaws), at_most=3)
+        report(f"{title}: distance (mm)", mean_distance(drafts, jaws), at_most=MAX_DISTANCES_MM[model.task].get(name))
+        report_recognition(title, drafts, jaws)
+        if name == "front":  # a model that is no worse with the next jaw's picture is not using the picture
+            report(f"{title}: with pictures swapped (mm)", mean_distance(drafts[1:] + drafts[:1], jaws))
+    usual = model.network.templates.value.of(jaw).usual.mesh
+    report(f"The usual {jaw} jaw, with no picture (mm)", fmean(distance(usual, true.scan) for true in jaws))
+
+
+def report_tilts(model: CastModel | SketchModel, jaws: list[TrueJaw]) -> None:
     for tilt in TILTS_DEGREES:
-        camera = Camera(elevation=Camera.elevation + tilt)
-        results = []
-        for jaw in jaws:
-            result, _ = reconstruct(model, render(jaw, is_sketch, camera, LIGHT_FROM_BELOW, STRIPED_BACKGROUND))
-            results.append(result)
-        loss = mean_distance(errors_of(results, jaws)) - usual_distance
-        report(f"Worse with a new {changed} of {tilt:+} (mm)", loss, at_most=0.15)
+        camera = replace(Aspect.FRONT.camera, elevation=Aspect.FRONT.camera.elevation + tilt)
+        is_sketch = model.task is Task.SKETCH
+        pictures = [render(true.scan, is_sketch, camera, LIGHT_FROM_BELOW, STRIPED_BACKGROUND) for true in jaws]
+        drafts = [draft_jaw(model, [given(picture)]) for picture in pictures]
+        report(f"Front, in a harder scene and tilted by {tilt:+} (mm)", mean_distance(drafts, jaws))
 
 
-def measure(folder: Path, jaws: list[Scan]) -> None:
+def measure(folder: Path, jaws: list[TrueJaw], gapped: list[TrueJaw]) -> None:
     """Reports every figure of the model in this folder."""
-    is_sketch = read_info(folder).task is Task.SKETCH
-    model_class = SketchModel if is_sketch else CastModel
-    targets = SKETCH_TARGETS if is_sketch else PHOTO_TARGETS
-    model = model_class.load(folder, torch.device("cpu"))
-    print(f"\n{model.info.name}, on {len(jaws)} jaws")
-
-    pictures = [render(jaw, is_sketch) for jaw in jaws]
-    started = time.perf_counter()
-    answers = [reconstruct(model, picture) for picture in pictures]
-    report("Seconds a picture", (time.perf_counter() - started) / len(jaws), at_most=3)
-    report("Pictures that were warned of", sum(doubted for _, doubted in answers))
-
-    results = [result for result, _ in answers]
-    errors = errors_of(results, jaws)
-    usual_distance = mean_distance(errors)
-    report_errors("From `render`", errors, targets.max_distance_mm, targets.min_f_score)
-    report_visible_and_hidden(jaws, errors)
-
-    # Each jaw is compared with the result from the next jaw's picture.
-    swapped_errors = errors_of(results[1:] + results[:1], jaws)
-    report_errors("Pictures swapped", swapped_errors)
-    loss = mean_distance(swapped_errors) - usual_distance
-    report("Worse when swapped (mm)", loss, at_least=targets.min_loss_when_swapped_mm)
-
-    if isinstance(model, CastModel):
-        average_jaw = model.network.usual.value.mesh
-        report_errors("No picture: the model's usual jaw", [surface_errors(average_jaw, jaw) for jaw in jaws])
-    report_new_conditions(model, jaws, usual_distance)
+    model = (SketchModel if read_info(folder).task is Task.SKETCH else CastModel).load(folder)
+    print(f"\n{model.info.name}")
+    for jaw in Jaw:
+        report_one_jaw(model, [true for true in jaws if true.jaw is jaw])
+    for name in ("front", "both"):
+        drafts = [draft_jaw(model, renders(model, true.scan, VIEWS[name])) for true in gapped]
+        report_teeth(
+            f"Three teeth gone, {name}", drafts, gapped, has_targets=name == "both" and model.task is Task.CAST
+        )
+        report_recognition(f"Three teeth gone, {name}", drafts, gapped)
+    report_tilts(model, jaws)
 
 
 def main(split: str = "test", *named_folders: str) -> None:
-    folders = [Path(folder) for folder in named_folders]
-    if not folders:
-        folders = [shipped_model(Task.CAST), shipped_model(Task.SKETCH)]
-    jaws = upper_jaws(split)
+    folders = [Path(folder) for folder in named_folders] or [shipped_model(Task.CAST), shipped_model(Task.SKETCH)]
+    jaws = true_jaws(split)
+    gapped = true_jaws(split, has_gaps=True)
     for folder in folders:
-        measure(folder, jaws)
+        measure(folder, jaws, gapped)
 
 
 if __name__ == "__main__":

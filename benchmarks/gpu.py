@@ -11,13 +11,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from benchmarks.casts import reconstruct, upper_jaws
+from benchmarks.casts import VIEWS, renders, surface_of, true_jaws
 from benchmarks.common import DATA, MGD1K, graded_lids, labelled, network_inputs, report, scratch_study
 from meibodesk.formats.model_files import Task, shipped_model
 from meibodesk.formats.scans.files import read_scan
 from meibodesk.jaws.comparing.distances import surface_errors
 from meibodesk.jaws.labelling import Labelling
-from meibodesk.jaws.reconstruction.rendering import render
 from meibodesk.layers import Layer
 from meibodesk.lids.comparing.agreement import agreement
 from meibodesk.lids.geometry.raster import Size
@@ -32,6 +31,7 @@ from meibodesk.study.folder import Study
 from meibodesk.study.terms import Split
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.requests import Train
+from meibodesk.workflows.scans.drafts import draft_jaw
 from tests.support.lab import LEAD, add_generated, finish
 
 CPU = torch.device("cpu")
@@ -94,9 +94,9 @@ def compare_teeth(folder: Path, device: torch.device) -> None:
 
 def compare_reconstructions(folder: Path, device: torch.device, task: Task) -> None:
     model_class = SketchModel if task is Task.SKETCH else CastModel
-    picture = render(upper_jaws("val")[0], task is Task.SKETCH)
-    on_device = reconstruct(model_class.load(folder, device), picture)[0]
-    on_processor = reconstruct(model_class.load(folder, CPU), picture)[0]
+    models = [model_class.load(folder, each) for each in (device, CPU)]
+    pictures = renders(models[0], true_jaws("val")[0].scan, VIEWS["both"])
+    on_device, on_processor = (surface_of(draft_jaw(model, pictures)) for model in models)
     sampling_noise = surface_errors(on_processor, on_processor).chamfer
     apart = surface_errors(on_device, on_processor).chamfer - sampling_noise
     report(f"{task.capitalize()}: distance between the devices (mm)", apart, at_most=0.05)

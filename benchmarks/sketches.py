@@ -112,7 +112,7 @@ def main(minutes: float = 4) -> None:
         report_distances("Retrieval", retrieve(sketches, training_meshes, examples), truths)
         for name in MODEL_WIDTHS:
             model, step_count = train_model(name, examples, minutes, scratch)
-            results = [model.reconstruct(sketch, model.outline(sketch)).scan for sketch in sketches]
+            results = [model.read(sketch, model.outline(sketch)).cloud for sketch in sketches]
             report_distances(f"{name}, {step_count} steps", results, truths)
             # A model that uses its sketch does worse against the mesh of the sketch before.
             report_distances(f"{name}, swapped", results[1:] + results[:1], truths)

@@ -18,10 +18,10 @@ from meibodesk.jaws.numbering import GUM
 from meibodesk.jaws.scan import Scan
 from meibodesk.jaws.views import PALETTE
 from meibodesk.workflows.cases.editing import Edit
-from meibodesk.workflows.jobs.requests import Reconstruct
-from meibodesk.workflows.scans.reconstructions import DraftJaw, add_reconstruction
+from meibodesk.workflows.scans.reconstructions import add_reconstruction
 from tests.gui.user import ALT, LEFT, PLAIN, RIGHT, SHIFT
-from tests.support.lab import CLINICIAN, LEAD, finish, rows_of, save
+from tests.support.drafts import draft_of
+from tests.support.lab import CLINICIAN, LEAD, rows_of, save
 from tests.support.scan_variations import random_pose
 from tests.support.synthetic_jaws import add_scan, crown_of, jaw_picture, made_jaw, scan_editor
 
@@ -285,13 +285,12 @@ def test_two_visits_are_compared_in_colour(start, study, tmp_path, monkeypatch):
     assert scans.teeth.isVisible()
 
 
-def test_a_reconstruction_is_pulled_and_smoothed_and_a_scan_is_not(user, study, tmp_path):
+def test_a_reconstruction_is_pulled_smoothed_and_loses_a_tooth_and_a_scan_is_not(user, study, tmp_path):
     user.presses("P")
     user.clicks(crown_of(16))
     assert "Only a reconstruction" in user.told
     path = save(tmp_path / "cast.png", jaw_picture())
-    draft = DraftJaw.read(finish(study, Reconstruct(path)).path)
-    user.desk.open_case(add_reconstruction(study, path, draft, None, LEAD))
+    user.desk.open_case(add_reconstruction(study, [path], draft_of(study, path), None, LEAD))
     user.waits()
     open_scan = user.scans.scan
     camera = user.scans.canvas.camera
@@ -308,6 +307,12 @@ def test_a_reconstruction_is_pulled_and_smoothed_and_a_scan_is_not(user, study, 
     user.presses(*["Ctrl+Z"] * 4)
     assert np.array_equal(open_scan.shown.scan.vertices, first)
     assert user.scans.canvas.camera.zoom == pytest.approx(camera.zoom, rel=0.1)
+
+    crown = np.flatnonzero(labels(user) == 16)
+    user.window.actions_by_name["scan_tool.extract"].trigger()
+    user.clicks(first[crown[first[crown, 1].argmax()]])
+    assert 16 not in user.desk.scan.annotation.teeth
+    assert open_scan.shown.scan.vertices[crown, 1].mean() < first[crown, 1].mean() - 1
 
 
 def test_a_switch_does_what_alt_does_until_another_tool_is_taken(user):

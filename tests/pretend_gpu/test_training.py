@@ -17,7 +17,7 @@ from meibodesk.workflows.training.learner import make_learner
 from meibodesk.workflows.training.material import gather_material
 from meibodesk.workflows.training.options import apply_options
 from tests.pretend_gpu.device import PRETEND
-from tests.support.lab import LEAD, add_generated
+from tests.support.lab import LEAD, add_generated, result_of
 from tests.support.synthetic_jaws import add_scan, lifelike_jaw, scan_editor
 
 PLAIN = RecipeOptions()
@@ -52,14 +52,6 @@ def less_work(monkeypatch):
     monkeypatch.setattr(AdaptingRecipe, "generated_count", 1)
     monkeypatch.setattr(networks.PSPNet, "side", 40)  # its features are then 5 wide, which no cells divide
     monkeypatch.setattr(networks.ReSeg, "side", 64)
-
-
-def result_of(generator):
-    while True:
-        try:
-            next(generator)
-        except StopIteration as end:
-            return end.value
 
 
 @pytest.mark.parametrize(("task", "name", "options"), RECIPES, ids=[f"{task} {name}" for task, name, _ in RECIPES])

@@ -206,3 +206,11 @@ def text_of_pdf(path):
     """Returns the text of each page, with single spaces."""
     pages = pypdfium2.PdfDocument(path.read_bytes())
     return [" ".join(page.get_textpage().get_text_range().split()) for page in pages]
+
+
+def result_of(generator):
+    while True:
+        try:
+            next(generator)
+        except StopIteration as end:
+            return end.value

@@ -8,8 +8,13 @@ import numpy as np
 from meibodesk.formats.model_files import Task, shipped_model
 from meibodesk.formats.scans import ply
 from meibodesk.jaws.edits.labels import with_jaw
+from meibodesk.jaws.examples.deformations import deformed
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.numbering import Jaw, arch_of
+from meibodesk.jaws.reconstruction import photos
+from meibodesk.jaws.reconstruction.depth_views import numbers_of, places_of
+from meibodesk.jaws.reconstruction.photos import Aspect
+from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
 from meibodesk.jaws.scan import Scan
 from meibodesk.jaws.views import PALETTE
 from meibodesk.workflows.cases.outbox import Outbox
@@ -144,22 +149,31 @@ def scan_editor(study, person, case_id=1):
 
 
 @cache
-def lifelike_jaw(seed=0):
-    """Returns a scan and its labels: the shipped reconstruction model's average jaw, bent out of shape."""
-    # These are slow to import, and most tests need neither.
-    from meibodesk.jaws.examples.training_views import deformed
-    from meibodesk.models.cast.model import CastModel
+def shipped_templates():
+    from meibodesk.models.cast.model import CastModel  # slow to import, and most tests do not need it
 
-    average = CastModel.load(shipped_model(Task.CAST), "cpu").network.usual.value
-    scan = deformed(average.mesh, np.random.default_rng(seed))
-    label_of_place = np.array([0, *TEETH], np.uint8)  # the model numbers the gum 0, and the teeth along the arch
-    return scan, label_of_place[average.places]
+    return CastModel.load(shipped_model(Task.CAST)).network.templates.value
 
 
 @cache
-def jaw_picture(seed=0, sketch=False):
-    """Returns the front view of `lifelike_jaw`, as a photo or as a line drawing."""
+def lifelike_jaw(seed=0, jaw=Jaw.UPPER, without=()):
+    """Returns a scan and its labels: the shipped model's usual jaw, bent out of shape and `without` some teeth."""
+    numbers = numbers_of(jaw)
+    mesh = shipped_templates().of(jaw).mesh.without_teeth(np.isin(numbers[1:], without))
+    return deformed(mesh.scan, np.random.default_rng(seed)), numbers[mesh.places]
+
+
+@cache
+def jaw_picture(seed=0, sketch=False, aspect=Aspect.FRONT, jaw=Jaw.UPPER, without=()):
+    """Returns a view of `lifelike_jaw`, as a photo or as a line drawing."""
     from meibodesk.jaws.reconstruction.rendering import render  # slow to import
 
-    scan, _ = lifelike_jaw(seed)
-    return render(scan, sketch)
+    scan, _ = lifelike_jaw(seed, jaw, without)
+    return render(scan, sketch, aspect.camera)
+
+
+def true_marks(scan, labels, camera=Aspect.OCCLUSAL.camera):
+    """Returns where the middle of each tooth falls in a picture that `render` makes with this camera."""
+    middles = ScanWithPlaces(scan, places_of(labels)).tooth_middles
+    pixels = (camera.project(middles) - [0, camera.drop]) / photos.MM_PER_PIXEL + [photos.WIDTH / 2, photos.HEIGHT / 2]
+    return {int(number): tuple(pixels[places_of(number) - 1].tolist()) for number in np.unique(labels[labels > 0])}

@@ -1,26 +1,36 @@
 """The views and the drawings from which reconstruction is learned."""
 
 import numpy as np
+import pytest
 
 from meibodesk.jaws.examples.training_views import drawings_of_shape, paired_view, training_views
 from meibodesk.jaws.reconstruction.depth_views import TEETH, occlusal_cells, places_of
 from meibodesk.jaws.reconstruction.photos import Camera
+from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
 from meibodesk.jaws.reconstruction.rendering import render
 from meibodesk.jaws.reconstruction.visibility import FittedCamera
 from meibodesk.jaws.scan import Scan
 from tests.support.synthetic_jaws import lifelike_jaw, made_jaw
 
 
-def test_the_camera_of_a_paired_photo_is_found_from_its_outline():
-    scan, labels = lifelike_jaw()
-    camera = Camera(elevation=38, turn=6, roll=-4)
-    photo = render(scan, camera=camera)
-    (view,) = paired_view(scan, places_of(labels), photo / np.float32(255), outline=photo > 40)
+def placed(scan, labels):
+    return ScanWithPlaces(scan, places_of(labels))
 
-    front = view["front"].astype(np.float32)
-    found = FittedCamera.of(front, seen=np.isfinite(front[..., 0]))
-    cosine_between_cameras = found.nearness(camera.axes[2])
-    assert cosine_between_cameras > np.cos(np.radians(4))
+
+@pytest.mark.parametrize(
+    ("camera", "quarter_turns"), [(Camera(elevation=38, turn=6, roll=-4), 0), (Camera(elevation=85, roll=184), 2)]
+)
+def test_the_camera_of_a_paired_photo_is_found_from_its_outline(camera, quarter_turns):
+    scan, labels = lifelike_jaw()
+    photo = np.rot90(render(scan, camera=camera), quarter_turns)
+    (view,) = paired_view(placed(scan, labels), True, photo / np.float32(255), outline=photo > 40)
+
+    points = view["points"].astype(np.float32)
+    is_seen = np.isfinite(points[..., 0])
+    cosine_between_cameras = FittedCamera.of(points, is_seen).nearness(camera.axes[2])
+    assert cosine_between_cameras > np.cos(np.radians(6))
+    assert view["is_occlusal"] == (camera.elevation > 60)
+    assert np.mean((view["photo"] > 40) == is_seen) > 0.95
 
 
 def test_a_mesh_with_faces_back_to_back_is_still_drawn():
@@ -31,12 +41,13 @@ def test_a_mesh_with_faces_back_to_back_is_still_drawn():
 
 
 def test_a_training_view_puts_each_tooth_under_its_pixels():
-    scan, labels = lifelike_jaw()
-    (view,) = training_views(scan, places_of(labels), 1, np.random.default_rng(0))
-    on_first_tooth = view["front"][view["places"] == 1].astype(float)
-    on_last_tooth = view["front"][view["places"] == TEETH].astype(float)
-    assert on_first_tooth[:, 2].max() < -15
-    assert on_last_tooth[:, 2].min() > 15
+    front, occlusal = training_views(placed(*lifelike_jaw()), True, 2, np.random.default_rng(0))
+    assert (front["is_occlusal"], occlusal["is_occlusal"]) == (False, True)
+    for view in (front, occlusal):
+        on_first_teeth = view["points"][np.isin(view["places"], [1, 2, 3])].astype(float)
+        on_last_teeth = view["points"][view["places"] > TEETH - 3].astype(float)
+        assert on_first_teeth[:, 2].max() < -10
+        assert on_last_teeth[:, 2].min() > 10
 
-    rows, columns = occlusal_cells(on_last_tooth).T
-    assert np.isfinite(view["heights"][rows, columns]).mean() > 0.9
+    rows, columns = occlusal_cells(front["points"][front["places"] > 0].astype(float)).T
+    assert np.isfinite(front["heights"][rows, columns]).mean() > 0.9

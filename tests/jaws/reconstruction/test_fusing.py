@@ -9,6 +9,7 @@ from meibodesk.jaws.examples.training_views import paired_view
 from meibodesk.jaws.reconstruction import fusing
 from meibodesk.jaws.reconstruction.depth_views import COLUMNS, OUTLINE_WIDTH, ROWS, Reprojected, places_of, reprojected
 from meibodesk.jaws.reconstruction.photos import Camera
+from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
 from meibodesk.jaws.reconstruction.rendering import RayCaster
 from meibodesk.jaws.reconstruction.visibility import FittedCamera
 from tests.support.synthetic_jaws import crown_of, jaw_picture, lifelike_jaw, made_jaw
@@ -17,9 +18,9 @@ from tests.support.synthetic_jaws import crown_of, jaw_picture, lifelike_jaw, ma
 def test_the_true_front_view_reprojects_onto_the_true_occlusal_one_and_they_fuse_into_the_jaw():
     scan, labels = lifelike_jaw()
     photo = jaw_picture()
-    (view,) = paired_view(scan, places_of(labels), photo / np.float32(255), outline=photo > 40)
-    seen = np.isfinite(view["front"][..., 0])
-    front = np.nan_to_num(view["front"].astype(np.float32))
+    (view,) = paired_view(ScanWithPlaces(scan, places_of(labels)), True, photo / np.float32(255), outline=photo > 40)
+    seen = np.isfinite(view["points"][..., 0])
+    front = np.nan_to_num(view["points"].astype(np.float32))
     heights = view["heights"].astype(np.float32)
 
     ones = np.ones((ROWS, COLUMNS))
@@ -45,5 +46,5 @@ def test_trimming_makes_no_hole():
     scan, _ = made_jaw()
     in_the_middle = lengths(scan.vertices - crown_of(11)) < 2
     at_the_back = scan.vertices[:, 0] < -15
-    trimmed = fusing.trimmed(scan, kept=~in_the_middle & ~at_the_back)
-    assert len(trimmed.vertices) == pytest.approx((~at_the_back).sum(), abs=3)
+    left = fusing.left_by_trimming(scan, kept=~in_the_middle & ~at_the_back)
+    assert left.sum() == pytest.approx((~at_the_back).sum(), abs=3)

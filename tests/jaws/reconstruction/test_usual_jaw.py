@@ -2,7 +2,8 @@
 
 from meibodesk.jaws.comparing.distances import surface_errors
 from meibodesk.jaws.reconstruction.depth_views import places_of
-from meibodesk.jaws.reconstruction.usual_jaw import ScanWithPlaces, UsualJaw
+from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
+from meibodesk.jaws.reconstruction.usual_jaw import UsualJaw
 from meibodesk.jaws.samples import samples_of
 from meibodesk.jaws.scan import Scan
 from tests.support.synthetic_jaws import lifelike_jaw
