@@ -45,9 +45,9 @@ MOUTH_MARKS = {
 # fmt: on
 
 # The made-up photos, whose marks are a little out.
-ELEVATIONS_DEGREES = (55, 95)
+ELEVATIONS_DEGREES = (40, 95)
 SWING_STD_DEGREES = 4
-DISTANCES_MM = (120, 400)
+DISTANCES_MM = (70, 400)  # from a phone's to a macro lens's
 CLICK_ERROR_MM = 0.3
 MM_PER_PIXEL = 0.07
 
@@ -56,8 +56,12 @@ def crowns_of(scan: Scan, labels: Array) -> Scan:
     return scan.part(places_of(labels) > 0)
 
 
+def width_of(crowns: Scan) -> Width:
+    return Width(float(np.ptp(crowns.vertices[:, 2])), Span.TEETH)
+
+
 def distance_at_true_width(result: Reconstruction, true_crowns: Scan) -> float:
-    scan = result.in_millimetres(Width(float(np.ptp(true_crowns.vertices[:, 2])), Span.TEETH))
+    scan = result.in_millimetres(width_of(true_crowns))
     return distance(crowns_of(scan, result.labels), true_crowns)
 
 
@@ -67,9 +71,9 @@ def made_up_marks(true: TrueJaw, rng: np.random.Generator) -> ToothMarks:
         elevation=rng.uniform(*ELEVATIONS_DEGREES),
         swing=rng.normal(0, SWING_STD_DEGREES),
         roll=rng.uniform(0, 360),
-        distance=rng.uniform(*DISTANCES_MM),
+        distance=1 / rng.uniform(1 / DISTANCES_MM[1], 1 / DISTANCES_MM[0]),
     )
-    positions = pixel_centres(np.zeros(2), spacing=0.4, width=250, height=250)
+    positions = pixel_centres(np.zeros(2), spacing=0.45, width=250, height=250)
     hits = RayCaster(true.scan).seen(camera, positions)
     seen = np.where(np.isfinite(hits.points[..., 0]), true.labels[hits.vertices], 0)
     marks = {}
@@ -82,11 +86,11 @@ def made_up_marks(true: TrueJaw, rng: np.random.Generator) -> ToothMarks:
 def report_made_up(usual: JawFit, jaws: list[TrueJaw]) -> None:
     rng = np.random.default_rng(0)
     marks = [made_up_marks(true, rng) for true in jaws]
+    crowns = [crowns_of(true.scan, true.labels) for true in jaws]
     started = time.perf_counter()
-    results = [follow(usual, each, PHOTO_SHAPE) for each in marks]
+    results = [follow(usual, each, PHOTO_SHAPE, width_of(true)) for each, true in zip(marks, crowns, strict=True)]
     title = f"Made-up marks on {len(jaws)} {usual.template.jaw} jaws"
     report(f"{title}: seconds", (time.perf_counter() - started) / len(jaws))
-    crowns = [crowns_of(true.scan, true.labels) for true in jaws]
     distances = [
         distance_at_true_width(result.reconstruction, true) for result, true in zip(results, crowns, strict=True)
     ]
@@ -100,7 +104,7 @@ def report_mouth(usual: JawFit) -> None:
     path = DATA / f"mouth/{jaw}.ply"
     contents = read_scan(path)
     true_crowns = PosedJaw.of(contents.scan, read_labels(path, contents)).scan
-    result = follow(usual, MOUTH_MARKS[jaw], PHOTO_SHAPE)
+    result = follow(usual, MOUTH_MARKS[jaw], PHOTO_SHAPE, width_of(true_crowns))
     marked_mm = distance_at_true_width(result.reconstruction, true_crowns)
     usual_mm = distance_at_true_width(usual.result(), true_crowns)
     report(f"The {jaw} jaw of `mouth`: crowns' distance (mm)", marked_mm)

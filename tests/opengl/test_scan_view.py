@@ -309,7 +309,7 @@ def test_a_reconstruction_is_pulled_smoothed_and_loses_a_tooth_and_a_scan_is_not
     assert user.scans.canvas.camera.zoom == pytest.approx(camera.zoom, rel=0.1)
 
     crown = np.flatnonzero(labels(user) == 16)
-    user.window.actions_by_name["scan_tool.extract"].trigger()
+    user.window.commands["scan_tool.extract"].trigger()
     user.clicks(first[crown[first[crown, 1].argmax()]])
     assert 16 not in user.desk.scan.annotation.teeth
     assert open_scan.shown.scan.vertices[crown, 1].mean() < first[crown, 1].mean() - 1

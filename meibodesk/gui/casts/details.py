@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QLayout, QWidget
 
+from meibodesk.errors import MeiboDeskError
 from meibodesk.gui.widgets.builders import check_box, choice, choose, chosen, form, row
 from meibodesk.jaws.fitting.result import Span, Width
 from meibodesk.jaws.numbering import Jaw
@@ -15,6 +16,7 @@ class JawDetails(QWidget):
     """The form. Its signals are for the user's own changes."""
 
     jaw_chosen = Signal()
+    width_changed = Signal()
 
     def __init__(self, scans: Sequence[Case]) -> None:
         super().__init__()
@@ -23,7 +25,8 @@ class JawDetails(QWidget):
         self.mirror.setToolTip("Swaps the numbers of left and right. Your marks tell it too.")
         self.width_mm = QDoubleSpinBox(minimum=0, maximum=Span.GUM.limits_mm[1], decimals=1, suffix=" mm")
         self.width_mm.setSpecialValueText("Assumed")  # shown in place of 0
-        self.span = choice({span.words: span for span in Span})
+        self.span = choice({span.words: span for span in Span}, self.width_changed.emit)
+        self.width_mm.editingFinished.connect(self.width_changed)
         options: dict[str, Case | None] = {"None": None}
         for case in scans:
             options[f"{case.stem} "] = case  # the space keeps a scan named "None" apart from the first option
@@ -44,9 +47,9 @@ class JawDetails(QWidget):
             choose(self.span, span)
 
     def measured_width(self) -> Width | None:
-        """Raises a ValueError for a width that no jaw has."""
+        """Raises an error for a width that no jaw has."""
         width = Width(self.width_mm.value(), chosen(self.span))
         least, most = width.span.limits_mm
         if width.mm and not least <= width.mm <= most:
-            raise ValueError(f"A jaw is from {least} to {most} mm wide {width.span.words}.")
+            raise MeiboDeskError(f"A jaw is from {least} to {most} mm wide {width.span.words}.")
         return width if width.mm else None

@@ -65,12 +65,14 @@ class ReconstructDialog(Dialog):
         self.marking = Marking()
         self.details = JawDetails(desk.cases_of(Kind.SCAN))
         self.views = DraftViews()
-        self.verdict = label(wrap=True)
+        self.verdict = label(look="warning")
         self.remarks = label(CAUTION, look="note")
         sources = self._source_buttons()
-        body = _two_halves(self._picture_half(), self.views)
-        foot = _two_halves(column(self.details, STRETCH), column(self.verdict, self.remarks, STRETCH))
-        super().__init__(parent, "Reconstruct a jaw", sources, body, foot, confirm="Add to the study", grow=body)
+        # What is said of the result stands under it, so that the picture does not move between two clicks.
+        body = row(self._picture_half(), column(self.views, self.verdict, self.remarks, grow=self.views), spacing=16)
+        body.setStretch(0, 1)
+        body.setStretch(1, 1)
+        super().__init__(parent, "Reconstruct a jaw", sources, body, confirm="Add to the study", grow=body)
         self.check = self._add_to_study
         self.resize(PREFERRED_SIZE.boundedTo(parent.window().size() * MAX_SHARE_OF_WINDOW))
 
@@ -82,19 +84,21 @@ class ReconstructDialog(Dialog):
         self._follow_timer = single_shot_timer(self, self._follow_marks, 0)
         self.marking.changed.connect(self._on_marks_changed)
         self.tabs.currentChanged.connect(self._show_tools)
-        self.tabs.tabCloseRequested.connect(self._close_picture)
         self.details.jaw_chosen.connect(self._on_details_changed)
+        self.details.width_changed.connect(self._follow_timer.start)
         self.details.mirror.clicked.connect(self._on_mirror_clicked)
         QShortcut(QKeySequence.StandardKey.Undo, self).activated.connect(self._undo)
         self._on_pictures_changed()
 
     def _source_buttons(self) -> QHBoxLayout:
         self._add_view = button("Add the other view…", self._choose_other_view)
+        self._remove_view = button("Remove this view", self._close_picture)
         return row(
             button("Open photos…", partial(self._choose_files, sketch=False)),
             button("Open sketches…", partial(self._choose_files, sketch=True)),
             button("Draw a sketch", partial(self.open_pictures, [None], sketch=True)),
             self._add_view,
+            self._remove_view,
             STRETCH,
         )
 
@@ -111,7 +115,7 @@ class ReconstructDialog(Dialog):
         buttons = (button("Undo", self._undo), button("Turn", self._turn))
         tools = row(self.on_marks, self.on_strokes, self.erase, STRETCH, *buttons, spacing=10)
         pictures = column(self._welcome, self.tabs)
-        return column(tools, pictures, self.marking, self._hint, grow=pictures)
+        return column(tools, pictures, self.marking, self._hint, self.details, grow=pictures)
 
     def open_pictures(self, files: Sequence[Path | None], sketch: bool) -> None:
         """Begins anew with photos or sketches. For None, it begins with an empty page."""
@@ -136,12 +140,12 @@ class ReconstructDialog(Dialog):
     def _read_files(self, files: Sequence[Path | None], sketch: bool) -> list[OpenPicture]:
         """Returns a pad for each file or, after saying why, none at all."""
         if len(files) > MAX_PICTURES:
-            show_text(self.verdict, "Choose one picture or two: a front view and an occlusal view.", "warning")
+            show_text(self.verdict, "Choose one picture or two: a front view and an occlusal view.")
             return []
         try:
             return [OpenPicture(file, sketch) for file in files]
         except EXPECTED_ERRORS as error:
-            show_text(self.verdict, describe(error), "warning")
+            show_text(self.verdict, describe(error))
             return []
 
     def _add_pictures(self, pictures: Sequence[OpenPicture]) -> None:
@@ -165,9 +169,9 @@ class ReconstructDialog(Dialog):
         if name:
             self.add_other_view(Path(name))
 
-    def _close_picture(self, index: int) -> None:
+    def _close_picture(self) -> None:
         if self._may_discard_work():
-            self.tabs.remove(index)
+            self.tabs.remove(self.tabs.currentIndex())
             self._begin_anew()
 
     def _turn(self) -> None:
@@ -190,7 +194,8 @@ class ReconstructDialog(Dialog):
         current = self.tabs.current
         self._welcome.setVisible(current is None)
         self.tabs.setVisible(current is not None)
-        self._add_view.setEnabled(0 < len(self.tabs.pictures) < MAX_PICTURES and not (current and current.is_blank))
+        self._add_view.setVisible(len(self.tabs.pictures) == 1 and not self.tabs.pictures[0].is_blank)
+        self._remove_view.setVisible(len(self.tabs.pictures) == MAX_PICTURES)
         self.erase.setEnabled(self.on_strokes.isChecked())
         for picture in self.tabs.pictures:
             picture.set_marking(self.on_marks.isChecked())
@@ -242,7 +247,7 @@ class ReconstructDialog(Dialog):
 
     def _show_failure(self, event: object) -> None:
         if isinstance(event, Failure):
-            show_text(self.verdict, event.message, "warning")
+            show_text(self.verdict, event.message)
 
     def _take_draft(self, finished: Produced) -> None:
         draft = DraftJaw.read(finished.path)
@@ -261,7 +266,10 @@ class ReconstructDialog(Dialog):
         elif draft.fit:
             self.marking.begin_with(draft.reconstruction, draft.fit.template.jaw)
         else:
-            jaw = chosen(self.details.jaw) or Jaw.UPPER
+            guessed = draft.reconstruction.jaw if draft.reconstruction else None
+            jaw = chosen(self.details.jaw) or guessed or Jaw.UPPER
+            if draft.reconstruction is None:
+                choose(self.details.jaw, jaw)
             self.marking.begin_with(None, jaw)
 
     def _on_marks_changed(self) -> None:
@@ -283,10 +291,10 @@ class ReconstructDialog(Dialog):
             return
         if self.marking.is_edited:
             try:
-                draft = draft.with_marks(self.marking.marks, self.marking.jaw)
+                draft = draft.with_marks(self.marking.marks, self.marking.jaw, self.details.measured_width())
             except EXPECTED_ERRORS as error:
                 self.draft = None
-                show_text(self.verdict, describe(error), "warning")
+                show_text(self.verdict, describe(error))
                 return
         self.draft = draft
         if draft.is_from_marks_alone:
@@ -294,7 +302,7 @@ class ReconstructDialog(Dialog):
             choose(self.details.jaw, self.marking.jaw)
         self._show_marks()
         self.views.show_reconstruction(draft.reconstruction)
-        show_text(self.verdict, self._verdict_on(draft), "warning")
+        show_text(self.verdict, self._verdict_on(draft))
         jaw = draft.reconstruction.jaw if draft.reconstruction else None
         self.remarks.setText(" ".join([*([f"The {jaw} jaw."] if jaw else []), *draft.remarks, CAUTION]))
 
@@ -309,6 +317,7 @@ class ReconstructDialog(Dialog):
     def _add_to_study(self) -> None:
         """Makes the draft a case, and opens it. A ValueError keeps the dialog open."""
         desk = self._desk
+        width = self.details.measured_width()
         self._follow_marks()
         draft = self.draft
         if draft is None or not draft.reconstruction:
@@ -317,7 +326,6 @@ class ReconstructDialog(Dialog):
         if self.marking.is_placing and draft.is_marked:
             self.require_second_press("You have not been through every tooth, and those in plain view count as absent.")
         paths = [picture.path for picture in self.tabs.as_files()]
-        width = self.details.measured_width()
         try:
             case_id = add_reconstruction(desk.study, paths, draft, width, desk.person, chosen(self.details.scan))
         except EXPECTED_ERRORS as error:
@@ -348,10 +356,3 @@ class ReconstructDialog(Dialog):
 def _picture_filter() -> str:
     patterns = " ".join(f"*{suffix}" for suffix in sorted(IMAGE_SUFFIXES))
     return f"Pictures ({patterns})"
-
-
-def _two_halves(left: QLayout, right: QLayout | QWidget) -> QHBoxLayout:
-    halves = row(left, right, spacing=16)
-    halves.setStretch(0, 1)
-    halves.setStretch(1, 1)
-    return halves

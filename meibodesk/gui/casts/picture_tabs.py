@@ -4,10 +4,11 @@ import tempfile
 from datetime import datetime
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PySide6.QtWidgets import QTabWidget
 
-from meibodesk.arrays import Array
+from meibodesk.arrays import Array, Mask
 from meibodesk.files import readable_name, write_whole
 from meibodesk.formats.pictures.images import encode
 from meibodesk.gui.casts.marked_pad import MarkedPad
@@ -18,6 +19,7 @@ from meibodesk.workflows.scans.drafts import DraftJaw
 from meibodesk.workflows.scans.reconstructions import read_colours, read_grey_levels
 
 MAX_PICTURES = 2
+OUTLINE_MARGIN = 0.04  # of its width
 
 
 class OpenPicture(MarkedPad):
@@ -47,7 +49,7 @@ class PictureTabs(QTabWidget):
     """A tab for each picture. With only one, there is no bar of tabs."""
 
     def __init__(self) -> None:
-        super().__init__(tabBarAutoHide=True, tabsClosable=True, documentMode=True)
+        super().__init__(tabBarAutoHide=True, documentMode=True)
         self.pictures: list[OpenPicture] = []
         self._scratch_folder = tempfile.TemporaryDirectory()
 
@@ -71,6 +73,8 @@ class PictureTabs(QTabWidget):
             self.setTabText(index, f"{view}: {_title_of(picture)}")
             if not draft.sketch and not drafted.is_of_mouth and picture.outline is None:
                 picture.show_outline(drafted.outline)
+                if not drafted.fault:
+                    picture.fit(_bounds_around(drafted.outline))
 
     def as_files(self) -> tuple[JawPicture, ...]:
         """Returns the files that were opened or, for one whose pixels have been changed, a temporary one."""
@@ -93,6 +97,13 @@ class PictureTabs(QTabWidget):
         path = Path(tempfile.mkdtemp(dir=self._scratch_folder.name), f"{stem}.png")
         write_whole(path, encode((255 * tones).round().astype(np.uint8)))
         return path
+
+
+def _bounds_around(outline: Mask) -> list[float]:
+    """Returns the left, top, right and bottom of an outline, with room to brush beside it."""
+    left, top, width, height = cv2.boundingRect(outline.astype(np.uint8))
+    margin = OUTLINE_MARGIN * width
+    return [left - margin, top - margin, left + width + margin, top + height + margin]
 
 
 def _title_of(picture: OpenPicture) -> str:

@@ -7,10 +7,10 @@ from meibodesk.arrays import Array
 from meibodesk.gui.scans.rendering.scan_view import ScanView
 from meibodesk.gui.scans.rendering.shown_scan import ShownScan
 from meibodesk.jaws.fitting.result import Reconstruction
-from meibodesk.jaws.reconstruction.photos import Camera
+from meibodesk.jaws.reconstruction.photos import Aspect, Camera
 from meibodesk.jaws.views import inferred_colours
 
-# A reconstruction is first seen from the front and well above.
+# A reconstruction is first seen from the front and well above, unless its marks are on an occlusal picture.
 INITIAL_AXES = Camera(elevation=55).axes
 
 
@@ -20,6 +20,7 @@ class Turntable(ScanView):
     def __init__(self) -> None:
         super().__init__()
         self._last_place: Array = np.zeros(2)
+        self._tooth_count = 0
 
     def show_reconstruction(self, reconstruction: Reconstruction | None) -> None:
         if reconstruction is None:
@@ -29,8 +30,13 @@ class Turntable(ScanView):
         self.show_scan(ShownScan.of(reconstruction.scan, pose=np.eye(4)))  # it is in the standard pose already
         every_vertex = np.ones(len(reconstruction.inferred), bool)
         self.set_colours(inferred_colours(reconstruction.inferred), kept=every_vertex)
-        if is_first:  # a jaw that follows a mark is watched from where it was
-            self.fit(INITIAL_AXES)
+        # A jaw that follows a mark is watched from where it was. It is fitted again as teeth come and go.
+        tooth_count = len(np.unique(reconstruction.labels))
+        if is_first:
+            self.fit(_first_axes(reconstruction))
+        elif tooth_count != self._tooth_count:
+            self.fit()
+        self._tooth_count = tooth_count
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._last_place = np.array(event.position().toTuple())
@@ -39,3 +45,9 @@ class Turntable(ScanView):
         place = np.array(event.position().toTuple())
         self.move_camera(self.camera.orbited(place - self._last_place))
         self._last_place = place
+
+
+def _first_axes(reconstruction: Reconstruction) -> Array:
+    """Looks as an occlusal picture does, so that a tooth moves the same way as its mark."""
+    axes = reconstruction.marked_axes
+    return axes if axes is not None and Aspect.of(axes) is Aspect.OCCLUSAL else INITIAL_AXES

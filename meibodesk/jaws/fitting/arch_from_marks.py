@@ -1,7 +1,8 @@
 """Presence a camera and the likeliest arch together, from nothing but a mark on each tooth.
 
 A picture cannot tell a tilted camera from a short arch. What settles it is how teeth are known to stand beside one
-another: their departures from the usual jaw are taken to be Gaussian. Lengths are the usual jaw's millimetres.
+another: their departures from the usual jaw are taken to be Gaussian. A measured width helps, as it tells how
+large the teeth appear beside their usual size. Lengths are the usual jaw's millimetres.
 """
 
 from typing import NamedTuple
@@ -10,6 +11,7 @@ import numpy as np
 import scipy
 
 from meibodesk.arrays import Array, Mask, unit
+from meibodesk.jaws.fitting.result import END_TEETH, Span, Width
 from meibodesk.jaws.fitting.tooth_fit import JawFit
 from meibodesk.jaws.reconstruction.depth_views import TEETH
 from meibodesk.jaws.reconstruction.photos import Aspect
@@ -17,17 +19,18 @@ from meibodesk.jaws.reconstruction.placed_camera import PlacedCamera
 from meibodesk.jaws.reconstruction.templates import TRAITS
 from meibodesk.jaws.reconstruction.usual_jaw import bend_kernel
 
-MARK_ERROR_MM = 0.25
+MARK_ERROR_MM = 0.4
+WIDTH_ERROR_MM = 0.7
 # Beside what the training jaws showed, which are few, a tooth may stand out of line so far, and the arch may bend.
 OWN_TRAIT_STDS_MM = (0.3, 0.15, 0.3, 0.05)
-BEND_SHARES = (0.12, 0.03, 0.12, 0)  # of the bends of `usual_jaw`, for each trait
+BEND_SHARES = (0.25, 0.03, 0.25, 0)  # of the bends of `usual_jaw`, for each trait
 GAP_CLOSING_MM = 4  # the teeth behind a missing one may have moved up by about this
 
 # The mean and the std of a camera's elevation, swing and perspective. A mouth does not open far enough for an occlusal
-# photo to be square on, so that is nearly always taken a little from the front.
+# photo to be square on, so that is nearly always taken from the front. The lens is 70 mm to 400 mm away.
 USUAL_CAMERAS = {
-    Aspect.OCCLUSAL: np.array([(80, 12), (0, 6), (3.5, 2)]),
-    Aspect.FRONT: np.array([(15, 15), (0, 8), (3.5, 2)]),
+    Aspect.OCCLUSAL: np.array([(68, 16), (0, 6), (8.4, 3.4)]),
+    Aspect.FRONT: np.array([(15, 15), (0, 8), (8.4, 3.4)]),
 }
 # Only an occlusal photo is taken in a mirror.
 WAYS_TO_PICTURE = ((Aspect.OCCLUSAL, False), (Aspect.OCCLUSAL, True), (Aspect.FRONT, False))
@@ -42,11 +45,41 @@ class MarkedArch(NamedTuple):
     misfit: float  # the root mean square of the marks' surprise, in standard deviations
 
 
-def likeliest_arch(fit: JawFit, marked: Mask, positions: Array) -> MarkedArch:
-    """Explains the `positions` of the teeth that are `marked`, by tooth. Tries each aspect, and a mirror."""
+class _KnownWidth(NamedTuple):
+    """How much wider the jaw is than the usual one, and how much each of the teeth's traits adds to that width."""
+
+    excess: Array
+    effects: Array  # one row, or none if no width is known
+
+
+def likeliest_arch(fit: JawFit, marked: Mask, positions: Array, width: Width | None = None) -> MarkedArch:
+    """Explains the `positions` of the teeth that are `marked`, by tooth.
+
+    Unless the fit has a camera, this tries each aspect, and a mirror.
+    """
+    ways = [(Aspect.of(fit.camera.axes), fit.camera.is_mirrored)] if fit.camera else WAYS_TO_PICTURE
     covariance = _covariance(fit, marked)
-    arches = [_arch_from(aspect, mirror, fit, covariance, marked, positions) for aspect, mirror in WAYS_TO_PICTURE]
+    known = _known_width(fit, marked, width)
+    arches = [_arch_from(aspect, mirror, fit, covariance, marked, positions, known) for aspect, mirror in ways]
     return min(arches, key=lambda arch: arch.misfit)
+
+
+def _known_width(fit: JawFit, marked: Mask, width: Width | None) -> _KnownWidth:
+    """Returns what a width says of the traits. One across the gum says nothing of them."""
+    if width is None or width.span is Span.GUM:
+        return _KnownWidth(np.zeros(0), np.zeros((0, TEETH * TRAITS)))
+    jaw = fit.with_every_tooth
+    effects = np.zeros((TEETH, TRAITS))
+    if width.span is Span.TEETH:
+        on_marked = jaw.part(jaw.on_teeth(marked))
+        across = on_marked.scan.vertices[:, 2]
+        ends = on_marked.places[[across.argmin(), across.argmax()]] - 1
+        effects[ends, 3] = 1  # a larger tooth reaches further out
+    else:
+        ends = np.array(END_TEETH[width.span])
+        across = jaw.tooth_middles[ends, 2]
+    effects[ends, 2] = [-1, 1]
+    return _KnownWidth(np.array([width.mm - np.ptp(across)]), effects.reshape(1, -1))
 
 
 def _covariance(fit: JawFit, marked: Mask) -> Array:
@@ -66,7 +99,13 @@ def _covariance(fit: JawFit, marked: Mask) -> Array:
 
 
 def _arch_from(
-    aspect: Aspect, is_mirrored: bool, fit: JawFit, covariance: Array, marked: Mask, positions: Array
+    aspect: Aspect,
+    is_mirrored: bool,
+    fit: JawFit,
+    covariance: Array,
+    marked: Mask,
+    positions: Array,
+    width: _KnownWidth,
 ) -> MarkedArch:
     points = fit.marked_points(aspect)[marked]
     means, stds = USUAL_CAMERAS[aspect].T
@@ -76,9 +115,11 @@ def _arch_from(
     def misses_of(camera: PlacedCamera) -> tuple[Array, Array, Array]:
         """Returns how far the marks miss their teeth, how the traits change that, and the misses' covariance."""
         on_rays = camera.unproject(positions[marked], camera.nearness(points))
-        misses = ((on_rays - points) @ camera.axes[:2].T).ravel()
-        effects = np.kron(np.eye(TEETH)[marked], np.pad(camera.axes[:2], ((0, 0), (0, 1))))
-        return misses, effects, effects @ covariance @ effects.T + MARK_ERROR_MM**2 * np.eye(len(misses))
+        misses = np.append((on_rays - points) @ camera.axes[:2].T, width.excess)
+        of_marks = np.kron(np.eye(TEETH)[marked], np.pad(camera.axes[:2], ((0, 0), (0, 1))))
+        effects = np.vstack([of_marks, width.effects])
+        errors = np.repeat([MARK_ERROR_MM, WIDTH_ERROR_MM], [len(of_marks), len(width.excess)])
+        return misses, effects, effects @ covariance @ effects.T + np.diag(errors**2)
 
     def surprises(settings: Array) -> Array:
         misses, _, spread = misses_of(start.with_settings(settings))

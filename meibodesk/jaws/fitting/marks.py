@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from meibodesk.arrays import Array, Mask, lengths
 from meibodesk.jaws.fitting.arch_from_marks import MarkedArch, likeliest_arch
-from meibodesk.jaws.fitting.result import Presence, Reconstruction
+from meibodesk.jaws.fitting.result import Presence, Reconstruction, Width
 from meibodesk.jaws.fitting.tooth_fit import JawFit
 from meibodesk.jaws.reconstruction.depth_views import TEETH, places_of
 from meibodesk.jaws.reconstruction.photos import Aspect
@@ -21,7 +21,7 @@ ToothMarks = Mapping[int, tuple[float, float] | None]
 
 MIN_MARKS = 4  # fewer do not settle a camera
 MIN_MARKS_SPREAD_PX = 5
-MAX_MISFIT = 2.2  # marks that are less likely than this are doubted
+MAX_MISFIT = 1.7  # marks that are less likely than this are doubted
 MAX_SEEN_SHIFT_MM = 3  # a tooth that is moved further is no longer the one that the networks saw
 FULL_TURN_SHIFT_MM = 2  # a tooth that is moved so far turns with the arch
 GUM_SLACK_MM = 0.3  # the gum need not follow a tooth more closely
@@ -45,22 +45,25 @@ def by_tooth(marks: ToothMarks) -> tuple[Mask, Array]:
     return np.isfinite(positions[1:, 0]), positions[1:]
 
 
-def arch_of_marks(fit: JawFit, marks: ToothMarks) -> MarkedArch | None:
+def arch_of_marks(fit: JawFit, marks: ToothMarks, width: Width | None = None) -> MarkedArch | None:
     """Returns the likeliest camera and arch, or None if the marks are too few or all in one spot."""
     marked, positions = by_tooth(marks)
     if marked.sum() < MIN_MARKS or lengths(positions[marked].std(axis=0)) < MIN_MARKS_SPREAD_PX:
         return None
-    return likeliest_arch(fit, marked, positions)
+    return likeliest_arch(fit, marked, positions, width)
 
 
-def follow(fit: JawFit, marks: ToothMarks, picture_shape: tuple[int, ...]) -> MarkedJaw | None:
+def follow(
+    fit: JawFit, marks: ToothMarks, picture_shape: tuple[int, ...], width: Width | None = None
+) -> MarkedJaw | None:
     """Puts each marked tooth under its mark, and takes away those that are absent.
 
     A fit with no camera gets one from the marks. If they cannot give one, or leave no tooth, the result is None.
+    A `width` helps to find the arch of a jaw that no network has read. The result is not yet scaled to it.
     """
     marked, positions = by_tooth(marks)
     marked &= fit.template.mesh.has_tooth
-    likeliest = arch_of_marks(fit, marks)
+    likeliest = arch_of_marks(fit, marks, None if fit.seen_axes else width)
     arch = likeliest if fit.camera is None else _arch_by_known_camera(fit, marked, positions)
     if arch is None:
         return None
@@ -78,7 +81,7 @@ def follow(fit: JawFit, marks: ToothMarks, picture_shape: tuple[int, ...]) -> Ma
         if place := int(places_of(np.array(number))):
             numbers[place] = number
     moved = _moved(fit, absent, arch.departures)
-    followed = replace(fit, vertices=moved.scan.vertices, numbers=numbers, findings=findings)
+    followed = replace(fit, vertices=moved.scan.vertices, numbers=numbers, findings=findings, camera=arch.camera)
     result = followed.result(marks=np.where(marked[:, None], positions, expected))
     return MarkedJaw(
         result, arch.camera.is_mirrored, is_implausible=likeliest is not None and likeliest.misfit > MAX_MISFIT

@@ -1,13 +1,14 @@
 """A readout as bare points, which can be moved until they agree with the picture and with another readout."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from meibodesk.arrays import Array, Mask, lengths
-from meibodesk.jaws.reconstruction.depth_views import FRONT_SPACING, MIRROR, TEETH, mirrored_places
+from meibodesk.arrays import Array, Mask
+from meibodesk.jaws.reconstruction.depth_views import FRONT_SPACING, MIRROR, mirrored_places
 from meibodesk.jaws.reconstruction.photos import LOOKED_AT, Aspect
 from meibodesk.jaws.reconstruction.placed_camera import PlacedCamera
 from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
@@ -16,12 +17,7 @@ from meibodesk.jaws.scan import Scan
 
 OUTLINE_TOLERANCE_MM = 0.8
 MIN_SHARED_TEETH = 3
-
-# Laying one readout on another's jaw. Its depths may be out by far more than its other coordinates.
-ALIGNING_REACHES_MM = (4, 3, 2, 1.5, 1, 1)
-ALIGNING_SLIDING_COST = 0.1  # of a slip along the surface, beside 1 for a step off it
-JAW_RADIUS_MM = 25
-DEPTH_BEND_STIFFNESS = 3
+SURENESS_EXPONENT = 4  # a network puts a faint tooth into a gap, so only pixels that it is sure of count for much
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +59,10 @@ class Observation:
 
     @property
     def tooth_areas(self) -> Array:
-        """How much of the picture each tooth covers, by tooth and in the points' units."""
+        """How much of the picture each tooth surely covers, by tooth and in the points' units."""
         assert self.readout.teeth is not None
-        on_jaw = self.readout.on_jaw[::2, ::2]
-        pixel_counts = np.bincount(self.readout.teeth.places[on_jaw], minlength=1 + TEETH)[1:]
+        weights = self.readout.teeth.probabilities[1:] ** SURENESS_EXPONENT
+        pixel_counts = weights[:, self.readout.on_jaw[::2, ::2]].sum(axis=1)
         areas = pixel_counts * (2 * FRONT_SPACING * self.scale) ** 2
         return areas[::-1] if self.is_mirrored else areas
 
@@ -92,50 +88,12 @@ class Observation:
         points, cloud = (LOOKED_AT + factor * (each - LOOKED_AT) for each in (self.points, self.cloud.vertices))
         return replace(self, points=points, cloud=Scan(cloud), scale=factor * self.scale)
 
-    def laid_on(self, jaw: ScanWithPlaces) -> "Observation":
-        """Moves, turns and scales the observation onto a jaw's teeth, and bends its depths smoothly to suit."""
-        observation = self.scaled_to(jaw)
-        on_shared_tooth = np.insert(jaw.has_tooth, 0, False)[observation.places]
-        if len(np.unique(observation.places[on_shared_tooth])) < MIN_SHARED_TEETH:
-            return observation
-        points = observation.points[on_shared_tooth]
-        toward_camera = observation.camera.axes[2]
-        motions = _motions(points, toward_camera)
-        stiffness = np.diag([0] * 7 + [DEPTH_BEND_STIFFNESS] * (motions.shape[2] - 7))
-
-        amounts = np.zeros(motions.shape[2])
-        for reach in ALIGNING_REACHES_MM:
-            moved = points + motions @ amounts
-            nearest = jaw.nearest(ScanWithPlaces(Scan(moved), observation.places[on_shared_tooth]))
-            targets = jaw.scan.vertices[nearest]
-            normals = jaw.scan.normals[nearest]
-            weights = 1 / (1 + (lengths(targets - moved) / reach) ** 2) ** 2
-            costs = weights[:, None, None] * (
-                normals[:, :, None] * normals[:, None] + ALIGNING_SLIDING_COST * np.eye(3)
-            )
-            weighted = (costs @ motions).reshape(-1, len(amounts)).T
-            system = weighted @ motions.reshape(-1, len(amounts)) + stiffness
-            amounts = np.linalg.lstsq(system, weighted @ (targets - points).ravel())[0]
-
-        points, cloud = (
-            each + _motions(each, toward_camera) @ amounts for each in (observation.points, observation.cloud.vertices)
-        )
-        return replace(observation, points=points, cloud=Scan(cloud))
+    def moved_by(self, shifts_of: Callable[[Array], Array]) -> "Observation":
+        """Moves the points and the cloud by a function that gives the shift of any points."""
+        cloud = self.cloud.vertices + shifts_of(self.cloud.vertices)
+        return replace(self, points=self.points + shifts_of(self.points), cloud=Scan(cloud))
 
     def _with_points(self, points: Array) -> "Observation":
         """Returns the observation with its points moved a little. The cloud goes with the nearest of them."""
         _, nearest = Scan(self.points).nearest(self.cloud.vertices)
         return replace(self, points=points, cloud=Scan(self.cloud.vertices + (points - self.points)[nearest]))
-
-
-def _motions(points: Array, toward_camera: Array) -> Array:
-    """Returns the ways in which points may move, in the shape (points, 3, ways).
-
-    The first seven are the shifts, the small turns and a change of scale. The rest bend the depths.
-    """
-    scaled = (points - LOOKED_AT) / JAW_RADIUS_MM
-    x, _, z = scaled.T
-    shifts = [np.broadcast_to(axis, scaled.shape) for axis in np.eye(3)]
-    turns = [np.cross(axis, scaled) for axis in np.eye(3)]
-    bends = [term[:, None] * toward_camera for term in (x, z, x * x, z * z, x * z)]
-    return np.stack([*shifts, *turns, scaled, *bends], axis=2)

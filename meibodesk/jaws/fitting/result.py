@@ -46,7 +46,8 @@ class Span(StrEnum):
         return (10, 70) if self is Span.CANINES else (20, 150)
 
 
-_TEETH_FROM_THE_BACK = {Span.MOLARS: 1, Span.CANINES: 4}
+# The indices, among the fourteen teeth, of the two whose middles a width is between.
+END_TEETH = {Span.MOLARS: [1, TEETH - 2], Span.CANINES: [4, TEETH - 5]}
 
 
 class Width(NamedTuple):
@@ -75,6 +76,7 @@ class Reconstruction:
     assumed_mm_per_unit: float  # the scale for when nobody gives a width
     jaw: Jaw | None  # None for a shape that is no jaw
     teeth: list[Tooth]
+    marked_axes: Array | None = None  # of the camera of the marked picture, if it is known
 
     def numbers_of(self, finding: Presence) -> list[int]:
         return [tooth.number for tooth in self.teeth if tooth.finding is finding]
@@ -91,7 +93,7 @@ class Reconstruction:
         if span is Span.TEETH:
             return float(np.ptp(self.scan.vertices[self.labels != GUM, 2]))
 
-        ends = [_TEETH_FROM_THE_BACK[span], TEETH - 1 - _TEETH_FROM_THE_BACK[span]]
+        ends = END_TEETH[span]
         for tooth in (self.teeth[end] for end in ends):
             if tooth.finding is Presence.ABSENT:
                 raise MeiboDeskError(f"Tooth {tooth.number} is absent, so the width cannot be {span.words}.")

@@ -10,6 +10,7 @@ from meibodesk.arrays import Array, Mask
 from meibodesk.jaws.edits.sculpting import filled_in
 from meibodesk.jaws.fitting.observation import Observation
 from meibodesk.jaws.fitting.result import Presence, Reconstruction, Tooth
+from meibodesk.jaws.fitting.two_views import reconciled
 from meibodesk.jaws.reconstruction.depth_views import TEETH, numbers_of
 from meibodesk.jaws.reconstruction.fusing import left_by_trimming
 from meibodesk.jaws.reconstruction.photos import Aspect
@@ -23,9 +24,10 @@ from meibodesk.jaws.scan import Scan
 
 # A tooth is judged by how much of the pictures it covers, as a share of what the usual one would. In between, it is
 # assumed to be there.
-MIN_SEEN_SHARE = 0.3
-MAX_ABSENT_SHARE = 0.12
-OCCLUSAL_WEIGHT = 4  # no tooth hides another in an occlusal view, so it counts for more
+MIN_SEEN_SHARE = 0.35
+MAX_ABSENT_SHARE = 0.22  # of the share of the jaw's clearer teeth, so that a faint picture does not lose them all
+CLEARER_QUANTILE = 0.75
+OCCLUSAL_WEIGHT = 2  # no tooth hides another in an occlusal view, so it counts for more
 
 # The higher the trust in the networks, the further the jaw departs from its usual shape.
 FRONT_TRUST = 0.3
@@ -121,7 +123,8 @@ class JawFit:
             for index, finding in enumerate(self.findings)
         ]
         labels = self.numbers[mesh.places]
-        return Reconstruction(mesh.scan, labels, inferred, self.assumed_mm_per_unit, self.template.jaw, teeth)
+        axes = self.camera.axes if self.camera else None
+        return Reconstruction(mesh.scan, labels, inferred, self.assumed_mm_per_unit, self.template.jaw, teeth, axes)
 
 
 def fit_jaw(template: JawTemplate, readouts: Sequence[Readout], in_mirror: bool) -> JawFit:
@@ -139,13 +142,12 @@ def fit_jaw(template: JawTemplate, readouts: Sequence[Readout], in_mirror: bool)
     without_absent = template.mesh.without_teeth(np.array(findings) == Presence.ABSENT)
     usual = UsualJaw(without_absent.scan, without_absent.places)
 
-    # An occlusal view leads, as it gives the arch exactly. The front view then adds the heights of what it shows.
-    lead = next((each for each in observations if each.aspect is Aspect.OCCLUSAL), observations[0])
+    seen_elsewhere = np.zeros(TEETH, bool)
     if len(observations) > 1:
-        rough = usual.bent_to(lead.cloud, _teeth_of([lead], usual), _trust_in(lead), ROUGH_FIT_ROUNDS)
-        observations = [
-            each if each is lead else each.laid_on(ScanWithPlaces(rough, usual.places)) for each in observations
-        ]
+        seen_elsewhere = np.array(_findings(template, observations[1:])) == Presence.SEEN
+        observations = _in_agreement(observations, usual)
+    # An occlusal view leads, as it gives the arch exactly.
+    lead = next((each for each in observations if each.aspect is Aspect.OCCLUSAL), observations[0])
     cloud = _cloud_of(lead, observations)
     bent = usual.bent_to(cloud, _teeth_of(observations, usual), _trust_in(lead), FIT_ROUNDS, tooth_by_tooth=True)
     vertices = usual.spread_over(bent, cloud).vertices
@@ -159,28 +161,34 @@ def fit_jaw(template: JawTemplate, readouts: Sequence[Readout], in_mirror: bool)
         numbers=numbers_of(template.jaw),
         findings=findings,
         seen_axes=[each.camera.axes for each in observations],
-        seen_elsewhere=np.array(_findings(template, observations[1:])) == Presence.SEEN,
+        seen_elsewhere=seen_elsewhere,
         camera=observations[0].camera,
         assumed_mm_per_unit=lead.readout.assumed_mm_per_unit / lead.scale,
     )
 
 
+def _in_agreement(observations: Sequence[Observation], usual: UsualJaw) -> list[Observation]:
+    """Reconciles a front view and an occlusal one, and returns them in the order given."""
+    is_front_first = observations[0].aspect is Aspect.FRONT
+    front, occlusal = observations if is_front_first else reversed(observations)
+    rough = usual.bent_to(occlusal.cloud, _teeth_of([occlusal], usual), _trust_in(occlusal), ROUGH_FIT_ROUNDS)
+    front, occlusal = reconciled(front, occlusal, ScanWithPlaces(rough, usual.places))
+    return [front, occlusal] if is_front_first else [occlusal, front]
+
+
 def _findings(template: JawTemplate, observations: Sequence[Observation]) -> list[Presence]:
     """Returns, by tooth, what the pictures say of it."""
-    covered = np.zeros(TEETH)
-    expected = np.full(TEETH, 1e-9)
-    for each in observations:
-        weight = OCCLUSAL_WEIGHT if each.aspect is Aspect.OCCLUSAL else 1
-        covered += weight * each.tooth_areas
-        expected += weight * template.shown_tooth_areas[each.aspect]
-    shares = np.where(template.mesh.has_tooth, covered / expected, 0)
-    return [_finding_for(share) for share in shares]
+    weights = [OCCLUSAL_WEIGHT if each.aspect is Aspect.OCCLUSAL else 1 for each in observations]
+    shares = [each.tooth_areas / template.shown_tooth_areas[each.aspect].clip(1) for each in observations]
+    mean_shares = np.average(shares, axis=0, weights=weights) * template.mesh.has_tooth
+    max_absent_share = MAX_ABSENT_SHARE * min(np.quantile(mean_shares, CLEARER_QUANTILE), 1)
+    return [_finding_for(share, max_absent_share) for share in mean_shares]
 
 
-def _finding_for(share: float) -> Presence:
+def _finding_for(share: float, max_absent_share: float) -> Presence:
     if share >= MIN_SEEN_SHARE:
         return Presence.SEEN
-    return Presence.ASSUMED if share > MAX_ABSENT_SHARE else Presence.ABSENT
+    return Presence.ASSUMED if share > max_absent_share else Presence.ABSENT
 
 
 def _trust_in(observation: Observation) -> float:

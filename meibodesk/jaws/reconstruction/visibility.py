@@ -4,6 +4,7 @@ A depth map here has the shape (`ROWS`, `COLUMNS`). It is greater where the surf
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import scipy
@@ -124,6 +125,7 @@ def _terms(points: Array) -> Array:
     return np.column_stack([points, perspective, np.ones(len(points))])
 
 
+@lru_cache(maxsize=1)  # one scan is usually looked at from several sides in a row
 def _dense_points(scan: Scan) -> Array:
     return scan.vertices if scan.is_cloud else samples_of(scan, DEPTH_MAP_SAMPLE_SPACING).points
 

@@ -12,7 +12,7 @@ from meibodesk.arrays import Array, Mask
 from meibodesk.errors import MeiboDeskError
 from meibodesk.files import replacing
 from meibodesk.jaws.fitting.marks import ToothMarks, follow
-from meibodesk.jaws.fitting.result import Presence, Reconstruction, Span
+from meibodesk.jaws.fitting.result import Presence, Reconstruction, Span, Width
 from meibodesk.jaws.fitting.tooth_fit import JawFit, fit_jaw
 from meibodesk.jaws.fitting.whole_jaw import whole_shape
 from meibodesk.jaws.numbering import Jaw
@@ -75,10 +75,9 @@ class DraftJaw:
     def is_from_marks_alone(self) -> bool:
         return self.is_marked and self.fit is None
 
-    @property
-    def default_span(self) -> Span:
+    def default_span(self, is_marked: bool) -> Span:
         """What a width is measured across unless the user says. Marks say nothing of the gum."""
-        return Span.TEETH if self.is_from_marks_alone else Span.GUM
+        return Span.TEETH if is_marked and self.fit is None else Span.GUM
 
     @property
     def warning(self) -> str | None:
@@ -111,12 +110,12 @@ class DraftJaw:
             sentences.append("The occlusal picture is taken as a mirror image.")
         return sentences + sentences_on_teeth(result.numbers_of(Presence.ABSENT), result.numbers_of(Presence.ASSUMED))
 
-    def with_marks(self, marks: ToothMarks, jaw: Jaw) -> "DraftJaw":
+    def with_marks(self, marks: ToothMarks, jaw: Jaw, width: Width | None = None) -> "DraftJaw":
         """Returns the draft as it is with these marks. If they are too few, it has no result."""
         if self.templates is None:
             raise MeiboDeskError(f"{self.model} does not go tooth by tooth, and follows no marks. Use a newer model.")
         fit = self.fit or self._usual_fits[self.templates.of(jaw).jaw]
-        followed = follow(fit, marks, self.pictures[self.marks_on].outline.shape)
+        followed = follow(fit, marks, self.pictures[self.marks_on].outline.shape, width)
         if followed is None:
             return replace(self, reconstruction=None)
         return replace(

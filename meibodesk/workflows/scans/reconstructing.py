@@ -5,6 +5,7 @@ drawing. Its *tones* are its grey levels from 0 to 1.
 """
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from uuid import uuid4
@@ -25,6 +26,7 @@ from meibodesk.jaws.pose import PosedJaw
 from meibodesk.jaws.reconstruction.depth_views import places_of
 from meibodesk.jaws.reconstruction.mouths import has_colours_of_mouth
 from meibodesk.jaws.reconstruction.photos import Aspect
+from meibodesk.jaws.reconstruction.templates import Templates
 from meibodesk.jaws.samples import samples_of
 from meibodesk.jaws.scan import Scan
 from meibodesk.progress import Event, Failure, Finished, Notice, Produced, Progress
@@ -92,19 +94,26 @@ def reconstruct_file(
     # A large picture is read at a smaller size than the one that its marks are given in.
     height, width = read_picture(first_path).pixels.shape
     mark_scale = width / given[0].tones.shape[1]
+    marks = None
     if marks_path:
         marks = reconstruction_files.read_marks(marks_path, width, height)
         if wisdom_teeth := [str(number) for number in marks if not places_of(np.array(number))]:
             yield Notice(f"{marks_path}: wisdom teeth are not reconstructed, and so not {' or '.join(wisdom_teeth)}")
-        scaled = {number: at and (at[0] / mark_scale, at[1] / mark_scale) for number, at in marks.items()}
-        draft = _marked_draft(request, given, scaled, marks_path)
-    else:
-        draft = draft_jaw(_load_model(request, None), given, request.jaw, request.in_mirror, marks_on=0)
+        marks = {number: at and (at[0] / mark_scale, at[1] / mark_scale) for number, at in marks.items()}
+
+    model = _load_model(request, study_models=None)
+    if marks_path and marks:
+        request = _as_marks_tell(request, model.network.templates.value, marks, marks_path)
+    draft = draft_jaw(model, given, request.jaw, request.in_mirror, marks_on=0)
+    measured = Width(width_mm, span or draft.default_span(is_marked=bool(marks))) if width_mm else None
+    if marks_path and marks and request.jaw:
+        draft = draft.with_marks(marks, request.jaw, measured)
+        if not draft.reconstruction:
+            raise FileError(marks_path, f"nothing was written, as at least {MIN_MARKS} teeth must be marked apart")
 
     advice = "; mark its teeth, in the window or with --marks" if draft.pictures[0].fault and not marks_path else ""
     if not draft.reconstruction:
         raise FileError(first_path, f"nothing was written, as {draft.warning}{advice}")
-    measured = Width(width_mm, span or draft.default_span) if width_mm else None
     yield from _write(draft, measured, outputs, mark_scale)
 
     if draft.warning:
@@ -115,25 +124,20 @@ def reconstruct_file(
     yield Finished(" ".join([*_summary(draft, measured, outputs.cloud), *draft.remarks, CAUTION]))
 
 
-def _marked_draft(request: Reconstruct, given: list[GivenPicture], marks: ToothMarks, marks_path: Path) -> DraftJaw:
-    """Returns the draft with marks on its first picture. Their numbers tell the jaw, and whether it is in a mirror."""
+def _as_marks_tell(
+    request: Reconstruct, templates: Templates | None, marks: ToothMarks, marks_path: Path
+) -> Reconstruct:
+    """Returns the request with the jaw that the marks' numbers tell, and with whether they lie as in a mirror."""
     jaw = jaw_of(next(iter(marks)))
     if request.jaw not in (None, jaw):
         raise FileError(marks_path, f"these are {jaw} teeth, and the jaw was given as {request.jaw}")
-    model = _load_model(request, None)
-    templates = model.network.templates.value
     arch = arch_of_marks(JawFit.unread(templates.of(jaw)), marks) if templates else None
     in_mirror = request.in_mirror
     if arch and arch.aspect is Aspect.OCCLUSAL:
         if in_mirror and not arch.camera.is_mirrored:
             raise FileError(marks_path, "by these numbers the picture is no mirror image; check their left and right")
         in_mirror = arch.camera.is_mirrored
-    draft = draft_jaw(model, given, jaw, in_mirror, marks_on=0).with_marks(marks, jaw)
-    if not draft.reconstruction:
-        raise FileError(
-            marks_path, f"nothing was written, as at least {MIN_MARKS} teeth must be marked, each on its own"
-        )
-    return draft
+    return replace(request, jaw=jaw, in_mirror=in_mirror)
 
 
 def _write(draft: DraftJaw, width: Width | None, outputs: Outputs, mark_scale: float) -> Iterator[Event]:

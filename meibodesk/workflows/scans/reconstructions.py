@@ -88,7 +88,7 @@ def add_reconstruction(
         draft.model,
         width_mm=width.mm if width else None,
         doubtful=bool(draft.warning),
-        span=width.span if width else draft.default_span,
+        span=width.span if width else Span.GUM,
         picture_names=[readable_name(path) for path in paths],
         findings={str(tooth.number): tooth.finding for tooth in result.teeth},
         remarks=" ".join(draft.remarks),

@@ -30,23 +30,29 @@ def middles_from_above(scan, labels):
     return middles - middles.mean(axis=0)
 
 
+def width_of(scan, labels):
+    return Width(np.ptp(scan.vertices[labels > 0, 2]), Span.TEETH)
+
+
 def arch_error(result, scan, labels):
-    width = Width(np.ptp(scan.vertices[labels > 0, 2]), Span.TEETH)
-    found = middles_from_above(result.in_millimetres(width), result.labels)
+    found = middles_from_above(result.in_millimetres(width_of(scan, labels)), result.labels)
     return lengths(found - middles_from_above(scan, labels)).mean()
 
 
 @pytest.mark.parametrize("jaw", Jaw)
 @pytest.mark.parametrize("in_mirror", [False, True])
 def test_marks_give_the_patients_arch_from_a_tilted_and_turned_photo(jaw, in_mirror):
-    scan, labels = lifelike_jaw(3, jaw)
-    marks = true_marks(scan, labels, Camera(elevation=75, roll=30, distance=200))
+    usual_arch = usual(jaw).mesh
+    x = usual_arch.scan.vertices[:, :1]
+    scan = usual_arch.with_vertices(usual_arch.scan.vertices + x.clip(0) ** 2 / 100 * [0, 0, 1]).scan  # lopsided
+    labels = usual(jaw).numbers[usual_arch.places]
+    marks = true_marks(scan, labels, Camera(elevation=65, roll=30, distance=110))
     if in_mirror:
         marks = {number: (WIDTH - x, y) for number, (x, y) in marks.items()}
-    followed = follow(usual(jaw), marks, SHAPE)
+    followed = follow(usual(jaw), marks, SHAPE, width_of(scan, labels))
     assert followed.is_mirrored == in_mirror
     assert not followed.is_implausible
-    assert arch_error(followed.reconstruction, scan, labels) < 0.65 * arch_error(usual(jaw).result(), scan, labels)
+    assert arch_error(followed.reconstruction, scan, labels) < 0.5 * arch_error(usual(jaw).result(), scan, labels)
     assert followed.reconstruction.inferred.all()  # the photo gave places, and no surface
 
 

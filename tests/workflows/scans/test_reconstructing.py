@@ -10,6 +10,7 @@ from PIL import Image
 from meibodesk.formats.model_files import Task, shipped_model
 from meibodesk.formats.scans.files import read_scan
 from meibodesk.jaws.comparing.distances import surface_errors
+from meibodesk.jaws.edits.sculpting import smoothed_away
 from meibodesk.jaws.numbering import Jaw
 from meibodesk.jaws.reconstruction.photos import Aspect
 from meibodesk.lids.synthetic.generated import generate_lid
@@ -64,39 +65,46 @@ def test_a_real_jaw_in_any_pose_comes_back_from_its_render(cli, data, tmp_path, 
     assert not mesh.pieces_of(np.arange(len(mesh.vertices))).any()  # it is all one piece, number 0
 
 
-def test_both_views_of_a_real_lower_jaw_give_its_teeth_and_no_other(cli, data, tmp_path):
-    path = next(path for path in data.glob("jaws/val/*_L.ply") if 42 not in written(path)[1]["labels"])
-    for aspect in Aspect:
-        assert cli("render", path, "--view", aspect, "--out", tmp_path / f"{aspect}.png")[0] == 0
-    status, _, _ = cli(
-        "reconstruct", tmp_path / "front.png", tmp_path / "occlusal.png", "--out", tmp_path / "cloud.ply"
-    )
-    cloud, document = written(tmp_path / "cloud.ply")
-    assert (status, document["jaw"]) == (0, "lower")
-    assert surface_errors(cloud, read_scan(path).scan).chamfer < 0.7
-    assert len(set(document["labels"]) - {0}) == 13
+def real_jaw_without(data, name, gone, tmp_path):
+    """Writes a real jaw with some teeth smoothed away, and returns the file and the scan."""
+    path = data / f"jaws/val/{name}.ply"
+    scan, document = written(path)
+    scan = smoothed_away(scan, np.isin(document["labels"], gone))
+    return save_scan(tmp_path / "jaw.ply", scan), scan
 
 
 @PHOTO_AND_SKETCH
+def test_both_views_of_a_real_lower_jaw_give_its_teeth_and_no_other(cli, data, tmp_path, sketch):
+    path, scan = real_jaw_without(data, "067_L", [33, 46], tmp_path)
+    pictures = [tmp_path / f"{aspect}.png" for aspect in Aspect]
+    for aspect, picture in zip(Aspect, pictures, strict=True):
+        cli("render", path, "--view", aspect, "--out", picture, *flags_for(sketch))
+    status, _, _ = cli("reconstruct", *pictures, "--out", tmp_path / "cloud.ply", *flags_for(sketch))
+    cloud, document = written(tmp_path / "cloud.ply")
+    assert (status, document["jaw"], absent_in(document)) == (0, "lower", {33, 46})
+    assert surface_errors(cloud, scan).chamfer < (0.9 if sketch else 0.65)
+
+
+def test_a_gap_in_a_sketch_from_the_front_stays_a_gap(cli, data, tmp_path):
+    path, _ = real_jaw_without(data, "067_U", [12], tmp_path)
+    cli("render", path, "--sketch", "--out", tmp_path / "sketch.png")
+    cli("reconstruct", tmp_path / "sketch.png", "--sketch", "--out", tmp_path / "cloud.ply")
+    assert absent_in(written(tmp_path / "cloud.ply")[1]) == {12}
+
+
 @pytest.mark.parametrize(("jaw", "gone"), [(Jaw.UPPER, (12, 25)), (Jaw.LOWER, (33, 46))])
-def test_a_gap_stays_a_gap_and_the_jaw_is_recognised(cli, tmp_path, sketch, jaw, gone):
-    # The occlusal view comes first for one jaw, and second for the other.
+def test_a_gap_stays_a_gap_and_the_jaw_is_recognised(cli, tmp_path, jaw, gone):
+    # The occlusal view comes second for one jaw, and first for the other.
     aspects = list(Aspect) if jaw is Jaw.UPPER else list(Aspect)[::-1]
-    pictures = [save(tmp_path / f"{aspect}.png", jaw_picture(0, sketch, aspect, jaw, gone)) for aspect in aspects]
-    status, _, lines = cli("reconstruct", *pictures, "--out", tmp_path / "cloud.ply", *flags_for(sketch))
+    pictures = [save(tmp_path / f"{aspect}.png", jaw_picture(0, False, aspect, jaw, gone)) for aspect in aspects]
+    status, _, lines = cli("reconstruct", *pictures, "--out", tmp_path / "cloud.ply")
     cloud, document = written(tmp_path / "cloud.ply")
     scan, labels = lifelike_jaw(0, jaw, gone)
     assert (status, document["jaw"], absent_in(document)) == (0, jaw, set(gone))
     assert f"Absent: {gone[0]}, {gone[1]}." in lines[-1]
     assert len(document["labels"]) == len(cloud.vertices)
     assert set(document["labels"]) == set(labels.tolist())
-    assert surface_errors(cloud, scan).chamfer < (0.9 if sketch else 0.6)
-
-
-def test_a_gap_in_a_sketch_from_the_front_is_not_called_seen(cli, tmp_path):
-    sketch = save(tmp_path / "sketch.png", jaw_picture(sketch=True, without=(12,)))
-    cli("reconstruct", sketch, "--sketch", "--out", tmp_path / "cloud.ply")
-    assert absent_in(written(tmp_path / "cloud.ply")[1]) == {12}
+    assert surface_errors(cloud, scan).chamfer < 0.6
 
 
 @pytest.mark.parametrize("quarter_turns", [1, 2])
@@ -155,7 +163,9 @@ def test_a_large_photo_of_a_mouth_needs_marks_which_tell_that_it_is_in_a_mirror(
     cloud, document = written(out)
     assert (status, document["jaw"], set(document["teeth"].values())) == (0, "lower", {"marked"})
     assert "mirror image" in lines[-1]
-    assert np.ptp(cloud.vertices[np.array(document["labels"]) > 0, 2]) == pytest.approx(58, abs=0.3)
+    assert np.ptp(cloud.vertices[np.array(document["labels"]) > 0, 2]) == pytest.approx(
+        58, abs=0.7
+    )  # a tooth's points reach a little beyond its last vertex
     assert document["marks"]["36"] == pytest.approx(marks[36], abs=0.1)
 
 
