@@ -26,7 +26,8 @@ from meibodesk.jaws.samples import random_points
 from meibodesk.jaws.scan import Scan
 from meibodesk.models.cast.model import CastModel
 from meibodesk.models.sketch.model import SketchModel
-from meibodesk.workflows.scans.drafts import DraftJaw, GivenPicture, draft_jaw
+from meibodesk.workflows.scans.drafting import GivenPicture, draft_jaw
+from meibodesk.workflows.scans.drafts import DraftJaw
 from tests.support.scan_variations import with_gaps
 
 SCORED_POINTS = 20_000  # as many as `score.py` takes

@@ -31,7 +31,7 @@ from meibodesk.study.folder import Study
 from meibodesk.study.terms import Split
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.requests import Train
-from meibodesk.workflows.scans.drafts import draft_jaw
+from meibodesk.workflows.scans.drafting import draft_jaw
 from tests.support.lab import LEAD, add_generated, finish
 
 CPU = torch.device("cpu")

@@ -9,11 +9,13 @@ import sqlalchemy as sql
 from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
-from meibodesk.arrays import Mask
+from meibodesk.arrays import Array, Mask
 from meibodesk.formats.pictures.images import encode
 from meibodesk.jaws.fitting.result import Presence, Span
 from meibodesk.study.database import upsert
 from meibodesk.study.schema import cast_pictures
+
+MAX_INFERRED_SHARE_OF_SEEN_TOOTH = 0.95
 
 
 @dataclass(frozen=True)
@@ -30,11 +32,6 @@ class ReconstructionRecord:
     is_marked: bool = False  # whether a person has placed or changed any mark
     is_from_marks_alone: bool = False
 
-    def evidence_for(self, number: int) -> Presence:
-        """Returns why a tooth that the scan now has is taken to be there."""
-        finding = self.findings.get(str(number), Presence.ABSENT)
-        return Presence.ASSUMED if finding is Presence.ABSENT else finding
-
 
 _RECORDS = TypeAdapter(ReconstructionRecord)
 
@@ -49,6 +46,16 @@ class CastPicture:
     outline: Mask  # the pixels of the cast, or a sketch's ink
     making: ReconstructionRecord | None = None
     inferred: Mask | None = None  # for each vertex of the reconstruction, whether no picture shows it
+
+    def evidence_for(self, number: int, vertices: Array) -> Presence:
+        """Returns why a reconstruction's tooth is taken to be there. It goes by the surface, as numbers may change."""
+        assert self.making is not None
+        assert self.inferred is not None
+        findings = self.making.findings
+        if Presence.SEEN in findings.values() and self.inferred[vertices].mean() < MAX_INFERRED_SHARE_OF_SEEN_TOOTH:
+            return Presence.SEEN
+        is_marked = findings.get(str(number)) is Presence.MARKED
+        return Presence.MARKED if is_marked else Presence.ASSUMED
 
 
 def add_picture(db: Connection, case_id: int, picture: CastPicture) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from meibodesk.arrays import Array
 from meibodesk.errors import FileError
-from meibodesk.jaws.fitting.marks import ToothMarks
+from meibodesk.jaws.fitting.marks import HIDDEN, Mark, ToothMarks
 from meibodesk.jaws.fitting.result import Presence, Reconstruction
 from meibodesk.jaws.numbering import is_tooth, jaw_of, permanent
 
@@ -22,26 +22,30 @@ def read_marks(path: Path, width: int, height: int) -> ToothMarks:
     if not isinstance(entries, dict) or not entries:
         raise FileError(path, f"it holds no marks, such as {_EXAMPLE}")
 
-    marks: dict[int, tuple[float, float] | None] = {}
+    marks: dict[int, Mark] = {}
     for name, value in entries.items():
         if not (name.strip().isdecimal() and len(name) < 10 and is_tooth(int(name))):
             raise FileError(path, f"{name[:20]!r} is no FDI tooth number; marks are written as {_EXAMPLE}")
         number = int(name)
         if permanent(number) in map(permanent, marks):
             raise FileError(path, f"there are two marks for the place of tooth {permanent(number)}")
-        marks[number] = None if value is None else _position(path, number, value, width, height)
+        marks[number] = _mark(path, number, value, width, height)
     if len(set(map(jaw_of, marks))) > 1:
         raise FileError(path, "it marks teeth of both jaws; reconstruct one jaw at a time")
     return marks
 
 
-def _position(path: Path, number: int, value: object, width: int, height: int) -> tuple[float, float]:
+def _mark(path: Path, number: int, value: object, width: int, height: int) -> Mark:
     match value:
+        case None:
+            return None
+        case "hidden":
+            return HIDDEN
         case [int() | float() as x, int() | float() as y] if 0 <= x <= width and 0 <= y <= height:
             return float(x), float(y)
         case [int() | float(), int() | float()]:
             raise FileError(path, f"the mark of tooth {number} lies outside the picture, which is {width} x {height}")
-    raise FileError(path, f"the mark of tooth {number} is neither [x, y] in pixels nor null")
+    raise FileError(path, f'the mark of tooth {number} is neither [x, y] in pixels, null nor "hidden"')
 
 
 def _read_document(path: Path) -> dict[str, object]:
@@ -74,11 +78,13 @@ def encode_labels(
     result: Reconstruction, labels: Array, model: str, mark_scale: float, notes: Mapping[str, str]
 ) -> bytes:
     """Returns the file that goes beside a cloud with these `labels`. Its marks are enlarged by `mark_scale`."""
-    marks: dict[int, list[float] | None] = {}
+    marks: dict[int, object] = {}
     for tooth in result.teeth:
         if tooth.finding is Presence.ABSENT:
             marks[tooth.number] = None
-        elif tooth.finding is not Presence.ASSUMED and tooth.mark is not None:
+        elif tooth.finding is Presence.ASSUMED or tooth.mark is None:
+            marks[tooth.number] = HIDDEN
+        else:
             marks[tooth.number] = (mark_scale * tooth.mark).round(1).tolist()
     document = {
         "jaw": result.jaw,

@@ -30,8 +30,8 @@ from meibodesk.gui.widgets.builders import (
 )
 from meibodesk.gui.widgets.dialogs import Dialog, ask
 from meibodesk.gui.widgets.picture_view import PictureView
-from meibodesk.jaws.fitting.result import Span
 from meibodesk.jaws.numbering import Jaw
+from meibodesk.jaws.reconstruction.photos import Aspect
 from meibodesk.progress import Failure, Produced
 from meibodesk.study.terms import Kind
 from meibodesk.workflows.jobs.requests import Reconstruct
@@ -60,6 +60,8 @@ class ReconstructDialog(Dialog):
         self._desk = desk
         self.draft: DraftJaw | None = None
         self._unmarked: DraftJaw | None = None  # as the worker made it
+        self._marks_on = 0
+        self._is_marked_from_front = False
 
         self.tabs = PictureTabs()
         self.marking = Marking()
@@ -229,7 +231,8 @@ class ReconstructDialog(Dialog):
             self._pause_timer.start(pause_ms)
 
     def _on_mirror_clicked(self) -> None:
-        self.marking.swap_sides()
+        if not self._is_marked_from_front:  # only an occlusal photo is taken in a mirror
+            self.marking.swap_sides()
         self._on_details_changed()
 
     def _on_details_changed(self) -> None:
@@ -242,7 +245,9 @@ class ReconstructDialog(Dialog):
     def _read_pictures(self) -> None:
         is_sketch = self.tabs.pictures[0].is_sketch
         jaw = chosen(self.details.jaw)
-        request = Reconstruct(self.tabs.as_files(), is_sketch, jaw=jaw, in_mirror=self.details.mirror.isChecked())
+        in_mirror = self.details.mirror.isChecked()
+        marks_on = self._marks_on if self.marking.is_edited else None
+        request = Reconstruct(self.tabs.as_files(), is_sketch, jaw=jaw, in_mirror=in_mirror, marks_on=marks_on)
         self.jobs.produce(self._desk.study.folder, request, self._take_draft)
 
     def _show_failure(self, event: object) -> None:
@@ -253,10 +258,13 @@ class ReconstructDialog(Dialog):
         draft = DraftJaw.read(finished.path)
         finished.path.unlink()
         self._unmarked = draft
+        self._marks_on = draft.marks_on
+        marked = draft.pictures[draft.marks_on]
+        self._is_marked_from_front = marked.aspect is Aspect.FRONT and not marked.fault
         self.tabs.show_draft(draft)
         if self.on_marks.isChecked():
             self.tabs.setCurrentIndex(draft.marks_on)
-        self.details.suggest_span(Span.TEETH if draft.pictures[draft.marks_on].is_of_mouth else Span.GUM)
+        self.details.suggest_span(draft.default_span(is_marked=True))
         self._begin_marking(draft)
 
     def _begin_marking(self, draft: DraftJaw) -> None:
@@ -264,11 +272,11 @@ class ReconstructDialog(Dialog):
         if draft.templates is None:
             self._follow_marks()
         elif draft.fit:
-            self.marking.begin_with(draft.reconstruction, draft.fit.template.jaw)
+            self.marking.begin_with(draft.reconstruction if draft.fit.camera else None, draft.fit.template.jaw)
         else:
             guessed = draft.reconstruction.jaw if draft.reconstruction else None
             jaw = chosen(self.details.jaw) or guessed or Jaw.UPPER
-            if draft.reconstruction is None:
+            if draft.pictures[draft.marks_on].is_of_mouth:  # no model will tell
                 choose(self.details.jaw, jaw)
             self.marking.begin_with(None, jaw)
 

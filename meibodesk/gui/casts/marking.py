@@ -1,6 +1,6 @@
 """The marks that a person puts on a picture of a jaw, or corrects there."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from meibodesk.arrays import Array
 from meibodesk.gui.widgets.builders import button, label, row
 from meibodesk.jaws.fitting import mark_edits
-from meibodesk.jaws.fitting.marks import ToothMarks
+from meibodesk.jaws.fitting.marks import HIDDEN, Mark, ToothMarks
 from meibodesk.jaws.fitting.result import Presence, Reconstruction, Tooth
 from meibodesk.jaws.numbering import Jaw, name_of
 from meibodesk.jaws.reconstruction.depth_views import numbers_of
@@ -32,13 +32,14 @@ class Marking(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.jaw = Jaw.UPPER
-        self._found: ToothMarks = {}  # by the networks
+        self._found: dict[int, Mark] = {}  # by the networks
         self._state = _State()
         self._undo_states: list[_State] = []
         self._is_dragging = False
         self.prompt = label(wrap=True)
-        absent = button("It is absent", partial(self.place, None))
-        self.setLayout(row(self.prompt, absent, button("It does not show", self._skip), grow=self.prompt))
+        absent = button("It is absent", partial(self._answer, None))
+        hidden = button("It does not show", partial(self._answer, HIDDEN))
+        self.setLayout(row(self.prompt, absent, hidden, grow=self.prompt))
         self.hide()
 
     @property
@@ -56,7 +57,11 @@ class Marking(QWidget):
     def teeth_to_show(self, result: Reconstruction | None) -> list[Tooth]:
         """Returns the marks, with the result's other teeth where they would be. While placing, those are in the way."""
         of_result = {tooth.number: tooth for tooth in result.teeth} if result and not self.is_placing else {}
-        placed = {number: Tooth(number, Presence.MARKED, np.array(at)) for number, at in self.marks.items() if at}
+        placed = {
+            number: Tooth(number, Presence.MARKED, np.array(mark))
+            for number, mark in self.marks.items()
+            if isinstance(mark, tuple)
+        }
         return list((of_result | placed).values())
 
     def clear(self) -> None:
@@ -73,8 +78,12 @@ class Marking(QWidget):
                 self._found[tooth.number] = None
             elif tooth.finding is Presence.SEEN and tooth.mark is not None:
                 self._found[tooth.number] = _position(tooth.mark)
-        to_place = tuple(mark_edits.on_jaw(dict.fromkeys(state.to_place), jaw))
+        waiting = mark_edits.on_jaw(dict.fromkeys(state.to_place), jaw)
         corrections = mark_edits.on_jaw(state.corrections, jaw)
+        if jaw is not self.jaw and not had_found:  # these were asked for by the patient's own left and right
+            waiting = mark_edits.with_sides_swapped(waiting)
+            corrections = mark_edits.with_sides_swapped(corrections)
+        to_place = tuple(waiting)
         if self._found:
             to_place = ()
         elif had_found or not corrections:
@@ -84,15 +93,13 @@ class Marking(QWidget):
 
     def swap_sides(self) -> None:
         to_place = tuple(mark_edits.with_sides_swapped(dict.fromkeys(self._state.to_place)))
-        self._found = mark_edits.with_sides_swapped(self._found)
+        self._found = dict(mark_edits.with_sides_swapped(self._found))
         self._start_from(_State(mark_edits.with_sides_swapped(self._state.corrections), to_place))
 
-    def place(self, position: Array | None) -> None:
-        """Puts the tooth that is being asked for there, or declares it absent."""
+    def place(self, position: Array) -> None:
+        """Puts the tooth that is being asked for there, if one is."""
         if self.is_placing:
-            number, *rest = self._state.to_place
-            at = None if position is None else _position(position)
-            self._go_to(_State({**self._state.corrections, number: at}, tuple(rest)))
+            self._answer(_position(position))
 
     def drag(self, number: int, position: Array) -> None:
         if self._is_dragging:  # a whole drag is one step to undo
@@ -135,8 +142,8 @@ class Marking(QWidget):
         after = mark_edits.renumbered(before, old, new)
         self._correct({number: at for number, at in after.items() if number not in before or before[number] != at})
 
-    def _skip(self) -> None:
-        self._go_to(replace(self._state, to_place=self._state.to_place[1:]))
+    def _answer(self, mark: Mark) -> None:
+        self._correct({self._state.to_place[0]: mark})
 
     def _correct(self, changes: ToothMarks) -> None:
         to_place = tuple(number for number in self._state.to_place if number not in changes)

@@ -109,8 +109,8 @@ class TeethPanel(QWidget):
     def _labelled_by(self, number: int) -> str:
         part = self._scan.labelling.parts[number]
         source = self._scan.editor.source if self._scan.editor else None
-        if source and source.making:
-            return f"reconstructed, {source.making.evidence_for(number)}"
+        if source:
+            return f"reconstructed, {source.evidence_for(number, part.vertices)}"
         if part.origin.source is Source.MODEL and part.certainty is not None:
             return f"model, {part.certainty:.0%} sure"
         return part.origin.source

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from meibodesk.jaws.fitting.marks import ToothMarks
+from meibodesk.jaws.fitting.marks import HIDDEN, Mark, ToothMarks
 from meibodesk.jaws.numbering import Jaw, jaw_of
 from meibodesk.jaws.reconstruction.depth_views import TEETH, numbers_of, places_of
 
@@ -15,10 +15,10 @@ def renumbered(marks: ToothMarks, old: int, new: int) -> ToothMarks:
     numbers = numbers_of(jaw_of(old)).tolist()
     old_place = _place_of(old)
     new_place = _place_of(new)
-    marked_places = sorted(_place_of(number) for number, position in marks.items() if position is not None)
+    marked_places = sorted(_place_of(number) for number, position in marks.items() if isinstance(position, tuple))
     own_rank = marked_places.index(old_place)
 
-    changed: dict[int, tuple[float, float] | None] = dict.fromkeys(marks)
+    changed: dict[int, Mark] = {number: HIDDEN if mark == HIDDEN else None for number, mark in marks.items()}
     for rank, place in enumerate(marked_places):
         closest = new_place + rank - own_rank  # leaves just enough room for the marks between
         if rank == own_rank:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Final, Literal, NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -10,14 +10,17 @@ from scipy.spatial.transform import Rotation
 from meibodesk.arrays import Array, Mask, lengths
 from meibodesk.jaws.fitting.arch_from_marks import MarkedArch, likeliest_arch
 from meibodesk.jaws.fitting.result import Presence, Reconstruction, Width
-from meibodesk.jaws.fitting.tooth_fit import JawFit
+from meibodesk.jaws.fitting.tooth_fit import JawFit, between_first_and_last
 from meibodesk.jaws.reconstruction.depth_views import TEETH, places_of
 from meibodesk.jaws.reconstruction.photos import Aspect
 from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
 from meibodesk.jaws.reconstruction.usual_jaw import bend_kernel
 
-# By FDI number, the position of each tooth's middle in the marked picture, or None for a tooth that is declared absent.
-ToothMarks = Mapping[int, tuple[float, float] | None]
+HIDDEN: Final = "hidden"
+# The position of a tooth's middle in the marked picture, `HIDDEN` if the picture does not show whether the tooth is
+# there, or None if it is declared absent.
+Mark = tuple[float, float] | Literal["hidden"] | None
+ToothMarks = Mapping[int, Mark]  # by FDI number
 
 MIN_MARKS = 4  # fewer do not settle a camera
 MIN_MARKS_SPREAD_PX = 5
@@ -41,7 +44,7 @@ def by_tooth(marks: ToothMarks) -> tuple[Mask, Array]:
     """Returns, by tooth, whether it has a position and which. A wisdom tooth's mark is left out."""
     positions = np.full((1 + TEETH, 2), np.nan)
     for number, position in marks.items():
-        positions[places_of(np.array(number))] = np.nan if position is None else position
+        positions[places_of(np.array(number))] = position if isinstance(position, tuple) else np.nan
     return np.isfinite(positions[1:, 0]), positions[1:]
 
 
@@ -101,16 +104,16 @@ def _arch_by_known_camera(fit: JawFit, marked: Mask, positions: Array) -> Marked
 
 def _findings(fit: JawFit, marks: ToothMarks, marked: Mask, shifts: Array, in_plain_view: Mask) -> list[Presence]:
     """Returns what is known of each tooth. One with no mark is absent, unless the picture could not have shown it."""
-    declared_absent = places_of(np.array([number for number, position in marks.items() if position is None], int))
-    is_between_marks = np.maximum.accumulate(marked) & np.maximum.accumulate(marked[::-1])[::-1]
+    by_place = {int(places_of(np.array(number))): mark for number, mark in marks.items()}
+    is_between_marks = between_first_and_last(marked)
     findings = []
     for index, before in enumerate(fit.findings):
         if marked[index]:
             is_still_seen = before is Presence.SEEN and lengths(shifts[index]) < MAX_SEEN_SHIFT_MM
             findings.append(Presence.SEEN if is_still_seen else Presence.MARKED)
-        elif 1 + index in declared_absent:
+        elif by_place.get(1 + index, HIDDEN) is None:
             findings.append(Presence.ABSENT)
-        elif fit.seen_elsewhere[index] or (fit.seen_axes and before is Presence.ASSUMED):
+        elif 1 + index in by_place or fit.seen_elsewhere[index] or (fit.seen_axes and before is Presence.ASSUMED):
             findings.append(before)
         elif is_between_marks[index] or in_plain_view[index]:
             findings.append(Presence.ABSENT)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from meibodesk.arrays import Array, Mask
-from meibodesk.jaws.reconstruction.depth_views import FRONT_SPACING, MIRROR, mirrored_places
+from meibodesk.jaws.reconstruction.depth_views import FRONT_SPACING, MIRROR, TEETH, mirrored_places
 from meibodesk.jaws.reconstruction.photos import LOOKED_AT, Aspect
 from meibodesk.jaws.reconstruction.placed_camera import PlacedCamera
 from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
@@ -17,7 +17,7 @@ from meibodesk.jaws.scan import Scan
 
 OUTLINE_TOLERANCE_MM = 0.8
 MIN_SHARED_TEETH = 3
-SURENESS_EXPONENT = 4  # a network puts a faint tooth into a gap, so only pixels that it is sure of count for much
+SURENESS_EXPONENT = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,14 +57,20 @@ class Observation:
     def teeth(self) -> ScanWithPlaces:
         return ScanWithPlaces(Scan(self.points), self.places).part(self.places > 0)
 
-    @property
-    def tooth_areas(self) -> Array:
-        """How much of the picture each tooth surely covers, by tooth and in the points' units."""
-        assert self.readout.teeth is not None
-        weights = self.readout.teeth.probabilities[1:] ** SURENESS_EXPONENT
-        pixel_counts = weights[:, self.readout.on_jaw[::2, ::2]].sum(axis=1)
+    def tooth_areas(self, only_sure: bool) -> Array:
+        """Returns how much of the picture each tooth covers, by tooth and in the points' units.
+
+        A network puts a faint tooth into a gap. With `only_sure`, a pixel that it is unsure of counts for little.
+        """
+        teeth = self.readout.teeth
+        assert teeth is not None
+        on_jaw = self.readout.on_jaw[::2, ::2]
+        if only_sure:
+            pixel_counts = (teeth.probabilities[1:, on_jaw] ** SURENESS_EXPONENT).sum(axis=1)
+        else:
+            pixel_counts = np.bincount(teeth.places[on_jaw], minlength=1 + TEETH)[1:]
         areas = pixel_counts * (2 * FRONT_SPACING * self.scale) ** 2
-        return areas[::-1] if self.is_mirrored else areas
+        return np.asarray(areas[::-1] if self.is_mirrored else areas)
 
     def within_outline(self, points: Array) -> Mask:
         """Returns which points fall on the cast in the picture, or very near it. A sketch has no filled outline."""

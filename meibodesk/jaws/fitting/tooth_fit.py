@@ -22,11 +22,12 @@ from meibodesk.jaws.reconstruction.usual_jaw import UsualJaw
 from meibodesk.jaws.reconstruction.visibility import hidden_along, shown_areas
 from meibodesk.jaws.scan import Scan
 
-# A tooth is judged by how much of the pictures it covers, as a share of what the usual one would. In between, it is
-# assumed to be there.
-MIN_SEEN_SHARE = 0.35
-MAX_ABSENT_SHARE = 0.22  # of the share of the jaw's clearer teeth, so that a faint picture does not lose them all
-CLEARER_QUANTILE = 0.75
+# A tooth is judged by how much of the pictures it covers, surely or only probably, as a share of what the usual one
+# would. One that is neither seen nor absent is assumed to be there.
+MIN_SEEN_SURE_SHARE = 0.35
+MAX_ABSENT_SURE_SHARE = 0.22
+MAX_ABSENT_PROBABLE_SHARE = 0.6
+MIN_CLEAR_ELEVATION_DEGREES = 21
 OCCLUSAL_WEIGHT = 2  # no tooth hides another in an occlusal view, so it counts for more
 
 # The higher the trust in the networks, the further the jaw departs from its usual shape.
@@ -109,7 +110,7 @@ class JawFit:
         usual = self.template.mesh
         present = ~self.found(Presence.ABSENT)
         # The gum of a gap stays, or the arch would fall apart.
-        within_arch = np.maximum.accumulate(present) & np.maximum.accumulate(present[::-1])[::-1]
+        within_arch = between_first_and_last(present)
         distances, nearest = self.template.nearest_teeth
         is_collar = (distances < COLLAR_MM) & usual.on_teeth(within_arch)[nearest]
         left = left_by_trimming(usual.scan, kept=self.in_view | is_collar)
@@ -179,16 +180,37 @@ def _in_agreement(observations: Sequence[Observation], usual: UsualJaw) -> list[
 def _findings(template: JawTemplate, observations: Sequence[Observation]) -> list[Presence]:
     """Returns, by tooth, what the pictures say of it."""
     weights = [OCCLUSAL_WEIGHT if each.aspect is Aspect.OCCLUSAL else 1 for each in observations]
-    shares = [each.tooth_areas / template.shown_tooth_areas[each.aspect].clip(1) for each in observations]
-    mean_shares = np.average(shares, axis=0, weights=weights) * template.mesh.has_tooth
-    max_absent_share = MAX_ABSENT_SHARE * min(np.quantile(mean_shares, CLEARER_QUANTILE), 1)
-    return [_finding_for(share, max_absent_share) for share in mean_shares]
+
+    def shares(only_sure: bool) -> Array:
+        of_each = [
+            each.tooth_areas(only_sure) / template.shown_tooth_areas[each.aspect].clip(1) for each in observations
+        ]
+        return np.asarray(np.average(of_each, axis=0, weights=weights) * template.mesh.has_tooth)
+
+    findings = list(map(_finding_for, shares(only_sure=True), shares(only_sure=False)))
+    if all(_may_hide_back_teeth(each) for each in observations):
+        is_behind = ~between_first_and_last(np.array(findings) == Presence.SEEN) & template.mesh.has_tooth
+        return [Presence.ASSUMED if behind else finding for finding, behind in zip(findings, is_behind, strict=True)]
+    return findings
 
 
-def _finding_for(share: float, max_absent_share: float) -> Presence:
-    if share >= MIN_SEEN_SHARE:
+def _may_hide_back_teeth(observation: Observation) -> bool:
+    """From a low camera one tooth hides the next, and a person who draws a jaw may stop at its front teeth."""
+    is_low = observation.camera.settings[0] < MIN_CLEAR_ELEVATION_DEGREES
+    return observation.aspect is Aspect.FRONT and (observation.readout.is_sketch or bool(is_low))
+
+
+def between_first_and_last(chosen: Mask) -> Mask:
+    """Returns, by tooth, which lie from the first of the `chosen` along the arch to the last."""
+    return np.asarray(np.maximum.accumulate(chosen) & np.maximum.accumulate(chosen[::-1])[::-1])
+
+
+def _finding_for(sure_share: float, probable_share: float) -> Presence:
+    if sure_share >= MIN_SEEN_SURE_SHARE:
         return Presence.SEEN
-    return Presence.ASSUMED if share > max_absent_share else Presence.ABSENT
+    if sure_share < MAX_ABSENT_SURE_SHARE and probable_share < MAX_ABSENT_PROBABLE_SHARE:
+        return Presence.ABSENT
+    return Presence.ASSUMED
 
 
 def _trust_in(observation: Observation) -> float:

@@ -59,7 +59,8 @@ class Reconstruct:
     """Estimates a jaw from one photo or two or, with `sketch`, from line drawings.
 
     `model` is the folder of a model to use in place of the current one. Without a `jaw`, the model tells which it is.
-    `in_mirror` says that the occlusal picture was taken in a mirror.
+    `in_mirror` says that the occlusal picture was taken in a mirror. `marks_on` is the index of a picture that has
+    been marked already.
     """
 
     pictures: tuple[JawPicture, ...]
@@ -68,6 +69,7 @@ class Reconstruct:
     model: Path | None = None
     jaw: Jaw | None = None
     in_mirror: bool = False
+    marks_on: int | None = None
 
     @property
     def task(self) -> Task:

@@ -14,7 +14,7 @@ from meibodesk.jaws.numbering import Jaw
 from meibodesk.jaws.scan import Scan
 from meibodesk.study import review
 from meibodesk.study.cases import Case, all_cases
-from meibodesk.study.cast_pictures import ReconstructionRecord, reconstructed_from
+from meibodesk.study.cast_pictures import CastPicture, reconstructed_from
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Kind, Status
 from meibodesk.workflows.scans.classes import is_predicted_column
@@ -71,12 +71,12 @@ class JawMeasurer:
 
     def _measured(self, case: Case, scan_in_mm: Scan | None = None) -> JawResult:
         if case.id not in self._results:
-            about, labelling, making = self._read(case)
+            about, labelling, source = self._read(case)
             scan = scan_in_mm or labelling.apply_sculpting(case_scan(self._study, case))
-            self._results[case.id] = replace(JawResult.of(about, scan, labelling), making=making)
+            self._results[case.id] = replace(JawResult.of(about, scan, labelling), source=source)
         return self._results[case.id]
 
-    def _read(self, case: Case) -> tuple[dict[str, Value], Labelling, ReconstructionRecord | None]:
+    def _read(self, case: Case) -> tuple[dict[str, Value], Labelling, CastPicture | None]:
         approvals = self._approvals.get(case.id, {})
         with self._study.reading() as db:
             labelling = result_labelling(db, case, approvals)
@@ -94,4 +94,4 @@ class JawMeasurer:
             "doubt": review.result_doubt(case, approvals),
             "reconstructed": source_picture is not None,
         }
-        return about, labelling, source_picture.making if source_picture else None
+        return about, labelling, source_picture

@@ -17,7 +17,7 @@ from meibodesk.files import folded, write_whole
 from meibodesk.formats.pictures.images import IMAGE_SUFFIXES, encode, read_picture, read_stored_pixels
 from meibodesk.formats.scans import reconstruction_files, stl
 from meibodesk.formats.scans.files import Units, read_scan
-from meibodesk.jaws.fitting.marks import MIN_MARKS, ToothMarks, arch_of_marks
+from meibodesk.jaws.fitting.marks import MIN_MARKS, Mark, ToothMarks, arch_of_marks
 from meibodesk.jaws.fitting.result import Span, Width
 from meibodesk.jaws.fitting.tooth_fit import JawFit
 from meibodesk.jaws.labelling import Labelling
@@ -37,7 +37,8 @@ from meibodesk.study.terms import Kind, Person
 from meibodesk.workflows.importing.scans import question_about_units
 from meibodesk.workflows.jobs.model_folders import ModelFolders, model_folder
 from meibodesk.workflows.jobs.requests import JawPicture, Reconstruct
-from meibodesk.workflows.scans.drafts import DraftJaw, GivenPicture, draft_jaw
+from meibodesk.workflows.scans.drafting import GivenPicture, draft_jaw
+from meibodesk.workflows.scans.drafts import DraftJaw
 from meibodesk.workflows.scans.reconstructions import CAUTION, encode_ply, pair_pictures, read_grey_levels
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ def reconstruct_file(
         marks = reconstruction_files.read_marks(marks_path, width, height)
         if wisdom_teeth := [str(number) for number in marks if not places_of(np.array(number))]:
             yield Notice(f"{marks_path}: wisdom teeth are not reconstructed, and so not {' or '.join(wisdom_teeth)}")
-        marks = {number: at and (at[0] / mark_scale, at[1] / mark_scale) for number, at in marks.items()}
+        marks = {number: _shrunk(mark, mark_scale) for number, mark in marks.items()}
 
     model = _load_model(request, study_models=None)
     if marks_path and marks:
@@ -122,6 +123,10 @@ def reconstruct_file(
     if not width_mm:
         yield Notice(f"{first_path}: the scale is assumed; give the jaw's width with --width-mm for the true one")
     yield Finished(" ".join([*_summary(draft, measured, outputs.cloud), *draft.remarks, CAUTION]))
+
+
+def _shrunk(mark: Mark, factor: float) -> Mark:
+    return (mark[0] / factor, mark[1] / factor) if isinstance(mark, tuple) else mark
 
 
 def _as_marks_tell(
@@ -212,7 +217,8 @@ def _scan_named(study: Study, name: str) -> Case:
 
 def _draft_in(study: Study, request: Reconstruct) -> DraftJaw:
     given = [_read_given(picture, request.sketch) for picture in request.pictures]
-    return draft_jaw(_load_model(request, runs.current_models(study)), given, request.jaw, request.in_mirror)
+    model = _load_model(request, runs.current_models(study))
+    return draft_jaw(model, given, request.jaw, request.in_mirror, request.marks_on)
 
 
 def _read_given(picture: JawPicture, is_sketch: bool) -> GivenPicture:

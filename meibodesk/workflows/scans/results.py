@@ -11,7 +11,7 @@ from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.measurements import ARCH_WIDTHS, BOLTON_KINDS, JawMeasures, measure_jaw
 from meibodesk.jaws.numbering import name_of
 from meibodesk.jaws.scan import Scan, transform
-from meibodesk.study.cast_pictures import ReconstructionRecord
+from meibodesk.study.cast_pictures import CastPicture
 from meibodesk.workflows.lids.results import origins_text
 
 Row = dict[str, Value]
@@ -76,7 +76,7 @@ class JawResult:
     labelling: Labelling
     measures: JawMeasures | None
     bolton: Mapping[str, float] = field(default_factory=dict)
-    making: ReconstructionRecord | None = None  # of a reconstruction
+    source: CastPicture | None = None  # a picture that it was reconstructed from
 
     @classmethod
     def of(cls, about: Mapping[str, Value], scan_in_mm: Scan, labelling: Labelling) -> "JawResult":
@@ -118,8 +118,8 @@ class JawResult:
         for number in self.labelling.teeth:
             part = self.labelling.parts[number]
             row: Row = {"tooth": number, "name": name_of(number)}
-            if self.making:
-                row["evidence"] = self.making.evidence_for(number)
+            if self.source:
+                row["evidence"] = self.source.evidence_for(number, part.vertices)
             else:  # a reconstructed tooth may not be there at all
                 row["certainty"] = part.certainty
             row["origin"] = origins_text([part.origin])

@@ -5,7 +5,7 @@ import pytest
 from meibodesk.errors import FileError
 from meibodesk.formats.scans.reconstruction_files import read_marks
 
-PLAIN = '{"11": [310, 95.5], "15": null}'
+PLAIN = '{"11": [310, 95.5], "15": null, "17": "hidden"}'
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ PLAIN = '{"11": [310, 95.5], "15": null}'
 )
 def test_marks_are_read_as_an_editor_or_reconstruct_saves_them(tmp_path, content):
     (tmp_path / "marks.json").write_bytes(content)
-    assert read_marks(tmp_path / "marks.json", 640, 480) == {11: (310, 95.5), 15: None}
+    assert read_marks(tmp_path / "marks.json", 640, 480) == {11: (310, 95.5), 15: None, 17: "hidden"}
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,10 @@ def test_a_photos_outline_is_mended_and_the_result_becomes_a_case(dialog, study,
     draw(dialog, [spot, spot - [20, 0]], RIGHT)
     assert 0.9 * outline.sum() < drafted(dialog).pictures[0].outline.sum() < outline.sum()
     assert not dialog.verdict.isVisible()
+    dialog.on_marks.click()
+    choose_in_menu(dialog, 15, "15 is absent")
+    dialog.details.mirror.click()  # it is not about a front view
+    assert drafted(dialog).reconstruction.numbers_of(Presence.ABSENT) == [15]
     user.types(dialog.details.width_mm, "64\t")
     dialog.details.scan.setCurrentIndex(1)
     user.pushes("Add to the study", dialog)
@@ -112,7 +116,8 @@ def test_marks_are_dragged_renumbered_and_declared_absent_and_the_jaw_follows_at
     dialog.user.pushes("Add to the study", dialog)
     editor = dialog.user.desk.scan
     assert 15 not in editor.annotation.teeth
-    assert (editor.source.making.evidence_for(14), editor.source.making.evidence_for(16)) == ("marked", "seen")
+    evidence = [editor.source.evidence_for(number, editor.annotation.vertices_of(number)) for number in (14, 16)]
+    assert evidence == ["marked", "seen"]
     assert len(editor.pictures) == 2
 
 
@@ -122,18 +127,22 @@ def test_a_photo_of_a_mouth_is_marked_tooth_by_tooth_and_a_mirror_swaps_the_side
     dialog.open_pictures([tmp_path / "mouth.jpg"], sketch=False)
     assert drafted(dialog).reconstruction is None
     assert "as a mouth is" in dialog.verdict.text()
-    dialog.details.jaw.setCurrentIndex(2)
-    dialog.details.jaw.activated.emit(2)
 
+    # The jaw is left as upper until every tooth has been marked, by the patient's own left and right.
     marks = true_marks(*lifelike_jaw(jaw=Jaw.LOWER, without=(35,)))
     while dialog.marking.isVisible():
-        number = int(re.search(r"\d+", dialog.marking.prompt.text())[0])
-        if number in marks:
+        asked = int(re.search(r"\d+", dialog.marking.prompt.text())[0])
+        number = asked + 30 if asked < 20 else asked + 10
+        if number == 47:
+            user.pushes("It does not show", dialog)
+        elif number in marks:
             QTest.mouseClick(dialog.tabs.current, LEFT, pos=on_pad(dialog, marks[number]))
         else:
             user.pushes("It is absent", dialog)
+    user.chooses(dialog.details.jaw, "Lower")
     QApplication.processEvents()
     assert (absent(dialog), dialog.verdict.text(), dialog.details.mirror.isChecked()) == ([35], "", False)
+    assert dialog.draft.reconstruction.numbers_of(Presence.ASSUMED) == [47]
     dialog.details.mirror.click()
     QApplication.processEvents()
     assert (absent(dialog), dialog.draft.is_mirrored) == ([45], True)
@@ -152,6 +161,7 @@ def test_a_sketch_is_drawn_on_the_pad_and_a_scribble_is_warned_of(dialog):
     draw(dialog, [(200, 60), (400, 90), (420, 400), (210, 380), (200, 60)])
     assert drafted(dialog).warning
     assert "cannot be read" in dialog.verdict.text()
+    assert dialog.details.jaw.currentText() == "Let the model tell"
     user.pushes("Undo", dialog)
     assert dialog.tabs.current.tones.min() == 1
     ink = (jaw_picture(sketch=True) < 128).astype(np.uint8)

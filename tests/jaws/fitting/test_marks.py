@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from meibodesk.arrays import lengths
 from meibodesk.errors import MeiboDeskError
@@ -25,8 +26,8 @@ def usual(jaw=Jaw.UPPER):
     return JawFit.unread(shipped_templates().of(jaw))
 
 
-def middles_from_above(scan, labels):
-    middles = ScanWithPlaces(scan, places_of(labels)).tooth_middles[:, [0, 2]]
+def centred_middles(scan, labels):
+    middles = ScanWithPlaces(scan, places_of(labels)).tooth_middles
     return middles - middles.mean(axis=0)
 
 
@@ -35,16 +36,19 @@ def width_of(scan, labels):
 
 
 def arch_error(result, scan, labels):
-    found = middles_from_above(result.in_millimetres(width_of(scan, labels)), result.labels)
-    return lengths(found - middles_from_above(scan, labels)).mean()
+    found = centred_middles(result.in_millimetres(width_of(scan, labels)), result.labels)
+    _, root_sum_of_squares = Rotation.align_vectors(centred_middles(scan, labels), found)
+    return root_sum_of_squares
 
 
 @pytest.mark.parametrize("jaw", Jaw)
 @pytest.mark.parametrize("in_mirror", [False, True])
 def test_marks_give_the_patients_arch_from_a_tilted_and_turned_photo(jaw, in_mirror):
     usual_arch = usual(jaw).mesh
-    x = usual_arch.scan.vertices[:, :1]
-    scan = usual_arch.with_vertices(usual_arch.scan.vertices + x.clip(0) ** 2 / 100 * [0, 0, 1]).scan  # lopsided
+    crowding = np.zeros((14, 3))
+    crowding[[2, 4, 8, 11], 2] = [2.5, -2.5, -2, 2]  # four teeth stand out of line
+    shifts = usual_arch.shifts_with_teeth(np.tile(np.eye(3), (14, 1, 1)), crowding)
+    scan = usual_arch.with_vertices(usual_arch.scan.vertices * [1, 1, 0.9] + shifts).scan
     labels = usual(jaw).numbers[usual_arch.places]
     marks = true_marks(scan, labels, Camera(elevation=65, roll=30, distance=110))
     if in_mirror:
@@ -52,7 +56,7 @@ def test_marks_give_the_patients_arch_from_a_tilted_and_turned_photo(jaw, in_mir
     followed = follow(usual(jaw), marks, SHAPE, width_of(scan, labels))
     assert followed.is_mirrored == in_mirror
     assert not followed.is_implausible
-    assert arch_error(followed.reconstruction, scan, labels) < 0.5 * arch_error(usual(jaw).result(), scan, labels)
+    assert arch_error(followed.reconstruction, scan, labels) < 0.55 * arch_error(usual(jaw).result(), scan, labels)
     assert followed.reconstruction.inferred.all()  # the photo gave places, and no surface
 
 
@@ -102,9 +106,10 @@ def test_any_marks_give_a_finite_jaw(seed):
 
 
 def test_renumbering_pushes_neighbours_as_far_as_a_gap():
-    marks = {16: "a", 15: "b", 14: "c", 13: None, 12: "d"}
-    assert mark_edits.renumbered(marks, 15, 14) == {16: "a", 15: None, 14: "b", 13: "c", 12: "d"}
-    assert mark_edits.renumbered(marks, 14, 16) == {17: "b", 16: "c", 15: None, 14: None, 13: None, 12: "d"}
+    a, b, c, d = ((x, 0.0) for x in range(4))
+    marks = {16: a, 15: b, 14: c, 13: None, 12: d}
+    assert mark_edits.renumbered(marks, 15, 14) == {16: a, 15: None, 14: b, 13: c, 12: d}
+    assert mark_edits.renumbered(marks, 14, 16) == {17: b, 16: c, 15: None, 14: None, 13: None, 12: d}
 
 
 def test_marks_change_sides_and_jaws():

@@ -11,8 +11,10 @@ from meibodesk.formats.model_files import Task, shipped_model
 from meibodesk.formats.scans.files import read_scan
 from meibodesk.jaws.comparing.distances import surface_errors
 from meibodesk.jaws.edits.sculpting import smoothed_away
+from meibodesk.jaws.fitting.result import Presence
 from meibodesk.jaws.numbering import Jaw
-from meibodesk.jaws.reconstruction.photos import Aspect
+from meibodesk.jaws.reconstruction.photos import Aspect, Camera
+from meibodesk.jaws.reconstruction.rendering import render
 from meibodesk.lids.synthetic.generated import generate_lid
 from meibodesk.workflows.scans.reconstructions import CAUTION
 from tests.support.drafts import draft_of
@@ -169,6 +171,14 @@ def test_a_large_photo_of_a_mouth_needs_marks_which_tell_that_it_is_in_a_mirror(
     assert document["marks"]["36"] == pytest.approx(marks[36], abs=0.1)
 
 
+def test_teeth_that_a_low_camera_hides_are_assumed_and_a_doubted_picture_shows_none(study, tmp_path):
+    from_low = draft_of(study, save(tmp_path / "low.png", render(lifelike_jaw()[0], camera=Camera(elevation=8))))
+    assert not {16, 17, 26, 27} & set(from_low.reconstruction.numbers_of(Presence.ABSENT))
+    cut_off = draft_of(study, save(tmp_path / "cut.png", jaw_picture(aspect=Aspect.OCCLUSAL)[:260].copy()))
+    assert "runs off its edge" in cut_off.warning
+    assert cut_off.reconstruction.numbers_of(Presence.SEEN) == []
+
+
 def test_pictures_that_do_not_go_together_are_warned_of(study, tmp_path):
     front = save(tmp_path / "front.png", jaw_picture())
     lower = save(tmp_path / "lower.png", jaw_picture(aspect=Aspect.OCCLUSAL, jaw=Jaw.LOWER))
@@ -199,6 +209,14 @@ def test_a_phone_photo_is_scaled_by_its_width_and_nothing_is_overwritten(cli, tm
     assert errors == [f"{out}: this file exists; choose another name"]
     status, _, _ = cli("reconstruct", photo, "--out", tmp_path / "new.ply", "--width-mm", "nan")
     assert status == 2
+
+
+def test_a_width_may_be_between_two_teeth(cli, tmp_path):
+    photo = save(tmp_path / "photo.png", jaw_picture(aspect=Aspect.OCCLUSAL))
+    cli("reconstruct", photo, "--out", tmp_path / "cloud.ply", "--width-mm", 40, "--width-across", "molars")
+    cloud, document = written(tmp_path / "cloud.ply")
+    right, left = (cloud.vertices[np.equal(document["labels"], number)].mean(axis=0) for number in (16, 26))
+    assert np.linalg.norm(right - left) == pytest.approx(40, abs=0.3)
 
 
 def blank(sketch):

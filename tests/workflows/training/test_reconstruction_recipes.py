@@ -42,7 +42,7 @@ def less_work(few_subjects, monkeypatch):
 def train_and_promote(train, study, task, recipe):
     """Checks that a recipe's model is judged, promoted and then reconstructs, and returns its run."""
     sketch = task is Task.SKETCH
-    for seed in range(3):
+    for seed in range(4):
         scan_editor(study, LEAD, add_scan(study, f"{seed}.ply", *lifelike_jaw(seed))).approve()
 
     # One jaw to learn from and one to judge by each get a real picture.
@@ -56,7 +56,7 @@ def train_and_promote(train, study, task, recipe):
 
     result = train(study.folder, "--task", task, "--recipe", recipe)
     run = Run(Path(result["run"]))
-    assert run.comparison().cases == len(material.held_out)
+    assert run.comparison().cases == 2
     assert list(result["current"]) == ["chamfer_mm", "f_score", "paired_mm", "both_mm"]
     assert result["current"]["chamfer_mm"] < 1
     assert result["current"]["paired_mm"] < 1

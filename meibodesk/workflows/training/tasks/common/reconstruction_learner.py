@@ -24,7 +24,7 @@ from meibodesk.models.sketch.model import SketchModel
 from meibodesk.study.cases import Case
 from meibodesk.study.cast_pictures import CastPicture, pictures_of, reconstructed_from
 from meibodesk.study.exclusions import Exclusions
-from meibodesk.workflows.scans.drafts import GivenPicture, draft_jaw
+from meibodesk.workflows.scans.drafting import GivenPicture, draft_jaw
 from meibodesk.workflows.scans.reconstructions import read_grey_levels
 from meibodesk.workflows.training.learner import Judge, Judgement
 from meibodesk.workflows.training.scores import Row
