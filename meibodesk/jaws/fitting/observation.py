@@ -15,7 +15,7 @@ from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
 from meibodesk.jaws.reconstruction.readout import Readout
 from meibodesk.jaws.scan import Scan
 
-OUTLINE_TOLERANCE_MM = 0.8
+OUTLINE_TOLERANCE_MM = 1.2
 MIN_SHARED_TEETH = 3
 SURENESS_EXPONENT = 4
 
@@ -72,13 +72,20 @@ class Observation:
         areas = pixel_counts * (2 * FRONT_SPACING * self.scale) ** 2
         return np.asarray(areas[::-1] if self.is_mirrored else areas)
 
-    def within_outline(self, points: Array) -> Mask:
-        """Returns which points fall on the cast in the picture, or very near it. A sketch has no filled outline."""
+    def beyond_outline(self, points: Array) -> Array:
+        """Returns how far outside the cast each point falls in the picture. A sketch has no filled outline."""
         if self.readout.is_sketch:
-            return np.ones(len(points), bool)
-        distances = cv2.distanceTransform((~self.readout.outline).astype(np.uint8), cv2.DIST_L2, 3)
-        columns, rows = self.camera.project(points).astype(int).clip(0, np.array(distances.shape[::-1]) - 1).T
-        return np.asarray(distances[rows, columns] < OUTLINE_TOLERANCE_MM * self.camera.pixels_per_unit)
+            return np.zeros(points.shape[:-1])
+        distances = self._distances_from_outline
+        pixels = self.camera.project(points).astype(int).clip(0, np.array(distances.shape[::-1]) - 1)
+        return np.asarray(distances[pixels[..., 1], pixels[..., 0]] / self.camera.pixels_per_unit)
+
+    def within_outline(self, points: Array) -> Mask:
+        return self.beyond_outline(points) < OUTLINE_TOLERANCE_MM
+
+    @cached_property
+    def _distances_from_outline(self) -> Array:
+        return cv2.distanceTransform((~self.readout.outline).astype(np.uint8), cv2.DIST_L2, 3)
 
     def on_rays(self) -> "Observation":
         """Moves each point sideways onto its pixel's ray, as a pixel's position is known and only its depth is not."""

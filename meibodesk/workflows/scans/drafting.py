@@ -12,6 +12,7 @@ from meibodesk.jaws.fitting.result import Presence
 from meibodesk.jaws.fitting.tooth_fit import fit_jaw
 from meibodesk.jaws.fitting.whole_jaw import whole_shape
 from meibodesk.jaws.numbering import Jaw
+from meibodesk.jaws.reconstruction.mouths import MOUTH_SHARE, UNREADABLE_MOUTH_SHARE
 from meibodesk.jaws.reconstruction.photos import Aspect
 from meibodesk.jaws.reconstruction.readout import Readout
 from meibodesk.workflows.scans.drafts import OF_MOUTH, DraftJaw, DraftPicture
@@ -33,7 +34,7 @@ class GivenPicture(NamedTuple):
 
     tones: Array
     outline: Mask | None = None
-    is_of_mouth: bool = False
+    flesh_share: float = 0
 
 
 def draft_jaw(
@@ -86,10 +87,13 @@ def draft_jaw(
 def _read(
     model: "CastModel | SketchModel", picture: GivenPicture, jaw: Jaw | None
 ) -> tuple[Readout | None, DraftPicture]:
-    if picture.is_of_mouth:
-        return None, DraftPicture(np.zeros(picture.tones.shape, bool), aspect=None, fault=OF_MOUTH)
+    of_mouth = DraftPicture(np.zeros(picture.tones.shape, bool), aspect=None, fault=OF_MOUTH)
+    if picture.flesh_share > MOUTH_SHARE:
+        return None, of_mouth
     outline = model.outline(picture.tones) if picture.outline is None else picture.outline
     readout = model.read(picture.tones, outline, jaw)
+    if (readout is None or readout.doubts) and picture.flesh_share > UNREADABLE_MOUTH_SHARE:
+        return None, of_mouth
     if readout is None:
         return None, DraftPicture(outline, aspect=None, fault=OF_NOTHING)
     return readout, DraftPicture(outline, readout.aspect, fault=", and ".join(readout.doubts))

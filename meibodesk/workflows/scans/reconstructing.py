@@ -24,7 +24,7 @@ from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.numbering import jaw_of
 from meibodesk.jaws.pose import PosedJaw
 from meibodesk.jaws.reconstruction.depth_views import places_of
-from meibodesk.jaws.reconstruction.mouths import has_colours_of_mouth
+from meibodesk.jaws.reconstruction.mouths import flesh_share
 from meibodesk.jaws.reconstruction.photos import Aspect
 from meibodesk.jaws.reconstruction.templates import Templates
 from meibodesk.jaws.samples import samples_of
@@ -227,7 +227,7 @@ def _read_given(picture: JawPicture, is_sketch: bool) -> GivenPicture:
     if outline is not None and outline.shape != tones.shape:
         raise FileError(picture.path, "its outline is of another size")
     colours = read_stored_pixels(picture.in_colour or picture.path).colours
-    return GivenPicture(tones, outline, is_of_mouth=not is_sketch and has_colours_of_mouth(colours))
+    return GivenPicture(tones, outline, 0 if is_sketch else flesh_share(colours))
 
 
 def _load_model(request: Reconstruct, study_models: ModelFolders | None) -> "CastModel | SketchModel":

@@ -256,7 +256,7 @@ def test_a_picture_of_something_else_gets_a_warning(cli, tmp_path, sketch, make_
 def test_a_photo_of_a_mouth_gets_a_warning(cli, data, tmp_path, name):
     status, _, lines = cli("reconstruct", data / f"mouth/{name}.jpg", "--out", tmp_path / "cloud.ply")
     assert status == 1
-    assert "cannot be read" in lines[0]
+    assert "as a mouth is" in lines[0]
 
 
 @pytest.mark.parametrize(
