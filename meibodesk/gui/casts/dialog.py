@@ -305,7 +305,7 @@ class ReconstructDialog(Dialog):
                 show_text(self.verdict, describe(error))
                 return
         self.draft = draft
-        if draft.is_from_marks_alone:
+        if draft.is_from_marks_alone and not self.marking.is_placing:  # the first few marks cannot tell a mirror
             self.details.mirror.setChecked(draft.is_mirrored)
             choose(self.details.jaw, self.marking.jaw)
         self._show_marks()

@@ -21,6 +21,7 @@ class Turntable(ScanView):
         super().__init__()
         self._last_place: Array = np.zeros(2)
         self._tooth_count = 0
+        self._is_turned = False  # by the user
 
     def show_reconstruction(self, reconstruction: Reconstruction | None) -> None:
         if reconstruction is None:
@@ -33,9 +34,9 @@ class Turntable(ScanView):
         # A jaw that follows a mark is watched from where it was. It is fitted again as teeth come and go.
         tooth_count = len(np.unique(reconstruction.labels))
         if is_first:
-            self.fit(_first_axes(reconstruction))
-        elif tooth_count != self._tooth_count:
-            self.fit()
+            self._is_turned = False
+        if is_first or tooth_count != self._tooth_count:
+            self.fit(None if self._is_turned else _first_axes(reconstruction))
         self._tooth_count = tooth_count
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -43,6 +44,7 @@ class Turntable(ScanView):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         place = np.array(event.position().toTuple())
+        self._is_turned = True
         self.move_camera(self.camera.orbited(place - self._last_place))
         self._last_place = place
 

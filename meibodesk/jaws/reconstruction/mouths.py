@@ -15,7 +15,7 @@ SAMPLES_A_SIDE = 200
 
 
 def flesh_share(colours: Array) -> float:
-    """Returns the share of a picture that is red or pink. It is grey, or has red, green and blue first, on any scale."""
+    """Returns the share of a picture that is red or pink. It is grey, or has RGB first, on any scale."""
     if colours.ndim < 3 or colours.shape[2] < 3:
         return 0
     step = max(1, max(colours.shape) // SAMPLES_A_SIDE)

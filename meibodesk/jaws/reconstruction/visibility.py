@@ -25,7 +25,7 @@ DEPTH_MAP_SAMPLE_SPACING = 0.3  # about half a pixel, so that no pixel is missed
 # A vertex is hidden if it lies further behind the depth map than the sum of these two, as its surface faces the camera.
 DEPTH_TOLERANCE = 0.8
 SLANT_TOLERANCE = 0.5  # it grows as the surface turns away, and spans more depths within one pixel
-MIN_FACING_COSINE = 0.15
+MIN_FACING_COSINE = 0.15  # a surface that is seen more edge on than this shows nothing of its form
 HIDDEN_SMOOTHING_ROUNDS = 4
 
 
@@ -82,7 +82,7 @@ class FittedCamera:
 
         rows, columns = self.project(scan.vertices).round().astype(int).clip(0, [ROWS - 1, COLUMNS - 1]).T
         nearest = np.nan_to_num(depth_map, nan=-np.inf)[rows, columns]
-        is_hidden = (facing < 0) | (self.nearness(scan.vertices) < nearest - tolerance)
+        is_hidden = (facing < MIN_FACING_COSINE) | (self.nearness(scan.vertices) < nearest - tolerance)
         # Smoothing takes away the specks.
         smoothed = scan.smoothed(is_hidden[:, None].astype(np.float32), HIDDEN_SMOOTHING_ROUNDS)
         return np.asarray(smoothed[:, 0] > 0.5)

@@ -13,6 +13,7 @@ from meibodesk.formats.model_files import ModelInfo, Task
 from meibodesk.jaws.numbering import Jaw
 from meibodesk.jaws.reconstruction import sketches
 from meibodesk.jaws.reconstruction.depth_views import MIRROR, TEETH, mirrored_places
+from meibodesk.jaws.reconstruction.photos import Aspect
 from meibodesk.jaws.reconstruction.readout import Readout, ToothMap
 from meibodesk.jaws.reconstruction.visibility import view_of_cloud
 from meibodesk.jaws.scan import Scan
@@ -24,7 +25,7 @@ MIN_INK_PIXELS = 100
 # A readout that fails one of these is doubted.
 MIN_PAPER_PIXELS = 20
 MAX_PAPER_STD = 0.1  # of the tones between the lines
-MIN_SILHOUETTE_IOU = 0.77
+MIN_SILHOUETTE_IOUS = {Aspect.FRONT: 0.77, Aspect.OCCLUSAL: 0.62}  # from above, a lower jaw is a thin band
 
 CLOSING_RADIUS_PX = 6  # gaps in a drawn outline that are up to twice as wide as this are closed
 
@@ -77,7 +78,8 @@ class SketchModel(TrainedModel[SketchNetwork]):
             cloud=cloud,
             from_above=None,
             upper_log_odds=upper_log_odds,
-            doubts=_doubts(frame.cut(tones), lines, on_shape) + (teeth.doubts(on_shape) if teeth else []),
+            doubts=_doubts(frame.cut(tones), lines, on_shape, Aspect.of(axes))
+            + (teeth.doubts(on_shape) if teeth else []),
         )
 
     def _understand(self, lines: Array) -> Understanding:
@@ -100,8 +102,8 @@ def _tooth_map(drawings: Understanding) -> ToothMap | None:
     return ToothMap(((plain + mirrored[opposite_places].flip(2)) / 2).softmax(dim=0).numpy())
 
 
-def _doubts(tones: Array, lines: Array, on_shape: Mask) -> list[str]:
-    """Returns the reasons not to believe a readout. All three arguments are views."""
+def _doubts(tones: Array, lines: Array, on_shape: Mask, aspect: Aspect) -> list[str]:
+    """Returns the reasons not to believe a readout. The arrays are views."""
     doubts = []
     drawn = _silhouette(lines > 0)
     away_from_lines = cv2.dilate(lines, np.ones((5, 5))) == 0
@@ -110,7 +112,7 @@ def _doubts(tones: Array, lines: Array, on_shape: Mask) -> list[str]:
         doubts.append("it is not a line drawing on plain paper")
 
     reconstructed = _silhouette(on_shape)
-    if (drawn & reconstructed).sum() / (drawn | reconstructed).sum() < MIN_SILHOUETTE_IOU:
+    if (drawn & reconstructed).sum() / (drawn | reconstructed).sum() < MIN_SILHOUETTE_IOUS[aspect]:
         doubts.append("its outline fits no shape that the model knows")
     return doubts
 
