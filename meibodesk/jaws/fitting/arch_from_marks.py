@@ -1,4 +1,4 @@
-"""Presence a camera and the likeliest arch together, from nothing but a mark on each tooth.
+"""Finding a camera and the likeliest arch together, from nothing but a mark on each tooth.
 
 A picture cannot tell a tilted camera from a short arch. What settles it is how teeth are known to stand beside one
 another: their departures from the usual jaw are taken to be Gaussian. A measured width helps, as it tells how

@@ -1,10 +1,8 @@
 """Changes to the numbers of a person's marks. Each returns new marks."""
 
-import numpy as np
-
 from meibodesk.jaws.fitting.marks import HIDDEN, Mark, ToothMarks
 from meibodesk.jaws.numbering import Jaw, jaw_of
-from meibodesk.jaws.reconstruction.depth_views import TEETH, numbers_of, places_of
+from meibodesk.jaws.reconstruction.depth_views import TEETH, numbers_of, place_of_tooth
 
 
 def renumbered(marks: ToothMarks, old: int, new: int) -> ToothMarks:
@@ -13,9 +11,9 @@ def renumbered(marks: ToothMarks, old: int, new: int) -> ToothMarks:
     A number that is left with no mark is declared absent. A mark that is pushed past the second molar is dropped.
     """
     numbers = numbers_of(jaw_of(old)).tolist()
-    old_place = _place_of(old)
-    new_place = _place_of(new)
-    marked_places = sorted(_place_of(number) for number, position in marks.items() if isinstance(position, tuple))
+    old_place = place_of_tooth(old)
+    new_place = place_of_tooth(new)
+    marked_places = sorted(place_of_tooth(number) for number, position in marks.items() if isinstance(position, tuple))
     own_rank = marked_places.index(old_place)
 
     changed: dict[int, Mark] = {number: HIDDEN if mark == HIDDEN else None for number, mark in marks.items()}
@@ -34,13 +32,9 @@ def renumbered(marks: ToothMarks, old: int, new: int) -> ToothMarks:
 
 def with_sides_swapped(marks: ToothMarks) -> ToothMarks:
     """Gives each mark the number of the same tooth on the other side."""
-    return {int(numbers_of(jaw_of(number))[1 + TEETH - _place_of(number)]): at for number, at in marks.items()}
+    return {int(numbers_of(jaw_of(number))[1 + TEETH - place_of_tooth(number)]): at for number, at in marks.items()}
 
 
 def on_jaw(marks: ToothMarks, jaw: Jaw) -> ToothMarks:
     """Gives each mark the number of the tooth that would stand there in a picture of that jaw."""
-    return {int(numbers_of(jaw)[_place_of(number)]): at for number, at in marks.items()}
-
-
-def _place_of(number: int) -> int:
-    return int(places_of(np.array(number)))
+    return {int(numbers_of(jaw)[place_of_tooth(number)]): at for number, at in marks.items()}

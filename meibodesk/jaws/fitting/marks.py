@@ -11,9 +11,10 @@ from meibodesk.arrays import Array, Mask, lengths
 from meibodesk.jaws.fitting.arch_from_marks import MarkedArch, likeliest_arch
 from meibodesk.jaws.fitting.result import Presence, Reconstruction, Width
 from meibodesk.jaws.fitting.tooth_fit import JawFit, between_first_and_last
-from meibodesk.jaws.reconstruction.depth_views import TEETH, places_of
+from meibodesk.jaws.reconstruction.depth_views import TEETH, place_of_tooth
 from meibodesk.jaws.reconstruction.photos import Aspect
 from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
+from meibodesk.jaws.reconstruction.templates import TRAITS
 from meibodesk.jaws.reconstruction.usual_jaw import bend_kernel
 
 HIDDEN: Final = "hidden"
@@ -44,7 +45,7 @@ def by_tooth(marks: ToothMarks) -> tuple[Mask, Array]:
     """Returns, by tooth, whether it has a position and which. A wisdom tooth's mark is left out."""
     positions = np.full((1 + TEETH, 2), np.nan)
     for number, position in marks.items():
-        positions[places_of(np.array(number))] = position if isinstance(position, tuple) else np.nan
+        positions[place_of_tooth(number)] = position if isinstance(position, tuple) else np.nan
     return np.isfinite(positions[1:, 0]), positions[1:]
 
 
@@ -81,7 +82,7 @@ def follow(
 
     numbers = fit.numbers.copy()
     for number in marks:  # a deciduous tooth keeps its own number
-        if place := int(places_of(np.array(number))):
+        if place := place_of_tooth(number):
             numbers[place] = number
     moved = _moved(fit, absent, arch.departures)
     followed = replace(fit, vertices=moved.scan.vertices, numbers=numbers, findings=findings, camera=arch.camera)
@@ -97,14 +98,14 @@ def _arch_by_known_camera(fit: JawFit, marked: Mask, positions: Array) -> Marked
     assert camera is not None
     aspect = Aspect.of(camera.axes)
     points = fit.marked_points(aspect)[marked]
-    departures = np.zeros((TEETH, 4))
+    departures = np.zeros((TEETH, TRAITS))
     departures[marked, :3] = camera.unproject(positions[marked], camera.nearness(points)) - points
     return MarkedArch(camera, aspect, departures, misfit=0)
 
 
 def _findings(fit: JawFit, marks: ToothMarks, marked: Mask, shifts: Array, in_plain_view: Mask) -> list[Presence]:
     """Returns what is known of each tooth. One with no mark is absent, unless the picture could not have shown it."""
-    by_place = {int(places_of(np.array(number))): mark for number, mark in marks.items()}
+    by_place = {place_of_tooth(number): mark for number, mark in marks.items()}
     is_between_marks = between_first_and_last(marked)
     findings = []
     for index, before in enumerate(fit.findings):
@@ -125,10 +126,9 @@ def _findings(fit: JawFit, marks: ToothMarks, marked: Mask, shifts: Array, in_pl
 def _moved(fit: JawFit, absent: Mask, departures: Array) -> ScanWithPlaces:
     """Returns the jaw with its teeth moved and grown by their departures, and with the gum following them."""
     whole = fit.with_every_tooth
-    was_absent = fit.found(Presence.ABSENT)
-    stays_absent = whole.on_teeth(was_absent & absent)
-    jaw = ScanWithPlaces(whole.scan, np.where(stays_absent, 0, whole.places).astype(np.uint8))
-    jaw = jaw.with_vertices(np.where(stays_absent[:, None], fit.vertices, whole.scan.vertices))
+    stays_absent = fit.found(Presence.ABSENT) & absent
+    vertices = np.where(whole.on_teeth(stays_absent)[:, None], fit.vertices, whole.scan.vertices)
+    jaw = whole.with_teeth_as_gum(stays_absent).with_vertices(vertices)
 
     shifts = departures[:, :3]
     growths = (1 + departures[:, 3] / whole.tooth_radii.clip(1)).clip(1 / MAX_GROWTH, MAX_GROWTH)

@@ -76,9 +76,7 @@ class JawFit:
 
     @cached_property
     def mesh(self) -> ScanWithPlaces:
-        whole = self.template.mesh.with_vertices(self.vertices)
-        places = np.where(whole.on_teeth(self.found(Presence.ABSENT)), 0, whole.places).astype(np.uint8)
-        return ScanWithPlaces(whole.scan, places)
+        return self.template.mesh.with_vertices(self.vertices).with_teeth_as_gum(self.found(Presence.ABSENT))
 
     @cached_property
     def with_every_tooth(self) -> ScanWithPlaces:

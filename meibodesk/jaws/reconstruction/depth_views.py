@@ -115,6 +115,11 @@ def places_of(labels: Array) -> Array:
     return np.where((along_whole_arch >= 1) & (along_whole_arch <= TEETH), along_whole_arch, 0).astype(np.uint8)
 
 
+def place_of_tooth(number: int) -> int:
+    """Does what `places_of` does, for one FDI number."""
+    return int(places_of(np.array(number)))
+
+
 def numbers_of(jaw: Jaw) -> Array:
     """Returns the label of each place: 0, and then the permanent teeth's FDI numbers."""
     return np.array([GUM, *arch_of(jaw)[1:-1]], np.uint8)

@@ -28,11 +28,11 @@ class PlacedCamera:
     is_mirrored: bool = False  # whether the picture was taken in a mirror
 
     @classmethod
-    def along(cls, axes: Array, pixels_per_unit: float = 1, is_mirrored: bool = False) -> "PlacedCamera":
+    def along(cls, axes: Array, is_mirrored: bool = False) -> "PlacedCamera":
         """Returns the camera with these axes, at the usual distance, whose picture has its origin at `LOOKED_AT`."""
         angles = scipy.spatial.transform.Rotation.from_matrix(axes @ FRONT.T).as_euler("xyz", degrees=True)
         perspective = PERSPECTIVE_UNIT / Camera.distance
-        return cls(np.array([*angles, perspective, np.log(pixels_per_unit), 0, 0]), is_mirrored)
+        return cls(np.array([*angles, perspective, 0, 0, 0]), is_mirrored)
 
     @cached_property
     def axes(self) -> Array:

@@ -76,8 +76,11 @@ class ScanWithPlaces:
 
     def without_teeth(self, gone: Mask) -> "ScanWithPlaces":
         """Returns the mesh with healed gum for the teeth that are `gone`, by tooth. It keeps all its vertices."""
-        removed = self.on_teeth(gone)
-        return ScanWithPlaces(smoothed_away(self.scan, removed), np.where(removed, 0, self.places).astype(np.uint8))
+        return ScanWithPlaces(smoothed_away(self.scan, self.on_teeth(gone)), self.with_teeth_as_gum(gone).places)
+
+    def with_teeth_as_gum(self, gone: Mask) -> "ScanWithPlaces":
+        """Returns the same surface, on which the teeth that are `gone`, by tooth, count as gum."""
+        return ScanWithPlaces(self.scan, np.where(self.on_teeth(gone), 0, self.places).astype(np.uint8))
 
     def part(self, kept: Mask) -> "ScanWithPlaces":
         return ScanWithPlaces(self.scan.part(kept), self.places[kept])

@@ -87,10 +87,10 @@ def _label_scan(study: Study, model: TeethModel, case: Case, *, redraw: bool) ->
     """Labels a scan's teeth and saves them, unless someone has worked on it meanwhile."""
     with study.reading() as db:
         given = revisions.labelling_at(db, None if redraw else case.current_id)
-        source = reconstructed_from(db, case.id)
+        source = reconstructed_from(db, case.id) if redraw else None
     # A reconstruction's own labels are exact, and a model's could only put a tooth into one of its gaps.
     has_own_labels = source and source.making and source.making.findings
-    if not given.undrawn or (redraw and has_own_labels):
+    if not given.undrawn or has_own_labels:
         return []
     scan = case_scan(study, case)
     labelling = model.label(scan, given)

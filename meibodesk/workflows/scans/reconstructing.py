@@ -23,7 +23,7 @@ from meibodesk.jaws.fitting.tooth_fit import JawFit
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.numbering import jaw_of
 from meibodesk.jaws.pose import PosedJaw
-from meibodesk.jaws.reconstruction.depth_views import places_of
+from meibodesk.jaws.reconstruction.depth_views import place_of_tooth
 from meibodesk.jaws.reconstruction.mouths import flesh_share
 from meibodesk.jaws.reconstruction.photos import Aspect
 from meibodesk.jaws.reconstruction.templates import Templates
@@ -98,7 +98,7 @@ def reconstruct_file(
     marks = None
     if marks_path:
         marks = reconstruction_files.read_marks(marks_path, width, height)
-        if wisdom_teeth := [str(number) for number in marks if not places_of(np.array(number))]:
+        if wisdom_teeth := [str(number) for number in marks if not place_of_tooth(number)]:
             yield Notice(f"{marks_path}: wisdom teeth are not reconstructed, and so not {' or '.join(wisdom_teeth)}")
         marks = {number: _shrunk(mark, mark_scale) for number, mark in marks.items()}
 

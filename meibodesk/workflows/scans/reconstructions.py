@@ -21,12 +21,13 @@ from meibodesk.jaws.views import inferred_colours
 from meibodesk.layers import Origin, Source
 from meibodesk.lids.geometry.raster import Size
 from meibodesk.lids.geometry.scaling import resize
-from meibodesk.study import cases, heads, revisions
+from meibodesk.study import cases, revisions
 from meibodesk.study.cases import Case, ScanSize
 from meibodesk.study.cast_pictures import CastPicture, ReconstructionRecord, add_picture, reconstructed_from
 from meibodesk.study.doubts import add_doubt
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Person, Status
+from meibodesk.workflows.cases.model_revisions import save_model_revision
 from meibodesk.workflows.importing.scans import fingerprint_of
 from meibodesk.workflows.scans.drafts import DraftJaw
 
@@ -116,9 +117,8 @@ def _save_labels(db: Connection, case_id: int, draft: DraftJaw, result: Reconstr
     revision = revisions.Revision(
         case_id, parent_id=None, author=draft.model, source=Source.MODEL, summary="Reconstruct"
     )
-    revisions.append(db, revision, labelling.posed(np.eye(4)))
     status = Status.PREDRAWN if result.jaw else Status.NEW
-    heads.build_on_current(db, cases.get_case(db, case_id), revision.id, undrawn=not result.jaw, status=status)
+    save_model_revision(db, cases.get_case(db, case_id), revision, labelling.posed(np.eye(4)), status)
     if result.jaw:
         cases.update_progress(db, case_id, predrawn_id=revision.id)
     if draft.warning:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from meibodesk.arrays import Array
-from meibodesk.formats.model_files import ModelInfo, Task
 from meibodesk.jaws.examples.training_views import training_views
 from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
 from meibodesk.models.cast.model import CastModel
@@ -13,8 +12,8 @@ from meibodesk.workflows.training.learner import Inputs, Preparing
 from meibodesk.workflows.training.tasks.cast.learner import CastLearner
 from meibodesk.workflows.training.tasks.common.reconstruction_examples import (
     jaw_examples,
-    jaw_templates,
     known_jaws,
+    prepare_tooth_by_tooth,
     take_weights,
 )
 
@@ -47,10 +46,7 @@ def from_scratch(learner: CastLearner, inputs: Inputs) -> Preparing:
 def _at_full_speed(
     learner: CastLearner, inputs: Inputs, network: CastNetwork, widths: dict[str, tuple[int, ...]]
 ) -> Preparing:
-    examples = yield from jaw_examples(learner, inputs.cases, _render_views)
-    templates = yield from jaw_templates(learner, inputs.cases)
-    network.templates.put(templates)
-    info = ModelInfo(task=Task.CAST, name=inputs.model_name, widths=widths, tooth_by_tooth=True)
+    examples, info = yield from prepare_tooth_by_tooth(learner, inputs, network, widths, _render_views)
     return CastRecipe(network, examples), info
 
 

@@ -10,14 +10,18 @@ from torch import nn
 from meibodesk.arrays import Array
 from meibodesk.errors import MeiboDeskError
 from meibodesk.files import replacing
+from meibodesk.formats.model_files import ModelInfo
 from meibodesk.jaws.examples.training_views import simplified
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.numbering import Jaw
 from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
 from meibodesk.jaws.reconstruction.templates import JawTemplate, Templates
+from meibodesk.models.cast.network import CastNetwork
+from meibodesk.models.sketch.network import SketchNetwork
 from meibodesk.progress import Event, Progress
 from meibodesk.study.cases import Case
 from meibodesk.study.cast_pictures import CastPicture
+from meibodesk.workflows.training.learner import Inputs
 from meibodesk.workflows.training.material import ApprovedCase
 from meibodesk.workflows.training.tasks.common.reconstruction_description import MIN_TEETH
 from meibodesk.workflows.training.tasks.common.reconstruction_learner import ReconstructionLearner, any_mesh, full_jaw
@@ -88,7 +92,21 @@ def mesh_examples(
     return examples
 
 
-def jaw_templates(learner: ReconstructionLearner, cases: Sequence[ApprovedCase]) -> Generator[Event, None, Templates]:
+def prepare_tooth_by_tooth(
+    learner: ReconstructionLearner,
+    inputs: Inputs,
+    network: CastNetwork | SketchNetwork,
+    widths: dict[str, tuple[int, ...]],
+    render_views: RenderViews,
+) -> Generator[Event, None, tuple[list[Path], ModelInfo]]:
+    """Gives a new network the lab's own usual jaws. Returns the examples for it, and what to save it with."""
+    examples = yield from jaw_examples(learner, inputs.cases, render_views)
+    templates = yield from _jaw_templates(learner, inputs.cases)
+    network.templates.put(templates)
+    return examples, ModelInfo(task=learner.task, name=inputs.model_name, widths=widths, tooth_by_tooth=True)
+
+
+def _jaw_templates(learner: ReconstructionLearner, cases: Sequence[ApprovedCase]) -> Generator[Event, None, Templates]:
     """Returns the templates of the jaws among the cases, which a network keeps beside its weights."""
     meshes: dict[Jaw, list[ScanWithPlaces]] = {jaw: [] for jaw in Jaw}
     for done, approved in enumerate(cases):

@@ -12,9 +12,9 @@ from meibodesk.models.sketch.recipe import AdaptingSketchRecipe, SketchRecipe
 from meibodesk.workflows.training.learner import Inputs, Preparing
 from meibodesk.workflows.training.tasks.common.reconstruction_examples import (
     jaw_examples,
-    jaw_templates,
     known_jaws,
     mesh_examples,
+    prepare_tooth_by_tooth,
     take_weights,
 )
 from meibodesk.workflows.training.tasks.sketch.learner import SketchLearner
@@ -58,10 +58,7 @@ def from_any_meshes(learner: SketchLearner, inputs: Inputs) -> Preparing:
 def _on_jaws(
     learner: SketchLearner, inputs: Inputs, network: SketchNetwork, widths: dict[str, tuple[int, ...]]
 ) -> Preparing:
-    examples = yield from jaw_examples(learner, inputs.cases, _draw_jaw)
-    templates = yield from jaw_templates(learner, inputs.cases)
-    network.templates.put(templates)
-    info = ModelInfo(task=Task.SKETCH, name=inputs.model_name, widths=widths, tooth_by_tooth=True)
+    examples, info = yield from prepare_tooth_by_tooth(learner, inputs, network, widths, _draw_jaw)
     return SketchRecipe(network, examples), info
 
 
