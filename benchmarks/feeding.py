@@ -20,7 +20,7 @@ from meibodesk.models.core.feeding import feeding_ahead
 from meibodesk.models.lids.network import finder_size
 from meibodesk.models.lids.training.framing import frame_for_finder, frame_for_tracer
 from meibodesk.models.lids.training.recipe import NO_LID_SHARE, ON_A_GPU, LidRecipe
-from meibodesk.models.trainer import Recipe, train
+from meibodesk.models.trainer import Budget, Recipe, train
 from meibodesk.study.folder import Study
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.requests import RecipeOptions
@@ -57,7 +57,10 @@ class Waiting(Recipe):
 
 
 def seconds_a_step(prepare: Prepare, wait: float, step_count: int = TIMED_STEPS) -> float:
-    with scratch_folder() as folder, closing(train(Waiting(prepare, wait), 60, 0, folder / "checkpoint", CPU)) as steps:
+    with (
+        scratch_folder() as folder,
+        closing(train(Waiting(prepare, wait), Budget(60), 0, folder / "checkpoint", CPU)) as steps,
+    ):
         times = [step.seconds for step in islice(steps, WARM_UP_STEPS, WARM_UP_STEPS + step_count + 1)]
     return (times[-1] - times[0]) / step_count
 

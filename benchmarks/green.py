@@ -23,7 +23,7 @@ from meibodesk.models.research.green.classifiers import LeastSquares
 from meibodesk.models.research.green.pixel_hop import PixelHop
 from meibodesk.models.research.green.point_hop import CloudClassifier
 from meibodesk.models.teeth.edge_convolution import NEIGHBOURS, EdgeConvolution, pointwise
-from meibodesk.models.trainer import Recipe, batch_of, train
+from meibodesk.models.trainer import Budget, Recipe, batch_of, train
 from meibodesk.study.terms import Split
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.requests import RecipeOptions, Train
@@ -180,7 +180,7 @@ def graphs(minutes: float = 0.6) -> None:
             torch.manual_seed(0)
             recipe = ShapeRecipe(graph, rotated)
             with scratch_folder() as scratch:
-                *_, last_step = train(recipe, minutes, seed=0, checkpoint=scratch / "checkpoint", device=CPU)
+                *_, last_step = train(recipe, Budget(minutes), seed=0, checkpoint=scratch / "checkpoint", device=CPU)
 
             rng = np.random.default_rng(0)
             samples = np.stack([recipe.sample(cloud, rng) for cloud in clouds])

@@ -20,13 +20,14 @@ from meibodesk.arrays import Array
 from meibodesk.formats.model_files import ModelInfo, Task
 from meibodesk.formats.scans.files import read_scan
 from meibodesk.jaws.examples.training_views import drawings_of_shape
+from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
 from meibodesk.jaws.reconstruction.sketches import framed_lines, ink_of
 from meibodesk.jaws.samples import random_points
 from meibodesk.jaws.scan import Scan, jaw_sized
 from meibodesk.models.sketch.model import SketchModel
 from meibodesk.models.sketch.network import SKETCH_WIDTHS, SketchNetwork
 from meibodesk.models.sketch.recipe import SketchRecipe
-from meibodesk.models.trainer import train
+from meibodesk.models.trainer import Budget, train
 from meibodesk.workflows.scans.reconstructions import read_grey_levels
 
 CPU = torch.device("cpu")
@@ -69,7 +70,9 @@ def write_examples(meshes: list[Scan], folder: Path) -> list[Path]:
     rng = np.random.default_rng(0)
     paths = [folder / f"{number}.npy" for number in range(len(meshes))]
     for mesh, path in zip(meshes, paths, strict=True):
-        np.save(path, drawings_of_shape(mesh, DRAWINGS_PER_MESH, rng))
+        np.save(
+            path, drawings_of_shape(ScanWithPlaces(mesh, np.zeros(len(mesh.vertices))), False, DRAWINGS_PER_MESH, rng)
+        )
     return paths
 
 
@@ -93,7 +96,7 @@ def train_model(name: str, examples: list[Path], minutes: float, scratch: Path) 
     widths = MODEL_WIDTHS[name]
     torch.manual_seed(0)
     network = SketchNetwork(**widths)
-    steps = list(train(SketchRecipe(network, examples), minutes, seed=0, checkpoint=scratch / name, device=CPU))
+    steps = list(train(SketchRecipe(network, examples), Budget(minutes), seed=0, checkpoint=scratch / name, device=CPU))
     return SketchModel(ModelInfo(task=Task.SKETCH, name=name, widths=widths), network, CPU), len(steps)
 
 

@@ -18,7 +18,7 @@ from meibodesk.models.core.unet import UNet
 from meibodesk.models.lids.model import LidModel
 from meibodesk.models.lids.network import TracerOutput
 from meibodesk.models.research.published.resnet import ResNet
-from meibodesk.models.trainer import train
+from meibodesk.models.trainer import Budget, train
 from meibodesk.study.folder import Study
 from meibodesk.workflows.training.material import gather_material
 from meibodesk.workflows.training.tasks.lids.learner import LidLearner
@@ -58,7 +58,7 @@ def main(folder: str, minutes: str = "30") -> None:
         recipe, info = run_to_end(LidLearner(study, device).prepare(cases, "further", start=None, model_name="teacher"))
         recipe.network.finder.requires_grad_(False)
         recipe.network.tracer = PretrainedTracer()
-        *_, last_step = train(recipe, float(minutes), 0, scratch / "checkpoint", device)
+        *_, last_step = train(recipe, Budget(float(minutes)), 0, scratch / "checkpoint", device)
     print(f"Shipped: {score_model(LidModel.load(shipped_model(Task.LIDS), device))}")
     print(f"Teacher, after {last_step.number} steps: {score_model(LidModel(info, recipe.network, device))}")
 

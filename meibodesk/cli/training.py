@@ -62,6 +62,7 @@ def train(
     eight_bit: Annotated[bool, typer.Option("--8-bit", help="Save the weights in 8 bits.")] = False,
     imagenet: Annotated[bool, typer.Option("--imagenet", help="Download ImageNet weights to start from.")] = False,
     column: Annotated[str | None, typer.Option(metavar="NAME", help="What --task classes learns.")] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="End after so many steps, if time is left.")] = None,
 ) -> None:
     """Train a model on the approved cases and compare it with the current one. Nothing is promoted."""
     if not 0 < minutes <= MAX_MINUTES:
@@ -92,6 +93,7 @@ def train(
         device=device,
         resume="" if resume else None,  # an empty name stands for the newest stopped run
         options=options,
+        steps=steps,
     )
     finished = run(study, request)
     # Under torchrun, only the first process has a result.

@@ -60,6 +60,8 @@ class Design(StrEnum):
     GREEN = "green"
     PSPNET = "pspnet"
     RESEG = "reseg"
+    LATTICE = "lattice"
+    VOXEL = "voxel"
 
 
 class Sharing(StrEnum):

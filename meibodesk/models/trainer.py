@@ -1,4 +1,4 @@
-"""The one training loop, for every task. It works to a time budget and resumes from its checkpoint."""
+"""The one training loop, for every task. It works to a budget and resumes from its checkpoint."""
 
 import time
 from abc import ABC, abstractmethod
@@ -26,8 +26,8 @@ SMALLEST_BATCH_SIZE = 2  # a batch this small is not halved again when it does n
 
 # The learning rate rises, holds at its peak, and falls in a straight line to zero.
 WARMUP_START = 0.02  # of the peak rate
-WARMUP_SHARE = 0.02  # of the time budget
-DECAY_SHARE = 0.7  # of the time budget
+WARMUP_SHARE = 0.02  # of the budget
+DECAY_SHARE = 0.7  # of the budget
 
 
 class Recipe(nn.Module, ABC):
@@ -60,6 +60,8 @@ class Recipe(nn.Module, ABC):
     learning_rate: float
     # Examples in one step of one process. The trainer halves it when the device runs out of memory.
     batch_size: int
+    # What `batch_size` is prepared as for an NVIDIA card, on which a small batch takes as long as a larger one.
+    gpu_batch_size: int | None = None
     # AdamW's decoupled weight decay.
     weight_decay = 0.03
     # Whether `forward` runs under bfloat16 autocast, on a device that has bfloat16 in hardware.
@@ -79,7 +81,7 @@ class Recipe(nn.Module, ABC):
         """
 
     def before_step(self, progress: float, budget_seconds: float) -> None:
-        """Does any work that is due when a share `progress` of the time budget is spent. Most recipes have none."""
+        """Does any work that is due when a share `progress` of the budget is spent. Most recipes have none."""
 
 
 class GreenRecipe(Recipe):
@@ -106,6 +108,20 @@ def batch_of(examples: Sequence[Sequence[Array]], device: torch.device) -> list[
 
 
 @dataclass(frozen=True)
+class Budget:
+    """How long to train: for so many `minutes`, or so many `steps` if those are done sooner."""
+
+    minutes: float
+    steps: int | None = None
+
+    def share_spent(self, seconds: float, steps_done: int) -> float:
+        share = seconds / (60 * self.minutes)
+        if self.steps is not None:
+            share = max(share, steps_done / self.steps)
+        return min(share, 1)
+
+
+@dataclass(frozen=True)
 class Step:
     """A finished training step. `number` and `seconds` count from the run's start, across any stops."""
 
@@ -116,9 +132,9 @@ class Step:
 
 
 def train(
-    recipe: Recipe, minutes: float, seed: int, checkpoint: Path, device: torch.device
+    recipe: Recipe, budget: Budget, seed: int, checkpoint: Path, device: torch.device
 ) -> Generator[Step, None, None]:
-    """Trains the recipe's network in place, and yields after each step until the `minutes` are spent.
+    """Trains the recipe's network in place, and yields after each step until the budget is spent.
 
     If the `checkpoint` file exists, training goes on from it. Closing the generator saves the checkpoint.
     """
@@ -127,14 +143,14 @@ def train(
         return
     # A processor's cores are all busy with the step itself.
     with nullcontext() if device.type == "cpu" else feeding_ahead(recipe):
-        yield from _descend(recipe, minutes, seed, checkpoint, device)
+        yield from _descend(recipe, budget, seed, checkpoint, device)
 
 
 def _descend(
-    recipe: Recipe, minutes: float, seed: int, checkpoint: Path, device: torch.device
+    recipe: Recipe, budget: Budget, seed: int, checkpoint: Path, device: torch.device
 ) -> Generator[Step, None, None]:
     """Trains a recipe that has gradients."""
-    recipe.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    nn.utils.convert_conv2d_weight_memory_format(recipe.to(device), torch.channels_last)
     network = recipe.network
     muon_kernels = inner_kernels(network) if recipe.muon else []
     optimiser = Optimiser(network, recipe.weight_decay, muon_kernels)
@@ -144,14 +160,14 @@ def _descend(
         steps_done, seconds = load_checkpoint(checkpoint, network, optimiser)
     objective = DistributedDataParallel(recipe) if distributed.world_size() > 1 else recipe
 
-    budget_seconds = 60 * minutes
     batch_size = recipe.batch_size
     started = time.monotonic() - seconds
     saved_at_seconds = seconds
-    while seconds < budget_seconds:
-        optimiser.param_groups[0]["lr"] = recipe.learning_rate * _share_of_peak_rate(seconds / budget_seconds)
+    progress = budget.share_spent(seconds, steps_done)
+    while progress < 1:
+        optimiser.param_groups[0]["lr"] = recipe.learning_rate * _share_of_peak_rate(progress)
         optimiser.zero_grad()
-        _announce_step(recipe, seconds / budget_seconds, budget_seconds)
+        _announce_step(recipe, progress, 60 * budget.minutes)
         rng = np.random.default_rng([seed, steps_done, distributed.rank()])
         try:
             losses = _back_propagate(recipe, objective, rng, batch_size, device)
@@ -167,8 +183,9 @@ def _descend(
         steps_done += 1
         # All processes go by the first one's clock, so that they stop after the same step.
         seconds = distributed.from_first_process(time.monotonic() - started)
+        progress = budget.share_spent(seconds, steps_done)
 
-        if seconds - saved_at_seconds > CHECKPOINT_INTERVAL_SECONDS or seconds >= budget_seconds:
+        if seconds - saved_at_seconds > CHECKPOINT_INTERVAL_SECONDS or progress == 1:
             save_checkpoint(checkpoint, network, optimiser, steps_done, seconds)
             saved_at_seconds = seconds
         try:
@@ -192,7 +209,7 @@ def _announce_step(recipe: Recipe, progress: float, budget_seconds: float) -> No
 
 
 def _share_of_peak_rate(progress: float) -> float:
-    """Returns the schedule of the learning rate, when a share `progress` of the time budget is spent."""
+    """Returns the schedule of the learning rate, when a share `progress` of the budget is spent."""
     rising = WARMUP_START + progress / WARMUP_SHARE
     falling = (1 - progress) / DECAY_SHARE
     return min(rising, 1, falling)

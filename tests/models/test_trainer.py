@@ -10,10 +10,10 @@ from torch import nn
 
 from meibodesk.errors import MeiboDeskError
 from meibodesk.models import trainer
-from meibodesk.models.trainer import Recipe, train
+from meibodesk.models.trainer import Budget, Recipe, train
 
 CPU = torch.device("cpu")
-MINUTES = 0.5
+BUDGET = Budget(minutes=0.5)
 
 
 class Doubling(Recipe):
@@ -55,7 +55,7 @@ class Blurring(Recipe):
 
 def stop_after(steps, recipe, checkpoint):
     """Trains for so many steps, cancels the run, and returns the last step."""
-    with closing(train(recipe, MINUTES, 0, checkpoint, CPU)) as training:
+    with closing(train(recipe, BUDGET, 0, checkpoint, CPU)) as training:
         return [next(training) for _ in range(steps)][-1]
 
 
@@ -92,6 +92,24 @@ def test_muon_trains_the_kernels_and_adamw_the_rest_across_a_stop(tmp_path, monk
     monkeypatch.setattr(trainer, "time", SimpleNamespace(monotonic=tenth_of_a_second_a_step.__next__))
     stop_after(100, Blurring(), tmp_path / "checkpoint")
     recipe = Blurring()
-    *_, last = train(recipe, MINUTES, 0, tmp_path / "checkpoint", CPU)
+    *_, last = train(recipe, BUDGET, 0, tmp_path / "checkpoint", CPU)
     assert last.losses["error"] < 0.001
     assert recipe.network.weight[0, 0].flatten().tolist() == pytest.approx([1 / 9] * 9, abs=0.01)
+
+
+def test_a_budget_of_steps_is_met_across_a_stop_and_the_rate_falls_by_it(tmp_path):
+    budget = Budget(minutes=60, steps=150)
+    with closing(train(Doubling(), budget, 0, tmp_path / "checkpoint", CPU)) as training:
+        next(training)
+    recipe = Doubling()
+    *_, last = train(recipe, budget, 0, tmp_path / "checkpoint", CPU)
+    assert last.number == 150
+    assert recipe.network.weight.item() == pytest.approx(2, abs=0.01)
+
+
+def test_a_checkpoint_that_lacks_a_layer_is_refused(tmp_path):
+    stopped = Doubling()
+    stopped.network = nn.Linear(1, 1, bias=False)
+    stop_after(1, stopped, tmp_path / "checkpoint")
+    with pytest.raises(MeiboDeskError, match="of another network"):
+        stop_after(1, Doubling(), tmp_path / "checkpoint")

@@ -28,7 +28,7 @@ RECIPES = [
     (Task.LIDS, "reseg", PLAIN),
     (Task.GHOSTS, "two-branch", PLAIN),
     *((Task.TEETH, graph.value, PLAIN) for graph in (Graph.PROJECTIVE, Graph.DEFORMABLE)),
-    (Task.TEETH, "adapt", PLAIN),
+    *((Task.TEETH, name, PLAIN) for name in ("adapt", "lattice-deformable", "voxel")),
     *((Task.CAST, name, PLAIN) for name in ("adapt", "contextual", "chamfer")),
     (Task.SKETCH, "adapt", PLAIN),
 ]
@@ -65,7 +65,7 @@ def test_a_recipe_steps_and_resumes_and_its_model_is_judged(lab, card, tmp_path,
     before = [weights.detach().cpu() for weights in recipe.network.parameters()]
 
     for number in (1, 2):
-        with closing(trainer.train(recipe, 1, 0, tmp_path / "checkpoint", PRETEND)) as steps:
+        with closing(trainer.train(recipe, trainer.Budget(minutes=1), 0, tmp_path / "checkpoint", PRETEND)) as steps:
             step = next(steps)
         assert step.number == number
         assert np.isfinite(list(step.losses.values())).all()

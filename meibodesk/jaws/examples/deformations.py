@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
-from meibodesk.arrays import Array, Mask
+from meibodesk.arrays import Array, Mask, unit
 from meibodesk.jaws.reconstruction.depth_views import TEETH
 from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
 from meibodesk.jaws.scan import Scan
@@ -23,6 +23,13 @@ CROWDED_FACTOR = 4
 GAPS_CHANCE = 0.45
 MAX_TEETH_GONE = 4
 
+# Braces close the gap of a tooth that is taken out to make room, or that never grew.
+CLOSED_GAP_CHANCE = 0.12
+CLOSED_KINDS = (2, 4, 4, 4, 5, 5)  # counted from the midline: the lateral incisor, and the two premolars
+CLOSED_SIDES = ((-1,), (1,), (-1, 1), (-1, 1))  # as signs of z
+CLOSED_SHARE = 0.92  # of the gap; the rest keeps the gum between the neighbours from having no width
+CLOSING_FADE_MM = 12  # from the midline, over which the palate's middle stays behind
+
 TRIMMED_DEPTHS_MM = (-22, -15)  # the y of a scan's new lower edge
 TRIMMED_BACKS_MM = (-38, -26)  # the x of its new back edge
 UNTRIMMED_CHANCE = 0.6
@@ -31,7 +38,11 @@ UNTRIMMED_CHANCE = 0.6
 def varied(jaw: ScanWithPlaces, rng: Generator) -> ScanWithPlaces:
     """Returns another jaw: its teeth stand otherwise, some may be gone, its arch is bent, and it may be trimmed."""
     jaw = _with_teeth_out_of_line(jaw, rng)
-    if rng.random() < GAPS_CHANCE:
+    if rng.random() < CLOSED_GAP_CHANCE and jaw.has_tooth.all():
+        kind = rng.choice(CLOSED_KINDS)
+        for side in CLOSED_SIDES[rng.integers(len(CLOSED_SIDES))]:
+            jaw = with_gap_closed(jaw, kind, side)
+    elif rng.random() < GAPS_CHANCE:
         gone_count = rng.integers(1, MAX_TEETH_GONE, endpoint=True)
         jaw = jaw.without_teeth(rng.permutation(TEETH) < gone_count)
     jaw = ScanWithPlaces(deformed(jaw.scan, rng), jaw.places)
@@ -46,6 +57,23 @@ def deformed(jaw: Scan, rng: Generator) -> Scan:
         waves = _random_waves(points, frequency_std, count=6, rng=rng)
         points += waves @ rng.normal(0, amplitude_std, (6, 3))
     return Scan(points.astype(np.float32), jaw.faces)
+
+
+def with_gap_closed(jaw: ScanWithPlaces, kind: int, side: int) -> ScanWithPlaces:
+    """Takes out the tooth that is `kind` from the midline on one `side`, and moves forward all that lies behind it."""
+    teeth = np.arange(TEETH)
+    gone = TEETH // 2 - 1 + kind if side > 0 else TEETH // 2 - kind
+    backward = unit((jaw.tooth_middles[gone + side] - jaw.tooth_middles[gone - side]) * [1, 0, 1])
+    gap_start, gap_end = np.quantile(jaw.scan.vertices[jaw.on_teeth(teeth == gone)] @ backward, [0.02, 0.98])
+
+    healed = jaw.without_teeth(teeth == gone)
+    points = healed.scan.vertices
+    # Gum moves by how far behind the gap's start it lies, and a tooth moves as a whole or not at all.
+    of_gum = ((points @ backward - gap_start) / (gap_end - gap_start)).clip(0, 1)
+    of_gum *= (side * points[:, 2] / CLOSING_FADE_MM).clip(0, 1)
+    shares = healed.tooth_shares
+    amounts = of_gum * (1 - shares.sum(axis=1)) + shares[:, side * (teeth - gone) > 0].sum(axis=1)
+    return healed.with_vertices(points - np.outer(amounts, CLOSED_SHARE * (gap_end - gap_start) * backward))
 
 
 def _with_teeth_out_of_line(jaw: ScanWithPlaces, rng: Generator) -> ScanWithPlaces:

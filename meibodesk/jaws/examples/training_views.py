@@ -94,8 +94,9 @@ def drawings_of_jaw(jaw: ScanWithPlaces, is_upper: bool, count: int, rng: Genera
     return drawings
 
 
-def drawings_of_shape(mesh: Scan, count: int, rng: Generator) -> Array:
+def drawings_of_shape(shape: ScanWithPlaces, _is_upper: bool, count: int, rng: Generator) -> Array:
     """Returns `count` drawings of any mesh whose up is +y, each with other proportions and from another side."""
+    mesh = shape.scan
     # With corners of their own, faces keep sharp edges, and two that lie back to back do not cancel their normals.
     mesh = Scan(mesh.vertices[mesh.faces.ravel()], np.arange(mesh.faces.size).reshape(-1, 3))
     drawings = np.zeros(count, DRAWING_DTYPE)

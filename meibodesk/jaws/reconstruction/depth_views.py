@@ -8,12 +8,11 @@ which are about millimetres. A place here is 0 for gum, and 1 to 14 for the teet
 """
 
 from dataclasses import dataclass
-from enum import IntEnum
 
 import cv2
 import numpy as np
 
-from meibodesk.arrays import Array, Mask, lengths
+from meibodesk.arrays import Array, Mask
 from meibodesk.jaws.numbering import GUM, Jaw, arch_of, places_of_labels
 from meibodesk.jaws.reconstruction.photos import pixel_centres
 
@@ -47,14 +46,6 @@ VIEW_DTYPE = np.dtype(
     ]
 )
 EPSILON = 1e-9  # keeps a divisor from being 0
-
-
-class Reprojected(IntEnum):
-    """The planes of a front view that has been turned into the occlusal view."""
-
-    HEIGHTS = 0  # NaN where the front view shows nothing
-    CONFIDENCE = 1  # 0 there
-    TOOTH_PROBABILITY = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,33 +136,3 @@ def flat_indices(cells: Array) -> tuple[Array, Mask]:
     """Takes (row, column) pairs. Returns the flat indices of those that are within a view, and which those are."""
     is_inside = np.asarray(((cells >= 0) & (cells < [ROWS, COLUMNS])).all(axis=1))
     return cells[is_inside] @ [COLUMNS, 1], is_inside
-
-
-def reprojected(front: Array, spread: Array, tooth_probability: Array, seen: Mask) -> Array:
-    """Returns what the front view shows from above, in an array of shape (`Reprojected`, rows, columns).
-
-    `front` has the point that each pixel shows, and `spread` how far out that may be. Only `seen` pixels are used.
-    """
-    pixels = np.dstack([front, spread, tooth_probability])
-    # The front view sees the crowns aslant, so its rows land far apart. A point is added between each two.
-    is_joined = seen[1:] & seen[:-1] & (lengths(front[1:] - front[:-1]) < MAX_EDGE_LENGTH)
-    between_rows = (pixels[1:] + pixels[:-1])[is_joined] / 2
-    points = np.concatenate([pixels[seen], between_rows])
-
-    cells, is_inside = flat_indices(occlusal_cells(points))
-    _, heights, _, spreads, tooth_probabilities = points[is_inside].T
-    highest = np.full(ROWS * COLUMNS, -99, np.float32)  # lower than any jaw
-    np.maximum.at(highest, cells, heights)
-    # A point counts for less if it is uncertain, or if it lies under another and so is hidden from above.
-    weights = np.exp(heights - highest[cells]) / spreads**2
-
-    def sum_in_cells(values: Array) -> Array:
-        return np.bincount(cells, weights=values, minlength=ROWS * COLUMNS)
-
-    total_weights = sum_in_cells(weights)
-    planes = [
-        sum_in_cells(weights * heights) / np.where(total_weights > 0, total_weights, np.nan),
-        np.log1p(10 * total_weights),
-        sum_in_cells(weights * tooth_probabilities) / total_weights.clip(EPSILON),
-    ]
-    return np.array(planes, np.float32).reshape(len(Reprojected), ROWS, COLUMNS)

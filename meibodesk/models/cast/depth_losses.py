@@ -8,8 +8,7 @@ from torch import Tensor, nn
 from torch.func import functional_call
 from torch.nn import functional
 
-from meibodesk.jaws.scan import Scan
-from meibodesk.models.trainer import batch_of
+from meibodesk.models.core.neighbours import nearest_in_clouds
 
 CONTEXTUAL_BANDWIDTH = 0.1  # the chapter's h
 PATCH_SIDE = 5  # pixels
@@ -92,15 +91,12 @@ def contextual(predicted: Tensor, true: Tensor) -> Tensor:
 def chamfer(predicted: Tensor, true: Tensor) -> Tensor:
     """Returns the mean distance to the nearest point of the other set, summed over both directions.
 
-    Both are of shape (batch, points, dimensions). The nearest points are found by a tree, with no gradient.
+    Both are of shape (batch, points, dimensions).
     """
-    nearest = []
-    for predicted_points, true_points in zip(predicted.detach().cpu().numpy(), true.cpu().numpy(), strict=True):
-        _, true_indices = Scan(true_points).nearest(predicted_points)
-        _, predicted_indices = Scan(predicted_points).nearest(true_points)
-        nearest.append((true_indices[:, None], predicted_indices[:, None]))
-    nearest_true, nearest_predicted = batch_of(nearest, predicted.device)
-
+    predicted_clouds = predicted.detach().unbind()
+    true_clouds = true.unbind()
+    nearest_true = torch.stack(nearest_in_clouds(true_clouds, predicted_clouds, 1))
+    nearest_predicted = torch.stack(nearest_in_clouds(predicted_clouds, true_clouds, 1))
     from_true = predicted - true.take_along_dim(nearest_true, dim=1)
     from_predicted = true - predicted.take_along_dim(nearest_predicted, dim=1)
     return torch.add(from_true.norm(dim=2).mean(), from_predicted.norm(dim=2).mean())

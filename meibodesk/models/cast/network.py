@@ -12,11 +12,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from meibodesk.arrays import Array, Mask
-from meibodesk.jaws.reconstruction.depth_views import COLUMNS, FRONT_SPACING, ROWS, TEETH, Reprojected, reprojected
+from meibodesk.jaws.reconstruction.depth_views import COLUMNS, FRONT_SPACING, ROWS, TEETH
 from meibodesk.jaws.reconstruction.photos import LOOKED_AT, Aspect, pixel_centres
 from meibodesk.jaws.reconstruction.templates import Templates
 from meibodesk.jaws.reconstruction.usual_jaw import UsualJaw
 from meibodesk.models.cast.depth_losses import Critic
+from meibodesk.models.cast.reprojection import Reprojected, reprojected
 from meibodesk.models.core.stored import Stored
 from meibodesk.models.core.unet import UNet
 
@@ -134,12 +135,8 @@ def partial_views(front: PixelPrediction, outlines: Tensor) -> Tensor:
     """
     gum_probability = front.places.softmax(dim=1)[:, :1]
     tooth_probability = functional.interpolate(1 - gum_probability, scale_factor=2)[:, 0]
-    arrays = [
-        tensor[: len(outlines)].detach().cpu().numpy()
-        for tensor in (front.points, front.spread, tooth_probability, outlines)
-    ]
-    views = [reprojected(*of_one_view) for of_one_view in zip(*arrays, strict=True)]
-    return torch.from_numpy(np.stack(views)).to(outlines.device)
+    count = len(outlines)
+    return reprojected(front.points[:count], front.spread[:count], tooth_probability[:count], outlines)
 
 
 def standardised(picture: Array, within: Mask | None = None) -> Array:

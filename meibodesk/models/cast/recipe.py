@@ -13,10 +13,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from meibodesk.arrays import Array
-from meibodesk.jaws.reconstruction.depth_views import Reprojected
 from meibodesk.models.cast import depth_losses
 from meibodesk.models.cast.examples import finder_example, random_view, reader_example
 from meibodesk.models.cast.network import CastNetwork, PixelPrediction, partial_views
+from meibodesk.models.cast.reprojection import Reprojected
 from meibodesk.models.core.feeding import Feed, random_record, stacked
 from meibodesk.models.trainer import Recipe, tensors_of
 
@@ -82,6 +82,7 @@ class CastRecipe(Recipe):
     network: CastNetwork
     learning_rate = 2.5e-3
     batch_size = 10
+    gpu_batch_size = 40
     weight_decay = 0.08
     muon = True
 
@@ -174,7 +175,8 @@ def _front_losses(
 
     # Places are predicted at half the size.
     place_losses = functional.cross_entropy(front.places, true_places[:, ::2, ::2].long(), reduction="none")
-    teeth_loss = place_losses[known[:, ::2, ::2]].mean()
+    known_places = known[:, ::2, ::2]
+    teeth_loss = (place_losses * known_places).sum() / known_places.sum()
     return {"teeth": TEETH_LOSS_WEIGHT * teeth_loss, "front depth": depth_loss}, aligned
 
 

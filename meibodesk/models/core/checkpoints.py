@@ -11,8 +11,13 @@ from safetensors.torch import load
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from meibodesk.errors import FileError
 from meibodesk.models.core import distributed
 from meibodesk.models.core.weights import write_tensors
+
+# The networks for casts and sketches have gained these since release 0.1. In a run of that release that is resumed,
+# they begin to learn where it had stopped.
+NEWER_LAYERS = ("recogniser.", "jaw_teller.", "placer.", "templates.")
 
 
 def save_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer, steps_done: int, seconds: float) -> None:
@@ -28,8 +33,9 @@ def save_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer, steps_
 def load_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer) -> tuple[int, float]:
     """Restores the network and the optimiser, and returns how many steps and seconds the run had taken."""
     tensors = load(path.read_bytes())
-    # An earlier release's checkpoint may lack layers, which then begin to learn here.
-    network.load_state_dict(_under_prefix(tensors, "network/"), strict=False)
+    missing, unexpected = network.load_state_dict(_under_prefix(tensors, "network/"), strict=False)
+    if unexpected or not all(name.startswith(NEWER_LAYERS) for name in missing):
+        raise FileError(path, "this checkpoint is of another network, so the run cannot go on")
 
     states = {}
     for index, parameter in enumerate(network.parameters()):

@@ -12,23 +12,20 @@ from itertools import count
 from pathlib import Path
 from typing import Generic, TypeVar
 
-import cv2
 import numpy as np
 from numpy.random import Generator
-from threadpoolctl import threadpool_limits
 from torch import nn
 from torch.utils.data import DataLoader, Dataset
 
 from meibodesk.arrays import Array
 from meibodesk.models.core import distributed
+from meibodesk.models.core.processes import START_METHOD, use_one_core
 
 Batch = TypeVar("Batch")
 # Makes a random batch of the given size, as arrays. It is sent to other processes, and so must hold no network.
 Prepare = Callable[[Generator, int], Batch]
 
 MAX_PROCESSES = 6  # each loads torch, which takes about 0.3 GB
-# The processes give way to the one that drives the GPU, which would otherwise queue for a core at every step.
-NICENESS = 10
 BATCHES_AHEAD_PER_PROCESS = 4  # evens out batches that take longer than others
 
 
@@ -61,8 +58,8 @@ class Feed(nn.Module, Generic[Batch]):
             prefetch_factor=BATCHES_AHEAD_PER_PROCESS,
             num_workers=self.process_count,
             collate_fn=_unchanged,  # as tensors they would need shared memory, which containers have little of
-            worker_init_fn=_use_one_core,
-            multiprocessing_context="spawn",  # the one way that every system has, and that is safe beside a GPU
+            worker_init_fn=use_one_core,
+            multiprocessing_context=START_METHOD,
         )
         return _received_ahead(iter(loader))
 
@@ -96,13 +93,6 @@ def _received_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
 
 def _unchanged(batch: Batch) -> Batch:
     return batch
-
-
-def _use_one_core(_process_number: int) -> None:
-    cv2.setNumThreads(1)
-    threadpool_limits(1)  # the idle threads of NumPy's matrix library spin, on the other processes' cores
-    if hasattr(os, "nice"):  # Windows has none, and favours a thread that has waited in any case
-        os.nice(NICENESS)
 
 
 @contextmanager

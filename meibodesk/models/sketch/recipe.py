@@ -85,6 +85,7 @@ class SketchRecipe(Recipe):
     network: SketchNetwork
     learning_rate = 3e-3
     batch_size = 10
+    gpu_batch_size = 40
     weight_decay = 0.1
     muon = True
 

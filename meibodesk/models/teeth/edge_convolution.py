@@ -4,12 +4,14 @@ They follow chapter 4 of Wang, *Structure-Aware Representation Learning*, 2023. 
 after another along axis 0, so features are of shape (points, channels). The layers' names are in model files.
 """
 
+from itertools import accumulate
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from meibodesk.formats.model_files import Graph
-from meibodesk.jaws.scan import nearest_points
+from meibodesk.models.core.neighbours import nearest_in_clouds
 
 GRAPHS = 4  # of neighbours in each layer
 NEIGHBOURS = 10
@@ -116,10 +118,7 @@ def _max_in_each_graph(values: Tensor, coordinates: Tensor, counts: list[int]) -
 
 def _neighbours_within_clouds(points: Tensor, counts: list[int]) -> Tensor:
     """Returns the indices of each point's nearest points in its own cloud, in the shape (points, `NEIGHBOURS`)."""
-    neighbours = []
-    first_index = 0
-    for cloud in points.detach().nan_to_num().cpu().split(counts):
-        nearest = nearest_points(cloud.numpy(), cloud.numpy(), NEIGHBOURS)
-        neighbours.append(torch.from_numpy(nearest) + first_index)
-        first_index += len(cloud)
-    return torch.cat(neighbours).to(points.device)
+    clouds = points.detach().nan_to_num().split(counts)
+    first_indices = accumulate(counts, initial=0)
+    within_clouds = nearest_in_clouds(clouds, clouds, NEIGHBOURS)
+    return torch.cat([indices + first for indices, first in zip(within_clouds, first_indices, strict=False)])

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import torch
+from torch import nn
 
 from meibodesk.arrays import Array
 from meibodesk.formats.model_files import Design, Graph, ModelInfo, Task
@@ -21,6 +22,8 @@ from meibodesk.jaws.scan import Scan, matrix_of
 from meibodesk.jaws.usual_arch import Crowns, upper_log_odds
 from meibodesk.models.core.model import TrainedModel, with_fallback
 from meibodesk.models.research.green.teeth import GreenTeethNetwork
+from meibodesk.models.research.published.lattice import LatticeNetwork
+from meibodesk.models.research.published.voxels import VoxelDetector
 from meibodesk.models.teeth.network import SPACINGS_MM, TeethNetwork, concatenated, level_arrays
 
 # A first pass finds roughly where the teeth are.
@@ -38,6 +41,13 @@ VIEWS = (
     MIRROR @ rotation_about(1, -VIEW_TURN_DEGREES),
 )
 AS_POSED = np.eye(4)
+
+# Those that learn by gradients, each of which is built with a graph.
+NETWORKS: dict[Design, Callable[..., nn.Module]] = {
+    Design.OWN: TeethNetwork,
+    Design.LATTICE: LatticeNetwork,
+    Design.VOXEL: VoxelDetector,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,16 +85,16 @@ def _places_of_samples(teeth: FoundTeeth) -> Array:
     return np.asarray(np.array([NO_PLACE, *teeth.places])[teeth.probabilities.argmax(axis=1)])
 
 
-class TeethModel(TrainedModel[TeethNetwork | GreenTeethNetwork]):
-    """A teeth network of either design, ready to label scans."""
+class TeethModel(TrainedModel[nn.Module]):
+    """A teeth network of any design, ready to label scans."""
 
     task = Task.TEETH
 
     @staticmethod
-    def network_builder(info: ModelInfo) -> Callable[..., TeethNetwork | GreenTeethNetwork]:
+    def network_builder(info: ModelInfo) -> Callable[..., nn.Module]:
         if info.design is Design.GREEN:
             return GreenTeethNetwork
-        return partial(TeethNetwork, graph=info.graph or Graph.FIXED)
+        return partial(NETWORKS[info.design], graph=info.graph or Graph.FIXED)
 
     def label(self, scan: Scan, given: Labelling | None = None) -> Labelling:
         """Labels a scan that is in millimetres. If it shows no jaw, the result has no teeth.

@@ -53,6 +53,10 @@ class Level:
     finer: Tensor  # a row for each point, at the next finer level; it is empty at the finest
     coarser: Tensor  # one for each point, at the next coarser level; it is empty at the coarsest
 
+    def jaw_of_point(self) -> Tensor:
+        """Returns the index within the batch of each point's jaw."""
+        return torch.arange(len(self.counts)).repeat_interleave(torch.tensor(self.counts)).to(self.points.device)
+
 
 class LevelArrays(NamedTuple):
     """A `Level` as it is worked out, before it goes to a device."""
@@ -76,6 +80,12 @@ class TeethPrediction(NamedTuple):
     upper: Tensor  # the logit that this is an upper tooth
     places: Tensor  # (points, `PLACES`): the logits of the tooth's place along the arch
     to_middle: Tensor  # (points, 3): the step to the tooth's middle, in millimetres
+
+    @classmethod
+    def of_outputs(cls, outputs: Tensor) -> "TeethPrediction":
+        """Splits a network's last layer, which has a row for each point."""
+        tooth, upper, places, to_middle = outputs.split(OUTPUT_SIZES, dim=1)
+        return cls(tooth[:, 0], upper[:, 0], places, TO_MIDDLE_UNIT_MM * to_middle)
 
 
 def level_arrays(jaws: Sequence[Samples]) -> list[LevelArrays]:
@@ -158,8 +168,7 @@ class TeethNetwork(nn.Module):
             features = by_level[depth] + self.up[depth](features).index_select(0, level.coarser)
             features = self.refine[depth](features, level.points / SPACINGS_MM[depth], level.neighbours, level.counts)
 
-        tooth, upper, places, to_middle = self.last(features).split(OUTPUT_SIZES, dim=1)
-        return TeethPrediction(tooth[:, 0], upper[:, 0], places, TO_MIDDLE_UNIT_MM * to_middle)
+        return TeethPrediction.of_outputs(self.last(features))
 
     def _encode(self, levels: list[Level], features: Tensor) -> list[Tensor]:
         """Goes down from the finest level's features, and returns those of every level."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from meibodesk.arrays import Array
@@ -18,7 +18,7 @@ from meibodesk.jaws.numbering import GUM, Jaw
 from meibodesk.jaws.samples import Samples
 from meibodesk.models.core.feeding import Feed
 from meibodesk.models.teeth.augmentation import POINT_DTYPE, random_view, steps_to_middles
-from meibodesk.models.teeth.network import LevelArrays, TeethNetwork, TeethPrediction, concatenated, level_arrays
+from meibodesk.models.teeth.network import Level, LevelArrays, TeethPrediction, concatenated, level_arrays
 from meibodesk.models.trainer import Recipe, tensors_of
 
 # The loss on the teeth's numbers has a weight of 1.
@@ -54,6 +54,14 @@ class _Batch(NamedTuple):
     is_upper: Array
 
 
+class Targets(NamedTuple):
+    """What a network should say of each point of a batch's finest level."""
+
+    labels: Tensor  # 0 for gum, or 1 to 16 along the arch
+    to_middle: Tensor
+    is_upper: Tensor
+
+
 def _random_batch(pools: Sequence[Sequence[TeethExample]], rng: Generator, batch_size: int) -> _Batch:
     # A batch takes upper and lower jaws in turn. Otherwise batch normalisation would hide which is which.
     examples = [pool[int(rng.integers(len(pool)))] for pool in islice(cycle(pools), batch_size)]
@@ -69,14 +77,15 @@ def _random_batch(pools: Sequence[Sequence[TeethExample]], rng: Generator, batch
 
 
 class TeethRecipe(Recipe):
-    """Trains a `TeethNetwork` from new weights."""
+    """Trains a network that gives a `TeethPrediction`, from new weights."""
 
     learning_rate = 5e-3
     batch_size = 2
+    gpu_batch_size = 8
     weight_decay = 0.05
     mixes_precision = False  # bfloat16 cannot tell near points apart, and is slower when no two batches are one size
 
-    def __init__(self, network: TeethNetwork, examples: Sequence[TeethExample]) -> None:
+    def __init__(self, network: nn.Module, examples: Sequence[TeethExample]) -> None:
         super().__init__()
         self.network = network
         by_jaw = [[(path, jaw) for path, jaw in examples if jaw is wanted] for wanted in Jaw]
@@ -85,8 +94,11 @@ class TeethRecipe(Recipe):
     def forward(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
         batch = self.feed.take(rng, batch_size)
         normals, *targets = tensors_of([batch.normals, batch.places, batch.to_middle, batch.is_upper], device)
-        prediction = self.network([level.on(device) for level in batch.levels], normals)
-        return _losses(prediction, *targets)
+        return self.losses([level.on(device) for level in batch.levels], normals, Targets(*targets))
+
+    def losses(self, levels: list[Level], normals: Tensor, targets: Targets) -> dict[str, Tensor]:
+        """Runs the network on a batch, and returns its weighted losses."""
+        return _losses(self.network(levels, normals), *targets)
 
 
 class ContinuingTeethRecipe(TeethRecipe):

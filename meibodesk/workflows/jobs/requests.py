@@ -121,7 +121,7 @@ class Train:
     """Trains a model on the approved cases.
 
     `start` is the folder of the model to start from; without it, training starts from the current model.
-    `resume` names a stopped run to go on with.
+    `resume` names a stopped run to go on with. `steps` end the run early, if they take less than the `minutes`.
     """
 
     task: Task
@@ -133,6 +133,7 @@ class Train:
     device: str = "auto"
     resume: str | None = None
     options: RecipeOptions = field(default_factory=RecipeOptions)
+    steps: int | None = None
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,8 @@ def _command(config: RunConfig) -> str:
         f"meibodesk train STUDY --task {config.task} --recipe {config.recipe}",
         f"--minutes {config.minutes:g} --seed {config.seed}",
     ]
+    if config.steps:
+        words.append(f"--steps {config.steps}")
     for option in given_options(config.options):
         words.append(FLAGS[option])
         if option is Option.RING:

@@ -13,7 +13,7 @@ import torch
 from meibodesk.files import write_whole
 from meibodesk.models.core import distributed
 from meibodesk.models.core.weights import save_network
-from meibodesk.models.trainer import GreenRecipe, Recipe, Step, train
+from meibodesk.models.trainer import Budget, GreenRecipe, Recipe, Step, train
 from meibodesk.plugins import TrainingRecipe
 from meibodesk.progress import Event, Notice, Progress, TimedProgress
 from meibodesk.workflows.plugins.registry import registry
@@ -56,11 +56,12 @@ def fit(
         distributed.from_first_process(0)
 
     log = _StepLog(run, fold, recipe.batch_size)
+    budget = Budget(config.minutes, config.steps)
     budget_seconds = round(60 * config.minutes)
     sample_interval = max(MIN_SAMPLE_INTERVAL_SECONDS, budget_seconds / MAX_SAMPLES)
     last_sampled = -math.inf
     checkpoint = run.work_folder / f"{fold or 'model'}.safetensors"
-    steps = train(recipe, config.minutes, config.seed, checkpoint, learner.device)
+    steps = train(recipe, budget, config.seed, checkpoint, learner.device)
     # Closing the steps saves the checkpoint, which is how a run that is stopped keeps its place.
     with closing(_as_plugin_call(offer, steps)) as guarded_steps:
         for step in guarded_steps:
@@ -72,7 +73,8 @@ def fit(
                 _write_sample(learner, learner.judge(info, recipe.network), config.held_out[0], run)
                 last_sampled = time.monotonic()
             log.add_losses(step)
-            yield TimedProgress(f"Training {fold}".strip(), min(int(step.seconds), budget_seconds), budget_seconds)
+            seconds_spent = int(budget_seconds * budget.share_spent(step.seconds, step.number))
+            yield TimedProgress(f"Training {fold}".strip(), seconds_spent, budget_seconds)
 
     refuse_if_excluded(learner.study, run, config)
     if is_leader() and not fold:

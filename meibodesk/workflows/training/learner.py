@@ -104,8 +104,10 @@ class Learner(ABC, Generic[Original, Truth, Output]):
     ) -> Preparing:
         """Runs the builder of one of the task's own recipes."""
         builder = description_of(self.task).recipe(recipe_name).builder
-        preparing: Preparing = builder(self, Inputs(cases, start, model_name))
-        return preparing
+        recipe, info = yield from builder(self, Inputs(cases, start, model_name))
+        if self.device.type == "cuda" and recipe.gpu_batch_size:
+            recipe.batch_size = recipe.gpu_batch_size
+        return recipe, info
 
     def name_of(self, folder: Path | None) -> str:
         """Returns the name of what `load_judge` judges for this folder."""

@@ -54,6 +54,8 @@ class RunConfig:
     warnings: list[str]
     release: str = __version__
     options: RecipeOptions = field(default_factory=RecipeOptions)
+    # The run ends after so many steps, if they take less than the `minutes`.
+    steps: int | None = None
 
 
 @dataclass(frozen=True)

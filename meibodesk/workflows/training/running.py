@@ -121,6 +121,7 @@ def _create_run(study: Study, request: Train) -> Run:
         held_out=material.held_out,
         warnings=warnings,
         options=request.options,
+        steps=request.steps,
     )
     write_json(run.config_path, config, RunConfig)
     return run

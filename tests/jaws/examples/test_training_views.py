@@ -36,7 +36,7 @@ def test_the_camera_of_a_paired_photo_is_found_from_its_outline(camera, quarter_
 def test_a_mesh_with_faces_back_to_back_is_still_drawn():
     scan, _ = made_jaw(step=1.0)
     two_sided = Scan(scan.vertices, np.vstack([scan.faces, scan.faces[:, ::-1]]))
-    drawings = drawings_of_shape(two_sided, 3, np.random.default_rng(0))
+    drawings = drawings_of_shape(ScanWithPlaces(two_sided, places=None), False, 3, np.random.default_rng(0))
     assert [drawing["lines"].any() for drawing in drawings] == [True] * 3
 
 

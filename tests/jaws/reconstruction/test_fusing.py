@@ -2,16 +2,18 @@
 
 import numpy as np
 import pytest
+import torch
 
 from meibodesk.arrays import lengths
 from meibodesk.jaws.comparing.distances import surface_errors
 from meibodesk.jaws.examples.training_views import paired_view
 from meibodesk.jaws.reconstruction import fusing
-from meibodesk.jaws.reconstruction.depth_views import COLUMNS, OUTLINE_WIDTH, ROWS, Reprojected, places_of, reprojected
+from meibodesk.jaws.reconstruction.depth_views import COLUMNS, OUTLINE_WIDTH, ROWS, places_of
 from meibodesk.jaws.reconstruction.photos import Camera
 from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
 from meibodesk.jaws.reconstruction.rendering import RayCaster
 from meibodesk.jaws.reconstruction.visibility import FittedCamera
+from meibodesk.models.cast.reprojection import Reprojected, reprojected
 from tests.support.synthetic_jaws import crown_of, jaw_picture, lifelike_jaw, made_jaw
 
 
@@ -23,8 +25,8 @@ def test_the_true_front_view_reprojects_onto_the_true_occlusal_one_and_they_fuse
     front = np.nan_to_num(view["points"].astype(np.float32))
     heights = view["heights"].astype(np.float32)
 
-    ones = np.ones((ROWS, COLUMNS))
-    from_above = reprojected(front, spread=ones, tooth_probability=ones, seen=seen)
+    ones = torch.ones(1, ROWS, COLUMNS)
+    (from_above,) = reprojected(torch.from_numpy(front[None]), ones, ones, torch.from_numpy(seen[None])).numpy()
     assert np.nanmedian(np.abs(from_above[Reprojected.HEIGHTS] - heights)) < 0.3
 
     cloud = fusing.fuse(front, seen, seen, np.nan_to_num(heights), np.isfinite(heights))

@@ -1,1 +1,1 @@
-"""The dissertation's own networks for lids, as the baseline for MeiboDesk's."""
+"""The dissertation's own networks for lids and for points, as the baseline for MeiboDesk's."""

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 import skimage
 import torch
@@ -18,7 +20,7 @@ from meibodesk.models.core.feeding import Feed, stacked
 from meibodesk.models.lids.examples import LidExample, Plane
 from meibodesk.models.lids.losses import pixel_loss
 from meibodesk.models.lids.network import standardise
-from meibodesk.models.research.published.networks import MAX_GLANDS, PSPNet, WholeLidNetwork, WholeLidOutput
+from meibodesk.models.research.published.networks import MAX_GLANDS, ReSeg, WholeLidNetwork, WholeLidOutput
 from meibodesk.models.trainer import Recipe, tensors_of
 
 # A picture is resized to so many times the network's side, and then cropped at random.
@@ -35,7 +37,16 @@ PUSH_MARGIN = 1.5  # means that are twice this far apart are left alone
 MEAN_NORM_WEIGHT = 1e-3
 
 CORE_CENTREDNESS = 140  # of 255; the parts of glands above this do not touch one another
+MIN_CORE_AREA = 20  # pixels of a stored example
 CORE_GROWTH = 4  # pixels by which a core is grown to cover its gland
+
+
+class _Framing(NamedTuple):
+    """How a network is shown a picture: the side of its crop and of the whole, and whether it tells glands apart."""
+
+    side: int
+    uncropped_side: int
+    numbers_glands: bool
 
 
 class PublishedRecipe(Recipe):
@@ -44,16 +55,21 @@ class PublishedRecipe(Recipe):
     network: WholeLidNetwork
     learning_rate = 1e-3
     batch_size = 2
+    gpu_batch_size = 16
 
     def __init__(self, network: WholeLidNetwork, examples: Sequence[LidExample]) -> None:
         super().__init__()
         self.network = network
-        oversize = PSPNET_OVERSIZE if isinstance(network, PSPNet) else RESEG_OVERSIZE
-        self.feed = Feed(partial(_random_batch, examples, network.side, round(network.side * oversize)))
+        is_reseg = isinstance(network, ReSeg)
+        # On an NVIDIA card, autocast runs a recurrent layer in float16, in which small gradients become 0.
+        self.mixes_precision = not is_reseg
+        uncropped_side = round(network.side * (RESEG_OVERSIZE if is_reseg else PSPNET_OVERSIZE))
+        self.feed = Feed(partial(_random_batch, examples, _Framing(network.side, uncropped_side, is_reseg)))
 
     def forward(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
         """Returns the losses that both networks have, and those of the heads that only this one has."""
         planes, gland_numbers, is_upper = tensors_of(self.feed.take(rng, batch_size), device)
+        planes = planes.float()
         prediction = self.network(planes[:, Plane.PICTURE : Plane.PICTURE + 1])
 
         losses = {}
@@ -71,55 +87,66 @@ class PublishedRecipe(Recipe):
             is_known = planes[:, Plane.ATROPHY_KNOWN].amax(dim=(1, 2)).round()
             losses["any atrophy"] = ANY_ATROPHY_LOSS_WEIGHT * pixel_loss(prediction.any_atrophy, has_atrophy, is_known)
         if prediction.embeddings is not None and prediction.gland_count is not None:
-            # One of the distinct numbers is the background's 0.
-            true_counts = prediction.gland_count.new_tensor([len(numbers.unique()) - 1 for numbers in gland_numbers])
+            in_glands = gland_numbers[:, None] == torch.arange(1, MAX_GLANDS + 1, device=device)[:, None, None]
+            true_counts = in_glands.flatten(2).any(dim=2).sum(dim=1)
             losses["count"] = functional.mse_loss(prediction.gland_count / MAX_GLANDS, true_counts / MAX_GLANDS)
-            of_each_picture = list(map(discriminative_loss, prediction.embeddings, gland_numbers))
-            losses["separation"] = torch.stack(of_each_picture).mean()
+            losses["separation"] = discriminative_loss(prediction.embeddings, in_glands)
         return losses
 
 
-def _random_batch(
-    examples: Sequence[LidExample], side: int, uncropped_side: int, rng: Generator, batch_size: int
-) -> list[Array]:
+def _random_batch(examples: Sequence[LidExample], framing: _Framing, rng: Generator, batch_size: int) -> list[Array]:
     chosen = [examples[index] for index in rng.integers(len(examples), size=batch_size)]
-    return stacked([_random_view(example, side, uncropped_side, rng) for example in chosen])
+    return stacked([_random_view(example, framing, rng) for example in chosen])
 
 
-def _random_view(example: LidExample, side: int, uncropped_side: int, rng: Generator) -> tuple[Array, Array, Array]:
+def _random_view(example: LidExample, framing: _Framing, rng: Generator) -> tuple[Array, Array, Array]:
     """Returns a square crop's planes, each of its pixels' gland number, and 1 for an upper lid or else 0."""
     stored = example.planes()
-    size = Size(uncropped_side, uncropped_side)
+    size = Size(framing.uncropped_side, framing.uncropped_side)
     planes = np.stack([resize(plane, size) for plane in stored]) / np.float32(255)
     planes[Plane.PICTURE] = standardise(planes[Plane.PICTURE])
+    gland_numbers = np.zeros(size, np.uint8)
+    if framing.numbers_glands:
+        gland_numbers = _numbers_of_nearest_cores(stored[Plane.CENTRES], size) * (planes[Plane.GLANDS] > 0.5)
 
-    # An example keeps no gland numbers, but the cores of its glands tell touching ones apart.
-    cores = skimage.measure.label(stored[Plane.CENTRES] > CORE_CENTREDNESS)
-    cores = skimage.transform.resize(cores, size, order=0, anti_aliasing=False)
-    gland_numbers = skimage.segmentation.expand_labels(cores, CORE_GROWTH) * (planes[Plane.GLANDS] > 0.5)
-
-    top, left = rng.integers(uncropped_side - side + 1, size=2)
-    crop = np.s_[..., top : top + side, left : left + side]
-    return planes[crop], gland_numbers[crop].astype(np.int64), np.array(example.lid is Lid.UPPER, np.float32)
+    top, left = rng.integers(framing.uncropped_side - framing.side + 1, size=2)
+    columns = np.arange(left, left + framing.side)[:: rng.choice([-1, 1])]  # half the views are mirrored
+    crop = np.s_[..., top : top + framing.side, columns]
+    return planes[crop].astype(np.float16), gland_numbers[crop], np.array(example.lid is Lid.UPPER, np.float32)
 
 
-def discriminative_loss(embeddings: Tensor, gland_numbers: Tensor) -> Tensor:
+def _numbers_of_nearest_cores(centres: Array, size: Size) -> Array:
+    """Gives every pixel a gland's number. An example keeps none, but the cores of its glands tell touching ones apart.
+
+    Specks are left out, as are any cores beyond the `MAX_GLANDS` largest.
+    """
+    _, cores, statistics, _ = cv2.connectedComponentsWithStats((centres > CORE_CENTREDNESS).astype(np.uint8))
+    areas = statistics[1:, cv2.CC_STAT_AREA]
+    largest = np.argsort(-areas)[: min(np.count_nonzero(areas >= MIN_CORE_AREA), MAX_GLANDS)]
+    number_of_core = np.zeros(1 + len(areas), np.uint8)
+    number_of_core[1 + largest] = np.arange(1, 1 + len(largest))
+    numbers = cv2.resize(number_of_core[cores], size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    return np.asarray(skimage.segmentation.expand_labels(numbers, CORE_GROWTH))
+
+
+def discriminative_loss(embeddings: Tensor, in_glands: Tensor) -> Tensor:
     """Pulls each gland's pixels to their mean, pushes the means apart, and keeps them near the origin.
 
-    It is for one picture: `embeddings` are (length, height, width), and `gland_numbers` (height, width).
+    `embeddings` are (batch, length, height, width). `in_glands` are masks of shape (batch, glands, height, width),
+    which do not overlap, and of which any may be empty. The result is the mean over the batch.
     """
-    pixels = embeddings.flatten(1).T[gland_numbers.flatten() > 0]  # a row for each pixel of a gland
-    if not len(pixels):
-        return embeddings.sum() * 0  # a zero that is still a part of the graph
-    _, gland_of_pixel = gland_numbers[gland_numbers > 0].unique(return_inverse=True)
-    areas = gland_of_pixel.bincount()
-    gland_count = len(areas)
-    means = pixels.new_zeros(gland_count, pixels.shape[1]).index_add(0, gland_of_pixel, pixels) / areas[:, None]
+    pixels = embeddings.flatten(2).mT
+    membership = in_glands.flatten(2).float()
+    areas = membership.sum(dim=2, keepdim=True).clamp(min=1)
+    exists = membership.amax(dim=2)
+    gland_counts = exists.sum(dim=1).clamp(min=1)
+    means = membership @ pixels / areas
 
-    too_far = ((pixels - means[gland_of_pixel]).norm(dim=1) - PULL_MARGIN).relu()
-    pull = (too_far**2 / areas[gland_of_pixel]).sum() / gland_count
+    too_far = ((pixels - membership.mT @ means).norm(dim=2, keepdim=True) - PULL_MARGIN).relu()
+    pull = (membership @ too_far**2 / areas).sum(dim=(1, 2)) / gland_counts
 
-    first, second = torch.triu_indices(gland_count, gland_count, offset=1, device=means.device)  # every pair, once
-    too_near = (2 * PUSH_MARGIN - (means[first] - means[second]).norm(dim=1)).relu()
-    push = (too_near**2).sum() / max(len(first), 1)
-    return torch.as_tensor(pull + push + MEAN_NORM_WEIGHT * means.norm(dim=1).mean())
+    is_pair = (exists[:, :, None] * exists[:, None]).triu(diagonal=1)
+    too_near = (2 * PUSH_MARGIN - (means[:, :, None] - means[:, None]).norm(dim=3)).relu()
+    push = (is_pair * too_near**2).sum(dim=(1, 2)) / is_pair.sum(dim=(1, 2)).clamp(min=1)
+    toward_origin = means.norm(dim=2).sum(dim=1) / gland_counts
+    return torch.as_tensor((pull + push + MEAN_NORM_WEIGHT * toward_origin).mean())

@@ -1,10 +1,7 @@
 """The builder of each recipe for cast."""
 
-import numpy as np
-
-from meibodesk.arrays import Array
+from meibodesk.jaws.examples.renders import RenderViews
 from meibodesk.jaws.examples.training_views import training_views
-from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
 from meibodesk.models.cast.model import CastModel
 from meibodesk.models.cast.network import CAST_WIDTHS, CastNetwork
 from meibodesk.models.cast.recipe import AdaptingCastRecipe, CastRecipe, Completion
@@ -14,41 +11,42 @@ from meibodesk.workflows.training.tasks.common.reconstruction_examples import (
     jaw_examples,
     known_jaws,
     prepare_tooth_by_tooth,
-    take_weights,
 )
 
 VIEWS_PER_JAW = 120
+VIEWS_PER_JAW_ON_A_GPU = 280  # it gets through so many more that it would learn fewer by heart
 
 
 def adapt(learner: CastLearner, inputs: Inputs, *, completion: str) -> Preparing:
     """Goes on from the starting model. `completion` names the losses that train the occlusal view."""
     assert inputs.start is not None  # a model ships
     start = CastModel.load(inputs.start, learner.device)
-    examples = yield from jaw_examples(learner, inputs.cases, _render_views, known_jaws(start.network.templates.value))
+    examples = yield from jaw_examples(
+        learner, inputs.cases, _views(learner), known_jaws(start.network.templates.value)
+    )
     info = start.info.model_copy(update={"name": inputs.model_name})
     return AdaptingCastRecipe(start.network, examples, Completion(completion)), info
 
 
 def train_further(learner: CastLearner, inputs: Inputs) -> Preparing:
-    """Goes on from the starting model's weights at full speed, with the lab's own usual jaws."""
+    """Goes on from the starting model's weights at full speed."""
     assert inputs.start is not None  # a model ships
     start = CastModel.load(inputs.start)
-    network = CastNetwork(**start.info.widths, tooth_by_tooth=True)
-    take_weights(network, start.network)
-    return (yield from _at_full_speed(learner, inputs, network, start.info.widths))
+    return _at_full_speed(learner, inputs, start.info.widths, start.network)
 
 
 def from_scratch(learner: CastLearner, inputs: Inputs) -> Preparing:
     """Trains the network from random weights, with the lab's own usual jaws."""
-    return (yield from _at_full_speed(learner, inputs, CastNetwork(**CAST_WIDTHS, tooth_by_tooth=True), CAST_WIDTHS))
+    return _at_full_speed(learner, inputs, CAST_WIDTHS, start=None)
 
 
 def _at_full_speed(
-    learner: CastLearner, inputs: Inputs, network: CastNetwork, widths: dict[str, tuple[int, ...]]
+    learner: CastLearner, inputs: Inputs, widths: dict[str, tuple[int, ...]], start: CastNetwork | None
 ) -> Preparing:
-    examples, info = yield from prepare_tooth_by_tooth(learner, inputs, network, widths, _render_views)
+    preparing = prepare_tooth_by_tooth(learner, inputs, CastNetwork, widths, _views(learner), start)
+    network, examples, info = yield from preparing
     return CastRecipe(network, examples), info
 
 
-def _render_views(jaw: ScanWithPlaces, is_upper: bool, rng: np.random.Generator) -> Array:
-    return training_views(jaw, is_upper, VIEWS_PER_JAW, rng)
+def _views(learner: CastLearner) -> RenderViews:
+    return RenderViews(training_views, VIEWS_PER_JAW_ON_A_GPU if learner.device.type == "cuda" else VIEWS_PER_JAW)

@@ -3,20 +3,18 @@
 import hashlib
 from collections.abc import Callable, Collection, Generator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
-import numpy as np
-from torch import nn
-
-from meibodesk.arrays import Array
 from meibodesk.errors import MeiboDeskError
-from meibodesk.files import replacing
 from meibodesk.formats.model_files import ModelInfo
+from meibodesk.jaws.examples.renders import Render, RenderViews, save_example
 from meibodesk.jaws.examples.training_views import simplified
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.numbering import Jaw
 from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
 from meibodesk.jaws.reconstruction.templates import JawTemplate, Templates
 from meibodesk.models.cast.network import CastNetwork
+from meibodesk.models.core.processes import run_on_all_cores
 from meibodesk.models.sketch.network import SketchNetwork
 from meibodesk.progress import Event, Progress
 from meibodesk.study.cases import Case
@@ -30,8 +28,7 @@ MAX_JAWS_AVERAGED = 60  # of each kind
 MAX_RENDERED_FACES = 50_000  # a view is too coarse to show more
 PICTURE_KEY_LENGTH = 16  # hexadecimal digits of a hash, in the name of a real picture's example
 
-# Makes one example from a mesh, given whether that is an upper jaw: an array of many random views of it.
-RenderViews = Callable[[ScanWithPlaces, bool, np.random.Generator], Array]
+Network = TypeVar("Network", CastNetwork, SketchNetwork)
 
 
 def jaw_examples(
@@ -45,7 +42,9 @@ def jaw_examples(
     A real picture is an example of its own, so it counts as much as all the renders of its jaw.
     """
 
-    def store(case: Case, truth: Labelling, stem: Path) -> list[Path]:
+    renders: list[Render] = []
+
+    def plan(case: Case, truth: Labelling, stem: Path) -> list[Path]:
         if truth.jaw not in jaws:
             return []
         renders_path = stem.with_suffix(".views.npy")
@@ -61,12 +60,12 @@ def jaw_examples(
         is_upper = truth.jaw is Jaw.UPPER
         for path in missing:
             if path == renders_path:
-                _save(path, render_views(jaw, is_upper, np.random.default_rng(case.id)))
+                renders.append(Render(render_views, jaw, is_upper, seed=case.id, path=path))
             else:
-                _save(path, learner.paired_example(jaw, is_upper, pictures[path]))
+                save_example(path, learner.paired_example(jaw, is_upper, pictures[path]))
         return paths
 
-    examples = yield from _collect(learner, cases, store)
+    examples = yield from _collect(learner, cases, plan, renders)
     if not examples:
         kinds = " or ".join(jaws)
         raise MeiboDeskError(f"No approved scan is the mesh of a jaw ({kinds}) with {MIN_TEETH} teeth or more.")
@@ -78,15 +77,17 @@ def mesh_examples(
 ) -> Generator[Event, None, list[Path]]:
     """Returns the files of examples for meshes of any shape, and makes those that are not cached."""
 
-    def store(case: Case, truth: Labelling, stem: Path) -> list[Path]:
+    renders: list[Render] = []
+
+    def plan(case: Case, truth: Labelling, stem: Path) -> list[Path]:
         path = stem.with_suffix(".drawings.npy")
         if not path.exists():
             mesh = any_mesh(learner.original(case), truth)
             if mesh is not None:
-                _save(path, render_views(mesh, False, np.random.default_rng(case.id)))
+                renders.append(Render(render_views, mesh, is_upper=False, seed=case.id, path=path))
         return [path]
 
-    examples = yield from _collect(learner, cases, store)
+    examples = yield from _collect(learner, cases, plan, renders)
     if not examples:
         raise MeiboDeskError("None of the approved scans is a mesh.")
     return examples
@@ -95,15 +96,23 @@ def mesh_examples(
 def prepare_tooth_by_tooth(
     learner: ReconstructionLearner,
     inputs: Inputs,
-    network: CastNetwork | SketchNetwork,
+    network_class: type[Network],
     widths: dict[str, tuple[int, ...]],
     render_views: RenderViews,
-) -> Generator[Event, None, tuple[list[Path], ModelInfo]]:
-    """Gives a new network the lab's own usual jaws. Returns the examples for it, and what to save it with."""
+    start: Network | None,
+) -> Generator[Event, None, tuple[Network, list[Path], ModelInfo]]:
+    """Returns a network that goes tooth by tooth, the examples for it, and what to save it with.
+
+    It has the weights of every layer that `start` has. It gets the lab's own usual jaws, unless `start` has both.
+    """
+    network = network_class(**widths, tooth_by_tooth=True)
+    if start is not None:
+        weights = {name: value for name, value in start.state_dict().items() if not name.startswith("usual.")}
+        network.load_state_dict(weights, strict=False)
     examples = yield from jaw_examples(learner, inputs.cases, render_views)
-    templates = yield from _jaw_templates(learner, inputs.cases)
-    network.templates.put(templates)
-    return examples, ModelInfo(task=learner.task, name=inputs.model_name, widths=widths, tooth_by_tooth=True)
+    if len(known_jaws(network.templates.value)) < len(Jaw):
+        network.templates.put((yield from _jaw_templates(learner, inputs.cases)))
+    return network, examples, ModelInfo(task=learner.task, name=inputs.model_name, widths=widths, tooth_by_tooth=True)
 
 
 def _jaw_templates(learner: ReconstructionLearner, cases: Sequence[ApprovedCase]) -> Generator[Event, None, Templates]:
@@ -123,33 +132,29 @@ def _jaw_templates(learner: ReconstructionLearner, cases: Sequence[ApprovedCase]
     return Templates([JawTemplate.of(jaw, examples) for jaw, examples in meshes.items() if examples])
 
 
-def take_weights(network: nn.Module, start: nn.Module) -> None:
-    """Gives a new network the weights of every layer that the starting one has, but none of its usual jaws."""
-    weights = {name: value for name, value in start.state_dict().items() if not name.startswith(("usual", "templates"))}
-    network.load_state_dict(weights, strict=False)
-
-
 def known_jaws(templates: Templates | None) -> list[Jaw]:
     """Returns the jaws that a model can be adapted to."""
     return templates.jaws if templates else [Jaw.UPPER]
 
 
 def _collect(
-    learner: ReconstructionLearner, cases: Sequence[ApprovedCase], store: Callable[[Case, Labelling, Path], list[Path]]
+    learner: ReconstructionLearner,
+    cases: Sequence[ApprovedCase],
+    plan: Callable[[Case, Labelling, Path], list[Path]],
+    renders: list[Render],
 ) -> Generator[Event, None, list[Path]]:
-    """Has `store` write each case's examples beside a path of the cache, and returns those files that then exist."""
-    examples = []
+    """Makes the cases' examples, and returns those files that then exist.
+
+    `plan` names a case's files, beside a path of the cache, and adds to `renders` any that are yet to be rendered.
+    """
+    paths = []
     for done, approved in enumerate(cases):
-        yield Progress("Rendering examples", done, len(cases))
+        yield Progress("Reading the scans", done, len(cases))
         case, truth = learner.load(approved)
-        paths = store(case, truth, learner.example_path(approved))
-        examples += [path for path in paths if path.exists()]
-    return examples
-
-
-def _save(path: Path, example: Array) -> None:
-    with replacing(path) as partial:
-        np.save(partial, example)
+        paths += plan(case, truth, learner.example_path(approved))
+    for done, _ in enumerate(run_on_all_cores(renders), start=1):
+        yield Progress("Rendering examples", done, len(renders))
+    return [path for path in paths if path.exists()]
 
 
 def _key(picture: CastPicture) -> str:

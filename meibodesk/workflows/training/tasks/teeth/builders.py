@@ -13,6 +13,9 @@ from meibodesk.jaws.numbering import Jaw, places_of_labels
 from meibodesk.jaws.pose import PosedJaw
 from meibodesk.jaws.scan import Scan
 from meibodesk.models.research.green.teeth import GreenTeethRecipe
+from meibodesk.models.research.published.lattice import LATTICE_WIDTHS
+from meibodesk.models.research.published.voxel_recipe import VoxelRecipe
+from meibodesk.models.research.published.voxels import VOXEL_WIDTHS
 from meibodesk.models.teeth.model import TeethModel
 from meibodesk.models.teeth.network import TEETH_WIDTHS, TeethNetwork
 from meibodesk.models.teeth.recipe import AdaptingTeethRecipe, ContinuingTeethRecipe, TeethRecipe, store_example
@@ -27,6 +30,8 @@ MIN_CROWN_SAMPLES = 500
 
 SAME_POINT_MM = 1e-3  # a sample this close to its vertex is the vertex itself
 
+WIDTHS = {Design.OWN: TEETH_WIDTHS, Design.LATTICE: LATTICE_WIDTHS, Design.VOXEL: VOXEL_WIDTHS}
+
 
 def adapt(learner: TeethLearner, inputs: Inputs, *, slowly: bool) -> Preparing:
     """Goes on from the starting model: `slowly`, or nearly as fast as from random weights."""
@@ -40,11 +45,15 @@ def adapt(learner: TeethLearner, inputs: Inputs, *, slowly: bool) -> Preparing:
     return recipe(start.network, examples), info
 
 
-def from_scratch(learner: TeethLearner, inputs: Inputs, *, graph: Graph) -> Preparing:
-    """Trains MeiboDesk's own network from random weights. `graph` is how it chooses each point's neighbours."""
+def from_scratch(learner: TeethLearner, inputs: Inputs, *, design: Design, graph: Graph) -> Preparing:
+    """Trains a network from random weights. `graph` is how it chooses each point's neighbours."""
     examples = yield from _examples(learner, inputs.cases)
-    info = ModelInfo(task=Task.TEETH, name=inputs.model_name, widths=TEETH_WIDTHS, graph=graph, posed_by_teeth=True)
-    return TeethRecipe(TeethNetwork(**TEETH_WIDTHS, graph=graph), examples), info
+    info = ModelInfo(
+        task=Task.TEETH, name=inputs.model_name, widths=WIDTHS[design], design=design, graph=graph, posed_by_teeth=True
+    )
+    network = TeethModel.network_builder(info)(**info.widths)
+    recipe = VoxelRecipe if design is Design.VOXEL else TeethRecipe
+    return recipe(network, examples), info
 
 
 def point_hop(learner: TeethLearner, inputs: Inputs, *, jointly: bool) -> Preparing:

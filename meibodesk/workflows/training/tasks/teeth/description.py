@@ -1,6 +1,6 @@
 """The recipes, figures and words of the task teeth."""
 
-from meibodesk.formats.model_files import Graph
+from meibodesk.formats.model_files import Design, Graph
 from meibodesk.layers import Layer
 from meibodesk.study.terms import Kind
 from meibodesk.workflows.training.description import Figure, Lazy, Option, RecipeDescription, TaskDescription
@@ -10,13 +10,9 @@ from meibodesk.workflows.training.scores import column_mean, pooled_share
 POINT_NETWORK_OPTIONS = frozenset({Option.EIGHT_BIT})
 
 
-def _recipe_with(graph: Graph) -> RecipeDescription:
-    return RecipeDescription(
-        name=graph.value,
-        title=f"Start afresh, with the {graph} graph",
-        builder=Lazy(f"{__package__}.builders:from_scratch", graph=graph),
-        options=POINT_NETWORK_OPTIONS,
-    )
+def _afresh(name: str, title: str, design: Design, graph: Graph) -> RecipeDescription:
+    builder = Lazy(f"{__package__}.builders:from_scratch", design=design, graph=graph)
+    return RecipeDescription(name, title, builder, options=POINT_NETWORK_OPTIONS)
 
 
 DESCRIPTION = TaskDescription(
@@ -39,7 +35,11 @@ DESCRIPTION = TaskDescription(
             options=POINT_NETWORK_OPTIONS,
             adapts=True,
         ),
-        *(_recipe_with(graph) for graph in Graph),
+        *(_afresh(graph.value, f"Start afresh, with the {graph} graph", Design.OWN, graph) for graph in Graph),
+        _afresh("lattice", "The dissertation's lattice network", Design.LATTICE, Graph.FIXED),
+        _afresh("lattice-deformable", "The lattice network, with transformers", Design.LATTICE, Graph.DEFORMABLE),
+        _afresh("voxel", "The dissertation's voxel detector", Design.VOXEL, Graph.FIXED),
+        _afresh("voxel-deformable", "The voxel detector, with transformers", Design.VOXEL, Graph.DEFORMABLE),
         RecipeDescription(
             name="pointhop",
             title="PointHop++",

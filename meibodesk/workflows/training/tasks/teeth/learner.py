@@ -12,9 +12,7 @@ from meibodesk.jaws.edits.labels import unlabelled
 from meibodesk.jaws.labelling import REMOVED, Labelling, ious_by_label
 from meibodesk.jaws.numbering import GUM, permanent
 from meibodesk.jaws.scan import Scan
-from meibodesk.models.research.green.teeth import GreenTeethNetwork
 from meibodesk.models.teeth.model import TeethModel
-from meibodesk.models.teeth.network import TeethNetwork
 from meibodesk.study.cases import Case
 from meibodesk.workflows.training.learner import Judgement
 from meibodesk.workflows.training.scores import Row
@@ -34,7 +32,6 @@ class TeethLearner(LearnerOfLabellings):
         return self.judge(model.info, model.network)
 
     def judge(self, info: ModelInfo, network: nn.Module) -> LabellingJudge:
-        assert isinstance(network, TeethNetwork | GreenTeethNetwork)
         model = TeethModel(info, network, self.device)
 
         def judge_case(case: Case, scan: Scan, truth: Labelling) -> Judgement[Labelling]:

@@ -1,0 +1,38 @@
+"""Spreading work that holds Python's lock over other processes. Importing this does not import torch."""
+
+import os
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import cv2
+from threadpoolctl import threadpool_limits
+
+START_METHOD = "spawn"  # the one way that every system has, and that is safe beside a GPU
+# The processes give way to the one that drives the GPU, which would otherwise queue for a core at every step.
+NICENESS = 10
+MAX_JOB_PROCESSES = 16  # each takes up to 0.4 GB
+MIN_JOBS_PER_PROCESS = 4  # of a few seconds each; fewer would not pay for a process's start
+
+
+def use_one_core(_process_number: int = 0) -> None:
+    """Sets up a helping process."""
+    cv2.setNumThreads(1)
+    threadpool_limits(1)  # the idle threads of NumPy's matrix library spin, on the other processes' cores
+    if hasattr(os, "nice"):  # Windows has none, and favours a thread that has waited in any case
+        os.nice(NICENESS)
+
+
+def run_on_all_cores(jobs: Sequence[Callable[[], None]]) -> Generator[None, None, None]:
+    """Runs jobs that can be pickled, and yields once for each. Closing the generator cancels those not yet begun."""
+    process_count = min(os.cpu_count() or 1, MAX_JOB_PROCESSES, len(jobs) // MIN_JOBS_PER_PROCESS)
+    if process_count < 2:
+        for job in jobs:
+            yield job()
+        return
+    pool = ProcessPoolExecutor(process_count, get_context(START_METHOD), initializer=use_one_core)
+    try:
+        for future in [pool.submit(job) for job in jobs]:
+            yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
