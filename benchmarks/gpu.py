@@ -1,4 +1,4 @@
-"""Every task on a GPU, beside the processor: `python -m benchmarks.gpu [DEVICE [lids|others]]`.
+"""Every task on a GPU, beside the processor: `python -m benchmarks.gpu [DEVICE [TASK...]]`.
 
 Each task is trained briefly on the device, and the new model then works once there and once on the processor.
 The speed targets are for an H100. With `cpu` for the device, it only shows that the benchmark itself runs.
@@ -6,6 +6,7 @@ The speed targets are for an H100. With `cpu` for the device, it only shows that
 
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,7 @@ from meibodesk.study.terms import Split
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.requests import Train
 from meibodesk.workflows.scans.drafting import draft_jaw
+from meibodesk.workflows.training.run_folder import Run
 from tests.support.lab import LEAD, add_generated, finish
 
 CPU = torch.device("cpu")
@@ -45,7 +47,8 @@ BRIEF_MINUTES = 0.2
 def train(study: Study, task: Task, device: torch.device, minutes: float = BRIEF_MINUTES) -> Path:
     """Trains a model on the device, prints its verdict, and returns its folder."""
     finished = finish(study, Train(task, minutes, device=device.type))
-    print(f"  {finished.message}")
+    last = Run(finished.path).logged_losses()[-1]
+    print(f"  {task}: {last.step} steps in {last.seconds:.0f} s. {finished.message}", flush=True)
     return finished.path
 
 
@@ -115,19 +118,24 @@ def lids(device: torch.device) -> None:
         compare_lids(folder, device)
 
 
-def others(device: torch.device) -> None:
-    """Trains and compares the models of ghosts, teeth, casts and sketches."""
+def ghosts(device: torch.device) -> None:
     with scratch_study() as study:
         add_generated(study, GENERATED_LIDS)
-        jaws = sorted(DATA.glob("jaws/train/*_U.ply"))[:TRAINING_JAWS]
-        finish(study, Import(jaws, LEAD, approve=True))
         compare_ghosts(train(study, Task.GHOSTS, device), device)
-        compare_teeth(train(study, Task.TEETH, device), device)
-        for task in (Task.CAST, Task.SKETCH):
-            compare_reconstructions(train(study, task, device), device, task)
 
 
-PARTS = {"lids": lids, "others": others}
+def jaws(task: Task, device: torch.device) -> None:
+    """Trains and compares the model of teeth, of casts or of sketches."""
+    with scratch_study() as study:
+        finish(study, Import(sorted(DATA.glob("jaws/train/*_U.ply"))[:TRAINING_JAWS], LEAD, approve=True))
+        folder = train(study, task, device)
+        if task is Task.TEETH:
+            compare_teeth(folder, device)
+        else:
+            compare_reconstructions(folder, device, task)
+
+
+PARTS = {"lids": lids, "ghosts": ghosts} | {task: partial(jaws, task) for task in (Task.TEETH, Task.CAST, Task.SKETCH)}
 
 
 def main(device_name: str = "cuda", *part_names: str) -> None:

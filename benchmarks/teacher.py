@@ -59,8 +59,9 @@ def main(folder: str, minutes: str = "30") -> None:
         recipe.network.finder.requires_grad_(False)
         recipe.network.tracer = PretrainedTracer()
         *_, last_step = train(recipe, Budget(float(minutes)), 0, scratch / "checkpoint", device)
-    print(f"Shipped: {score_model(LidModel.load(shipped_model(Task.LIDS), device))}")
-    print(f"Teacher, after {last_step.number} steps: {score_model(LidModel(info, recipe.network, device))}")
+    print(f"Shipped: {score_model(LidModel.load(shipped_model(Task.LIDS), device), 'val')}")
+    scores = score_model(LidModel(info, recipe.network, device), "val")
+    print(f"Teacher, after {last_step.number} steps: {scores}")
 
 
 if __name__ == "__main__":

@@ -27,7 +27,8 @@ MAX_TEETH_GONE = 4
 CLOSED_GAP_CHANCE = 0.12
 CLOSED_KINDS = (2, 4, 4, 4, 5, 5)  # counted from the midline: the lateral incisor, and the two premolars
 CLOSED_SIDES = ((-1,), (1,), (-1, 1), (-1, 1))  # as signs of z
-CLOSED_SHARE = 0.92  # of the gap; the rest keeps the gum between the neighbours from having no width
+CLOSED_SHARE = 0.92  # of the gap
+CLOSING_REACH = 1.7  # times the gap's width, over which the gum gives way, so that no fold marks the place
 CLOSING_FADE_MM = 12  # from the midline, over which the palate's middle stays behind
 
 TRIMMED_DEPTHS_MM = (-22, -15)  # the y of a scan's new lower edge
@@ -68,8 +69,10 @@ def with_gap_closed(jaw: ScanWithPlaces, kind: int, side: int) -> ScanWithPlaces
 
     healed = jaw.without_teeth(teeth == gone)
     points = healed.scan.vertices
-    # Gum moves by how far behind the gap's start it lies, and a tooth moves as a whole or not at all.
-    of_gum = ((points @ backward - gap_start) / (gap_end - gap_start)).clip(0, 1)
+    # Gum moves by how far back it lies, and a tooth moves as a whole or not at all.
+    of_gum = (0.5 + (points @ backward - (gap_start + gap_end) / 2) / (CLOSING_REACH * (gap_end - gap_start))).clip(
+        0, 1
+    )
     of_gum *= (side * points[:, 2] / CLOSING_FADE_MM).clip(0, 1)
     shares = healed.tooth_shares
     amounts = of_gum * (1 - shares.sum(axis=1)) + shares[:, side * (teeth - gone) > 0].sum(axis=1)

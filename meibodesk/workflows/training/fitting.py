@@ -25,7 +25,8 @@ from meibodesk.workflows.training.run_folder import LoggedLosses, Run, RunConfig
 
 LOG_INTERVAL_SECONDS = 2
 MIN_SAMPLE_INTERVAL_SECONDS = 20
-MAX_SAMPLES = 60  # in one fit, as drawing them takes from the time for training
+MAX_SAMPLES = 60  # in one fit
+MAX_SAMPLING_SHARE = 0.03  # of the time for training, from which drawing them takes
 
 
 def is_leader() -> bool:
@@ -59,7 +60,7 @@ def fit(
     budget = Budget(config.minutes, config.steps)
     budget_seconds = round(60 * config.minutes)
     sample_interval = max(MIN_SAMPLE_INTERVAL_SECONDS, budget_seconds / MAX_SAMPLES)
-    last_sampled = -math.inf
+    next_sample_at = -math.inf
     checkpoint = run.work_folder / f"{fold or 'model'}.safetensors"
     steps = train(recipe, budget, config.seed, checkpoint, learner.device)
     # Closing the steps saves the checkpoint, which is how a run that is stopped keeps its place.
@@ -68,10 +69,10 @@ def fit(
             if not is_leader():
                 continue
             yield from log.note_batch_size(step)
-            if time.monotonic() - last_sampled > sample_interval:
+            if (now := time.monotonic()) > next_sample_at:
                 refuse_if_excluded(learner.study, run, config)
                 _write_sample(learner, learner.judge(info, recipe.network), config.held_out[0], run)
-                last_sampled = time.monotonic()
+                next_sample_at = now + max(sample_interval, (time.monotonic() - now) / MAX_SAMPLING_SHARE)
             log.add_losses(step)
             seconds_spent = int(budget_seconds * budget.share_spent(step.seconds, step.number))
             yield TimedProgress(f"Training {fold}".strip(), seconds_spent, budget_seconds)
