@@ -10,6 +10,7 @@ import typer
 from meibodesk.cli import say
 from meibodesk.cli.console import produce, run
 from meibodesk.cli.options import Device, DeviceOption, JsonOption, ModelOption, StudyArgument, TaskOption
+from meibodesk.formats.json_files import read_json
 from meibodesk.formats.model_files import MAX_SEED, MIN_RING_SHARE, Sharing, Task
 from meibodesk.progress import Produced
 from meibodesk.study import runs, splits
@@ -17,7 +18,7 @@ from meibodesk.study.folder import Study
 from meibodesk.study.people import command_user, identify
 from meibodesk.workflows.importing.importer import mesh_folder_import
 from meibodesk.workflows.importing.layouts import mask_folder_import
-from meibodesk.workflows.jobs.requests import Classify, Compare, RecipeOptions, Screen, Train
+from meibodesk.workflows.jobs.requests import Classify, Compare, RecipeOptions, Score, Screen, Train
 from meibodesk.workflows.training.comparison import ALL_CASES, Comparison
 from meibodesk.workflows.training.recipes import recipes_for
 from meibodesk.workflows.training.run_folder import (
@@ -29,6 +30,7 @@ from meibodesk.workflows.training.run_folder import (
     import_model,
     runs_of,
 )
+from meibodesk.workflows.training.standing import Standing
 from meibodesk.workflows.training.tasks import description_of
 
 SHIPPED = "shipped"  # in place of a run's name: the shipped model, or the baseline of a task that has none
@@ -163,6 +165,22 @@ def compare(
     task = current_task or candidate_task or Task.LIDS
     folder = produce(study, Compare(task, current_run, candidate_run, on_test=on_test, device=device))
     _print_figures(Run(folder), as_json=as_json)
+
+
+@models.command()
+def score(
+    study: StudyArgument,
+    task: TaskOption = Task.LIDS,
+    minutes: Annotated[float, typer.Option(min=0, metavar="N", help="Score no further cases after so long.")] = 10,
+    device: DeviceOption = Device.AUTO,
+) -> None:
+    """Score the current model on the approved cases that it has not learned from."""
+    standing = read_json(produce(study, Score(task, seconds=60 * minutes, device=device)), Standing)
+    for figure in description_of(task).figures:
+        if values := standing.figures.get(figure.name):
+            print(f"{figure.title:42}" + "   ".join(f"{subset} {value:.3f}" for subset, value in values.items()))
+    for warning in standing.warnings:
+        say(warning)
 
 
 @models.command()

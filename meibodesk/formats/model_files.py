@@ -98,6 +98,8 @@ class ModelInfo(BaseModel):
     draws_atrophy: bool = False
     # How many pictures with no approved outlines a lid model was given to draw for itself and learn from.
     uncorrected_pictures: int = 0
+    # The model whose networks a green lid model holds, to draw its eyelids by.
+    eyelids_from: Annotated[str, Field(max_length=200)] = ""
     graph: Graph | None = None
     # Whether a teeth model has learned the pose that a jaw's teeth give. If not, it knows the one that the cusps give.
     posed_by_teeth: bool = False

@@ -5,7 +5,7 @@ task's baseline, such as a rule.
 """
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from uuid import uuid4
 
@@ -35,6 +35,14 @@ class Promotion:
 def new_run_name(task: Task) -> str:
     """Returns a name such as "lids-20250325-1430-9f2c": the task, the date, the time and four random digits."""
     return f"{task}-{datetime.now():%Y%m%d-%H%M}-{uuid4().hex[:4]}"
+
+
+def day_of_run(name: str) -> date | None:
+    """Returns the day in a run's name, or None if someone has renamed its folder."""
+    try:
+        return datetime.strptime(name.split("-")[1], "%Y%m%d").date()
+    except ValueError:
+        return None
 
 
 def run_folders(study: Study, task: Task) -> list[Path]:

@@ -47,7 +47,7 @@ def less_work(monkeypatch):
     tasks = "meibodesk.workflows.training.tasks"
     monkeypatch.setattr(f"{tasks}.cast.builders.VIEWS_PER_JAW", 2)
     monkeypatch.setattr(f"{tasks}.sketch.builders.DRAWINGS_PER_MESH", 2)
-    monkeypatch.setattr(f"{tasks}.ghosts.builders.MIN_GLANDS_OF_EACH_CLASS", 1)
+    monkeypatch.setattr(f"{tasks}.ghosts.marks.MIN_GLANDS_OF_EACH_CLASS", 1)
     monkeypatch.setattr(LidRecipe, "generated_count", 1)
     monkeypatch.setattr(AdaptingRecipe, "generated_count", 1)
     monkeypatch.setattr(networks.PSPNet, "side", 40)  # its features are then 5 wide, which no cells divide

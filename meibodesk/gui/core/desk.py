@@ -45,7 +45,7 @@ class Desk(QObject):
     Every change to the open case goes through `apply` or `changing`, so that the views follow it.
 
     `editor` is None before a case is opened, and also if its file cannot be read: `open_error` then says why.
-    `training_jobs` has a queue of its own, so that a long run does not hold up the other `jobs`. Timers,
+    `training_jobs` and `scoring_jobs` have queues of their own, so as not to hold up the other `jobs`. Timers,
     `Background`s and `ResidentWorker`s that are children of the desk are stopped when it closes.
     """
 
@@ -65,6 +65,7 @@ class Desk(QObject):
         self.person = person
         self.jobs = jobs
         self.training_jobs = Jobs(self)
+        self.scoring_jobs = Jobs(self)
         self._backup_jobs = Jobs(self)
         for queue in self._queues:
             queue.person = person
@@ -98,7 +99,7 @@ class Desk(QObject):
 
     @property
     def _queues(self) -> list[Jobs]:
-        return [self.jobs, self.training_jobs, self._backup_jobs]
+        return [self.jobs, self.training_jobs, self.scoring_jobs, self._backup_jobs]
 
     def close(self) -> None:
         """Stops all work on the study, and closes it."""

@@ -7,12 +7,21 @@ from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, Signal
 
 from meibodesk.device_reports import DEVICE_VARIABLE
 from meibodesk.gui.core import preferences
+from meibodesk.progress import DeviceInUse
 
 
 class DeviceNews(QObject):
     """Passes on what any worker, of whichever page or dialog, says of the device that it uses."""
 
     received = Signal(object)  # carries a `DeviceInUse`
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.latest_title = ""
+        self.received.connect(self._remember)
+
+    def _remember(self, news: DeviceInUse) -> None:
+        self.latest_title = news.title
 
 
 @cache

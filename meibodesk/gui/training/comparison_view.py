@@ -8,7 +8,7 @@ from meibodesk.gui.training.pictures import show_picture
 from meibodesk.gui.widgets.builders import STRETCH, column, fill_table, grid, label, panel, row, table
 from meibodesk.gui.widgets.plots import Plot
 from meibodesk.wording import count_of
-from meibodesk.workflows.training.comparison import CaseChange, Change, Comparison
+from meibodesk.workflows.training.comparison import ALL_CASES, CaseChange, Change, Comparison
 from meibodesk.workflows.training.description import ConfusionCounts, RocChart, RocPoints
 from meibodesk.workflows.training.run_folder import CasePicture, Run
 from meibodesk.workflows.training.tasks import description_of
@@ -40,6 +40,8 @@ class ComparisonView(QScrollArea):
         for warning in result.warnings:
             parts.append(label(f"⚠ {warning}", wrap=True))
         for subset, changes in result.figures.items():
+            if subset != ALL_CASES and changes == result.figures[ALL_CASES]:
+                continue  # every case is of this side
             parts.append(_table_of_figures(f"{subset.capitalize()} {description.cases_noun}", changes))
         if description.confusion and result.confusion:
             parts.append(label(description.confusion.title, look="heading"))
@@ -48,8 +50,8 @@ class ComparisonView(QScrollArea):
             parts.append(_roc_plot(description.roc, result.roc))
         for heading, cases in (("Most improved", result.improved), ("Most worsened", result.worsened)):
             if cases:
-                parts.append(label(heading, look="heading"))
-                parts.append(_pictures_side_by_side(run, cases))
+                parts.append(label(f"{heading}: {description.ranked_by_title}", look="heading"))
+                parts.append(_pictures_side_by_side(run, cases) if description.draws else _table_of_cases(cases))
 
         self.setWidget(panel(column(*parts, STRETCH, margin=12, spacing=9)))
 
@@ -84,6 +86,12 @@ def _roc_plot(chart: RocChart, curves: list[RocPoints]) -> QWidget:
     plot.setFixedSize(*ROC_CHART_SIZE)
     plot.show_chart(Chart(chart.x_title, chart.y_title, lines))
     return plot
+
+
+def _table_of_cases(cases: list[CaseChange]) -> QWidget:
+    widget = table(["Case", *MODEL_TITLES])
+    fill_table(widget, [(case.name, f"{case.current:.2f}", f"{case.candidate:.2f}") for case in cases], fit_height=True)
+    return widget
 
 
 def _pictures_side_by_side(run: Run, cases: list[CaseChange]) -> QGridLayout:

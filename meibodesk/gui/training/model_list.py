@@ -71,6 +71,10 @@ class ModelList(QWidget):
         row = self.table.currentRow()
         return self.runs[row] if 0 <= row < len(self.runs) else None
 
+    @property
+    def current_title(self) -> str:
+        return self.current or self._title_of(None)
+
     def usable(self) -> dict[str, Run | None]:
         """Returns the entries that have a model, by title. Runs that are stopped or still training have none."""
         with_model = [run for run in self.runs if run is None or run.state in (RunState.FINISHED, RunState.IMPORTED)]

@@ -4,29 +4,17 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QDoubleSpinBox, QProgressBar, QTabWidget, QWidget
+from PySide6.QtWidgets import QProgressBar, QTabWidget, QWidget
 
 from meibodesk.formats.model_files import Task
 from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.training.comparison_view import ComparisonView
 from meibodesk.gui.training.effort_view import EffortView
 from meibodesk.gui.training.model_list import ModelList
-from meibodesk.gui.training.recipe_form import RecipeForm
+from meibodesk.gui.training.overview import Overview
+from meibodesk.gui.training.run_form import RunForm
 from meibodesk.gui.training.training_view import TrainingView
-from meibodesk.gui.widgets.builders import (
-    button,
-    check_box,
-    choice,
-    choose,
-    chosen,
-    column,
-    form,
-    label,
-    panel,
-    row,
-    set_options,
-    show_text,
-)
+from meibodesk.gui.widgets.builders import STRETCH, button, column, label, panel, row, show_text
 from meibodesk.gui.widgets.scrolling import scrolling
 from meibodesk.progress import Event, Failure, Notice, Produced, Progress, TimedProgress
 from meibodesk.study import runs, splits
@@ -36,17 +24,13 @@ from meibodesk.wording import duration
 from meibodesk.workflows.jobs.requests import Compare, Train
 from meibodesk.workflows.review.progress import effort_by_model
 from meibodesk.workflows.training.material import Material, gather_material
-from meibodesk.workflows.training.run_folder import MAX_MINUTES, Run, RunState, runs_of
+from meibodesk.workflows.training.origins import origin_of
+from meibodesk.workflows.training.planning import reason_to_retrain, what_is_missing
+from meibodesk.workflows.training.run_folder import Run, RunState, runs_of
 from meibodesk.workflows.training.tasks import description_of
 
 POLL_INTERVAL_MS = 2000  # between two readings of the folder of a run that is training
 SETTINGS_WIDTH = 420
-
-FOLD_CHOICES = {
-    "Held-out subjects": 1,
-    "3-fold cross-validation (4× the time)": 3,
-    "5-fold cross-validation (6× the time)": 5,
-}
 
 # What the Comparison tab says where there are no figures to show.
 NO_RUN_MESSAGE = "Train a model to see here how it compares with the current one. Nothing changes until you promote it."
@@ -66,19 +50,8 @@ class TrainPage(QWidget):
         first_task = _first_task_for(Kind.SCAN if desk.scan else Kind.IMAGE)
         self._material_warnings: list[str] = []
 
-        self.task = choice({description_of(task).title: task for task in Task}, self.refresh)
-        choose(self.task, first_task)
-        self.start = choice([])
-        self._form = form({"Task": self.task, "Start from": self.start})
-        self.recipes = RecipeForm(desk, self._form)
-        self.recipe = self.recipes.recipe
-        self.minutes = QDoubleSpinBox(minimum=0.1, maximum=MAX_MINUTES, decimals=1, value=10, suffix=" minutes")
-        self.folds = choice(FOLD_CHOICES)
-        self._form.addRow(label("Time"), self.minutes)
-        self._form.addRow(label("Judge by"), self.folds)
-
-        self.lock_test = check_box("Lock the test set, for publishing", enabled=desk.person.leads)
-        self.material = label(wrap=True)
+        self.form = RunForm(desk, first_task)
+        self.worthwhile = label(look="good")
         self.caution = label(look="warning")
         self.train = button("Train", self._train, primary=True)
         self.stop = button("Stop", desk.training_jobs.cancel)
@@ -87,6 +60,7 @@ class TrainPage(QWidget):
         self.notice = label(look="warning")
         self.models = ModelList(desk, first_task)
 
+        self.overview = Overview(desk)
         self.comparison = ComparisonView()
         self.progress = TrainingView()
         self.effort = EffortView()
@@ -99,16 +73,16 @@ class TrainPage(QWidget):
     def _lay_out(self) -> None:
         settings = column(
             label("Train a better model", look="title"),
-            self._form,
-            self.recipes.advice,
-            self.lock_test,
-            self.material,
+            self.worthwhile,
+            self.form,
             self.caution,
             self.train,
             self.stop,
             self._progress_bar,
             self.status,
             self.notice,
+            row(self.form.advanced_button, STRETCH),
+            self.form.advanced,
             self.models,
             margin=16,
             spacing=9,
@@ -116,6 +90,7 @@ class TrainPage(QWidget):
         )
         left = panel(scrolling(settings))
         left.setFixedWidth(SETTINGS_WIDTH)
+        self.tabs.addTab(self.overview, "Overview")
         self.tabs.addTab(self.comparison, "Comparison")
         self.tabs.addTab(self.progress, "Training")
         self.tabs.addTab(self.effort, "Correction effort")
@@ -124,9 +99,10 @@ class TrainPage(QWidget):
 
     def _connect(self) -> None:
         self._poll_timer.timeout.connect(self._poll_running_run)
-        self.recipes.changed.connect(self._show_time_if_used)
-        self.lock_test.clicked.connect(self._store_lock)
+        self.form.task_chosen.connect(self.refresh)
+        self.form.advanced.lock_test.clicked.connect(self._store_lock)
         self.models.selection_changed.connect(self._show_selected_run)
+        self.models.table.clicked.connect(self._turn_to_selected_run)
         self.models.models_changed.connect(self.refresh)
         self.models.requested.connect(self._start_job)
         self.desk.training_jobs.event_received.connect(self._show_event)
@@ -137,68 +113,68 @@ class TrainPage(QWidget):
 
     def refresh(self) -> None:
         """Brings the whole page up to date with the study and the chosen task."""
-        task: Task = chosen(self.task)
-        with self.desk.study.reading() as db:
+        task = self.form.chosen_task
+        study = self.desk.study
+        with study.reading() as db:
             material = gather_material(db, task)
+            missing = what_is_missing(db, task, material)
             effort_by_case = efforts(db)
+        if missing is None and not self.desk.person.leads:
+            missing = "Only the lab lead can train a model."
 
         self.models.task = task
         self.models.refresh()
-        set_options(self.start, self._starting_models(task))
-        self.recipes.show_task(task, len(material.training))
-        self._show_material(material)
+        current_folder = runs.model_folder(study, task, self.models.current)
+        self.form.show_study(material, missing is None, current_folder, self._starting_models(task))
+        self._show_material(material, missing)
         self._show_busy(self.desk.training_jobs.busy)
+        origins = {title: origin_of(task, run) for title, run in self.models.usable().items()}
+        self.overview.show_models(self.models.current_title, origins)
+        if self.isVisible():
+            self.overview.score(task, self.models.current, material)
         cases = self.desk.cases_of(description_of(task).kind)
         self.effort.show_efforts(effort_by_model(cases, effort_by_case))
 
-    def _starting_models(self, task: Task) -> dict[str, Path | None]:
-        """Returns the folders that a run can start from, by title. None leaves the choice to the run."""
-        folders: dict[str, Path | None] = {"The current model": None}
+    def _starting_models(self, task: Task) -> dict[str, Path]:
+        """Returns the folders that a run can start from, by title."""
+        folders = {}
         for title, run in self.models.usable().items():
             folder = runs.model_folder(self.desk.study, task, run.name if run else None)
             if folder is not None:  # a baseline is no model
                 folders[title] = folder
         return folders
 
-    def _show_material(self, material: Material) -> None:
-        """Says what there is to learn from, or why this person cannot train now."""
+    def _show_material(self, material: Material, missing: str | None) -> None:
+        """Says what is `missing` for a run or, if nothing is, whether one is worthwhile."""
         self._material_warnings = material.warnings
-        self.lock_test.setChecked(material.test_locked)
-        refusal = material.refusal()
-        show_text(self.material, "" if refusal else f"Approved: {material.summary()}")
-        if refusal is None and not self.desk.person.leads:
-            refusal = "Only the lab lead can train a model."
-        show_text(self.caution, refusal or " ".join(material.warnings))
-        self.train.setEnabled(refusal is None)
+        self.form.advanced.lock_test.setChecked(material.test_locked)
+        self.form.advanced.lock_test.setEnabled(self.desk.person.leads)
+        show_text(self.caution, missing or " ".join(material.warnings))
+        self.train.setEnabled(missing is None)
+        reason = None
+        if missing is None and not self.desk.training_jobs.busy:
+            reason = reason_to_retrain(material, runs_of(self.desk.study, self.form.chosen_task))
+        show_text(self.worthwhile, reason or "")
 
     def _show_busy(self, busy: bool) -> None:
         self.train.setVisible(not busy)
         for widget in (self.stop, self._progress_bar, self.status):
             widget.setVisible(busy)
-        for setting in (self.task, self.start, self.recipe, self.minutes, self.folds):
-            setting.setEnabled(not busy)
-
-    def _show_time_if_used(self) -> None:
-        self._form.setRowVisible(self.minutes, self.recipes.is_timed)
+        self.form.setEnabled(not busy)
+        self.form.advanced.setEnabled(not busy)
 
     def _store_lock(self) -> None:
         with self.desk.study.writing() as db:
-            splits.lock_test(db, self.desk.person, self.lock_test.isChecked())
+            splits.lock_test(db, self.desk.person, self.form.advanced.lock_test.isChecked())
         self.refresh()
 
     def _train(self) -> None:
-        request = Train(
-            task=chosen(self.task),
-            minutes=self.minutes.value(),
-            recipe=self.recipes.recipe_name,
-            start=chosen(self.start),
-            folds=chosen(self.folds),
-            options=self.recipes.options,
-        )
-        self._start_job(request)
+        self._start_job(self.form.request())
 
     def _start_job(self, request: Train | Compare) -> None:
         self.notice.hide()
+        if self.desk.scoring_jobs.busy:  # it would take its time from the run
+            self.overview.stop_scoring()
         self.desk.training_jobs.produce(self.desk.study.folder, request, self._show_finished)
         if isinstance(request, Train):
             self.tabs.setCurrentWidget(self.progress)
@@ -242,6 +218,11 @@ class TrainPage(QWidget):
         self._show_comparison(run)
         self.tabs.setCurrentWidget(self.comparison)
         self.desk.status_message.emit(finished.message)
+
+    def _turn_to_selected_run(self) -> None:
+        """Leaves the overview, which is the same for every model, when a run is clicked."""
+        if self.tabs.currentWidget() is self.overview and self.models.selected is not None:
+            self.tabs.setCurrentWidget(self.comparison)
 
     def _show_selected_run(self) -> None:
         self.progress.show_run(self.models.selected)

@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from meibodesk.formats.charts import Chart, Series
 from meibodesk.gui.training.pictures import show_picture
-from meibodesk.gui.widgets.builders import STRETCH, column, label, row
+from meibodesk.gui.widgets.builders import STRETCH, column, label, row, show_text, spacer
 from meibodesk.gui.widgets.plots import Plot
-from meibodesk.workflows.training.run_folder import LoggedLosses, Run
+from meibodesk.wording import duration
+from meibodesk.workflows.training.run_folder import LoggedLosses, Run, RunState
+from meibodesk.workflows.training.tasks import description_of
 
 MAX_POINTS_PER_CURVE = 400
 SAMPLE_WIDTH = 560
@@ -21,21 +23,38 @@ class TrainingView(QWidget):
         super().__init__()
         self.curves = Plot()
         self.sample = QLabel()
-        self._caption = label(look="faint")
-        self.setLayout(column(self.curves, self._caption, row(self.sample, STRETCH), margin=12, grow=self.curves))
+        self.message = label(look="faint", wrap=True)
+        self._caption = label("What it draws on a held-out case", look="faint")
+        self._filler = spacer()
+        self._filler.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+        parts = (self.message, self.curves, self._caption, row(self.sample, STRETCH), self._filler)
+        self.setLayout(column(*parts, margin=12, grow=self.curves))
 
     def show_run(self, run: Run | None) -> None:
-        """Reads the run's log and its sample afresh. With None, the tab is empty."""
-        lines = _loss_curves(run.logged_losses()) if run else []
+        """Reads the run's log and its sample afresh. Where there are no curves, it says why."""
+        log = run.logged_losses() if run else []
+        lines = _loss_curves(log)
+        self.curves.setVisible(bool(lines))
+        self._filler.setVisible(not lines)
         self.curves.show_chart(Chart("Minutes", "Loss (lower is better)", lines, from_zero=True))
+        show_text(self.message, "" if lines else _why_no_curves(run, log))
 
-        if run is not None and run.sample_path.exists():
-            self._caption.setText("What it draws on a held-out case")
+        # Runs of release 0.1 have a sample even where it only shows the approved work.
+        has_sample = run is not None and run.sample_path.exists() and description_of(run.config().task).draws
+        self._caption.setVisible(has_sample)
+        self.sample.setVisible(has_sample)
+        if run is not None and has_sample:
             show_picture(self.sample, run.sample_path, SAMPLE_WIDTH)
-            self.sample.show()
-        else:
-            self._caption.clear()
-            self.sample.hide()
+
+
+def _why_no_curves(run: Run | None, log: list[LoggedLosses]) -> str:
+    if run is None or run.state is RunState.IMPORTED:
+        return "Choose a model that was trained in this study to see how its training went."
+    if log:
+        return f"This model was fitted in one pass, which took {duration(log[-1].seconds)}. It has no curve of losses."
+    if run.state is RunState.RUNNING:
+        return "The examples are being prepared."
+    return "This run stopped before its first step."
 
 
 def _loss_curves(log: list[LoggedLosses]) -> list[Series]:

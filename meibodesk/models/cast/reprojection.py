@@ -45,7 +45,7 @@ def reprojected(front: Tensor, spread: Tensor, tooth_probability: Tensor, seen: 
     weights = (heights - highest.gather(1, cells)).exp() / spreads**2
 
     def sum_in_cells(values: Tensor) -> Tensor:
-        return empty.scatter_add(1, cells, values)[:, :-1].unflatten(1, (ROWS, COLUMNS))
+        return empty.scatter_add(1, cells, values)[:, :-1].reshape(-1, ROWS, COLUMNS)
 
     total_weights = sum_in_cells(weights)
     planes = [

@@ -31,7 +31,7 @@ from meibodesk.models.lids.network import TRACER_SIDE_MULTIPLE, FinderAndTracer,
 from meibodesk.models.lids.placing import Placement
 from meibodesk.models.lids.tracing import TracedLid, find_and_trace
 from meibodesk.models.lids.viewer import Viewer
-from meibodesk.models.research.green.lids import GreenLidNetwork
+from meibodesk.models.research.green.lids import green_network
 from meibodesk.models.research.published.drawing import masks_of
 from meibodesk.models.research.published.networks import PSPNet, ReSeg, WholeLidNetwork, WholeLidOutput
 
@@ -40,7 +40,7 @@ MIN_LASSO_AREA = 100  # pixels; anything smaller is a slip of the hand
 
 NETWORKS: dict[Design, Callable[..., nn.Module]] = {
     Design.OWN: LidNetwork,
-    Design.GREEN: GreenLidNetwork,
+    Design.GREEN: green_network,
     Design.PSPNET: PSPNet,
     Design.RESEG: ReSeg,
 }
@@ -126,9 +126,8 @@ class LidModel(TrainedModel[nn.Module]):
             return self._drawing_without_eyelid
         # `info` describes the adapted network, and not the original one that it may hold.
         draws_atrophy = self.info.draws_atrophy and chosen is network
-        return partial(
-            self._outline, traced, pixels, hints, draws_atrophy=draws_atrophy, is_calibrated=chosen.knows_other_cameras
-        )
+        is_calibrated = chosen.knows_other_cameras and self.info.design is Design.OWN
+        return partial(self._outline, traced, pixels, hints, draws_atrophy=draws_atrophy, is_calibrated=is_calibrated)
 
     @with_fallback
     @torch.inference_mode()

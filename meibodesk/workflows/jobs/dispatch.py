@@ -30,6 +30,7 @@ _ModelRequest = (
     | requests.AddVisit
     | requests.Train
     | requests.Compare
+    | requests.Score
     | requests.Rank
     | requests.Screen
     | requests.Classify
@@ -141,6 +142,8 @@ def _model_job(study: Study, request: _ModelRequest, person: Person) -> Iterator
             return running.train_model(study, request)
         case requests.Compare():
             return judging.compare_models(study, request)
+        case requests.Score():
+            return judging.score_current_model(study, request)
         case requests.Rank():
             return predictors.rank_features(study, request)
         case requests.Screen():

@@ -8,6 +8,7 @@ from meibodesk.workflows.jobs import requests
 _LEADS_JOBS: dict[type, str] = {
     requests.Train: "train a model",
     requests.Compare: "compare models",
+    requests.Score: "score a model",
     requests.Screen: "check lids for retouching",
     requests.Classify: "classify the scans",
     requests.Move: "move the study's records",

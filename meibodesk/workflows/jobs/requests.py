@@ -162,6 +162,15 @@ class Compare:
     device: str = "auto"
 
 
+@dataclass(frozen=True)
+class Score:
+    """Scores a task's current model on approved cases that it has not learned from, for about so many `seconds`."""
+
+    task: Task
+    seconds: float = 30
+    device: str = "auto"
+
+
 MAX_PRINTED_NAME_LENGTH = 100
 
 
@@ -301,6 +310,7 @@ Request = (
     | DeriveAtrophy
     | Train
     | Compare
+    | Score
     | Screen
     | Classify
     | Report

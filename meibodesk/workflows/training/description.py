@@ -7,7 +7,7 @@ torch, and `analyze` must not import the database. So a description names the co
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pkgutil import resolve_name
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
     from meibodesk.jaws.labelling import Labelling
     from meibodesk.workflows.jobs.requests import Request
+    from meibodesk.workflows.training.material import ApprovedCase
 
 ConfusionCounts = list[list[int]]  # a row for each true class, and a column for each given class
 RocPoints = tuple[list[float], list[float]]  # the rates of false positives, and of true positives
@@ -49,9 +50,25 @@ class Option(StrEnum):
     COLUMN = "column"
 
 
+# When each option helps and what it measured, for the Train page. docs/figures.md has the methods.
+OPTION_NOTES = {
+    Option.ORTHOGONAL: "Meant for few cases.",
+    Option.RING: "Halves the model's file, but not its time.",
+    Option.EIGHT_BIT: "For sending a model by mail: a quarter of the size, for 0.001 of gland IoU.",
+    Option.IMAGENET: "Use it unless this computer is offline. The weights are downloaded from Hugging Face.",
+}
+
 # The options for a network of convolutions. A ring replaces every kernel, so only a new network can have one.
 CONVOLUTION_OPTIONS = frozenset({Option.ORTHOGONAL, Option.EIGHT_BIT})
 NEW_CONVOLUTION_OPTIONS = CONVOLUTION_OPTIONS | {Option.RING}
+
+
+@dataclass(frozen=True)
+class Needs:
+    """How many training cases, and how many minutes on a processor, a recipe needs to beat the task's default."""
+
+    cases: int
+    minutes: float
 
 
 @dataclass(frozen=True)
@@ -71,6 +88,10 @@ class RecipeDescription:
     timed: bool = True
     # Whether it learns from meshes that are no jaws, such as those of `train --meshes`.
     for_any_mesh: bool = False
+    # When it helps and what it measured, for the Train page. docs/figures.md has the methods.
+    note: str = ""
+    # The Train page chooses it by itself for a lab that has so much. With None, it never does.
+    chosen_with: Needs | None = None
 
 
 @dataclass(frozen=True)
@@ -138,6 +159,12 @@ class TaskDescription:
     # The column of scores by which a case counts as improved or worsened. Higher is better.
     ranked_by: str
 
+    # The title of that column.
+    ranked_by_title: str = "Score"
+    # Whether a model makes anything that a picture can show, as a classifier does not.
+    draws: bool = True
+    # What the shipped model learned from, where one ships.
+    shipped_data: str = ""
     # Gives words on why a scan with these approved labels is of no use to the task, or None if it is of use.
     obstacle: Callable[[Labelling], str | None] | None = None
     # Whether it learns from reconstructions whose shape a person has corrected. No task is judged on any.
@@ -150,8 +177,8 @@ class TaskDescription:
     warnings: Callable[[Scores], list[str]] | None = None
     # Gives a sentence about a trained model, for the top of its card.
     card_remark: Callable[[ModelInfo], str] | None = None
-    # Gives advice on which recipe to choose, from the number of training cases.
-    advice: Callable[[int], str] | None = None
+    # Says what these training cases lack, besides their number, or gives None. It must be quick, and may miss a lack.
+    lack: Callable[[Connection, Sequence[ApprovedCase]], str | None] | None = None
     # Gives the columns to choose from, for recipes that take `Option.COLUMN`.
     columns: Callable[[Connection], Iterable[str]] | None = None
     # Gives the job to offer, if any, after a promotion or a rollback. The text is the title of the current model.

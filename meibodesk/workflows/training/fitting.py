@@ -22,6 +22,7 @@ from meibodesk.workflows.training.material import ApprovedCase
 from meibodesk.workflows.training.options import apply_options
 from meibodesk.workflows.training.recipes import base_of, find_recipe
 from meibodesk.workflows.training.run_folder import LoggedLosses, Run, RunConfig, refuse_if_excluded
+from meibodesk.workflows.training.tasks import description_of
 
 LOG_INTERVAL_SECONDS = 2
 MIN_SAMPLE_INTERVAL_SECONDS = 20
@@ -71,7 +72,8 @@ def fit(
             yield from log.note_batch_size(step)
             if (now := time.monotonic()) > next_sample_at:
                 refuse_if_excluded(learner.study, run, config)
-                _write_sample(learner, learner.judge(info, recipe.network), config.held_out[0], run)
+                if description_of(config.task).draws:
+                    _write_sample(learner, learner.judge(info, recipe.network), config.held_out[0], run)
                 next_sample_at = now + max(sample_interval, (time.monotonic() - now) / MAX_SAMPLING_SHARE)
             log.add_losses(step)
             seconds_spent = int(budget_seconds * budget.share_spent(step.seconds, step.number))

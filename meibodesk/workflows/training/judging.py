@@ -1,25 +1,31 @@
-"""Running two models on held-out cases, and writing the figures and pictures of how they compare."""
+"""Running models on held-out cases, and writing their figures and the pictures of how they compare."""
 
+import random
+import time
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
+from uuid import uuid4
 
 from meibodesk.errors import MeiboDeskError
 from meibodesk.files import write_whole
 from meibodesk.formats.json_files import write_json
-from meibodesk.formats.model_files import read_info
+from meibodesk.formats.model_files import Task, read_info
 from meibodesk.models.core.devices import choose_device
 from meibodesk.progress import Event, Produced, Progress
 from meibodesk.study import runs, splits
 from meibodesk.study.folder import Study
-from meibodesk.workflows.jobs.requests import Compare, RecipeOptions
+from meibodesk.workflows.jobs.requests import Compare, RecipeOptions, Score
 from meibodesk.workflows.training.comparison import Comparison, ScoredCase
 from meibodesk.workflows.training.learner import AnyJudge, AnyLearner, make_learner
 from meibodesk.workflows.training.material import ApprovedCase, gather_material
 from meibodesk.workflows.training.run_folder import CasePicture, Run
+from meibodesk.workflows.training.standing import Standing
+from meibodesk.workflows.training.tasks import description_of
 from meibodesk.workflows.training.verdict import compare
 
 TEST_SET_WARNING = "These figures are from the locked test set. Report them; do not choose a model by them."
+MIN_CASES_SCORED = 5  # for the standing of a model, however long they take
 
 
 class Contestant(NamedTuple):
@@ -42,21 +48,23 @@ def score(
     scored = []
     for done, approved in enumerate(cases):
         yield Progress("Comparing on held-out cases", done, len(cases))
-        case, truth = learner.load(approved)
-        original = learner.original(case)
-        current_rows = current.judge(case, original, truth).rows
-        candidate_rows = candidate.judge(case, original, truth).rows
-        scored.append(
-            ScoredCase(
-                case_id=case.id,
-                name=case.name,
-                group=approved.group,
-                side=learner.side_of(case, truth),
-                began_as_current=learner.began_as(current.name, approved, truth),
-                rows=(current_rows, candidate_rows),
-            )
-        )
+        scored.append(_score_case(learner, current, candidate, approved))
     return scored
+
+
+def _score_case(learner: AnyLearner, current: Contestant, candidate: Contestant, approved: ApprovedCase) -> ScoredCase:
+    case, truth = learner.load(approved)
+    original = learner.original(case)
+    current_rows = current.judge(case, original, truth).rows
+    candidate_rows = current_rows if candidate is current else candidate.judge(case, original, truth).rows
+    return ScoredCase(
+        case_id=case.id,
+        name=case.name,
+        group=approved.group,
+        side=learner.side_of(case, truth),
+        began_as_current=learner.began_as(current.name, approved, truth),
+        rows=(current_rows, candidate_rows),
+    )
 
 
 def write_results(
@@ -70,7 +78,7 @@ def write_results(
     """Writes pictures of those cases that changed most, and then the figures, which mark the run as finished."""
     changed_most = {case.case_id for case in result.improved + result.worsened}
     for approved in cases:
-        if approved.case_id not in changed_most:
+        if approved.case_id not in changed_most or not description_of(result.task).draws:
             continue
         case, truth = learner.load(approved)
         original = learner.original(case)
@@ -101,10 +109,8 @@ def compare_models(study: Study, request: Compare) -> Iterator[Event]:
 
     current_folder = runs.model_folder(study, task, request.current)
     candidate_folder = runs.model_folder(study, task, request.candidate)
-    # A classifier is scored on the column that it learned. Where the two differ, the candidate's counts.
-    deciding_folder = candidate_folder or current_folder
-    column = read_info(deciding_folder).column if deciding_folder else None
-    learner = make_learner(task, study, choose_device(request.device), RecipeOptions(column=column))
+    # Where two classifiers learned different columns, the candidate's counts.
+    learner = _learner_for(study, task, candidate_folder or current_folder, request.device)
     current = load_contestant(learner, current_folder)
     candidate = load_contestant(learner, candidate_folder)
 
@@ -113,3 +119,35 @@ def compare_models(study: Study, request: Compare) -> Iterator[Event]:
     run = Run(study.cache_path("comparisons", runs.new_run_name(task)))
     write_results(learner, current, candidate, cases=cases, result=result, run=run)
     yield Produced(result.verdict, run.folder)
+
+
+def score_current_model(study: Study, request: Score) -> Iterator[Event]:
+    """Writes the `Standing` of a task's current model to the study's cache. A locked test set is not used."""
+    task = request.task
+    with study.reading() as db:
+        material = gather_material(db, task)
+        run_name = runs.current_run(db, task)
+    folder = runs.model_folder(study, task, run_name)
+    # A model that was trained here may have learned from any training case, if only through the one it began as.
+    was_trained_here = folder is not None and Run(folder).config_path.exists()
+    cases = material.held_out if was_trained_here else material.held_out + material.training
+    learner = _learner_for(study, task, folder, request.device)
+    model = load_contestant(learner, folder)
+
+    scored = []
+    started = time.monotonic()
+    for done, approved in enumerate(random.Random(0).sample(cases, len(cases))):
+        if done >= MIN_CASES_SCORED and time.monotonic() - started > request.seconds:
+            break
+        yield Progress("Scoring the current model", done, len(cases))
+        scored.append(_score_case(learner, model, model, approved))
+    standing = Standing.of(task, model.name, scored, available=len(cases))
+    path = study.cache_path("standings", f"{uuid4().hex}.json")
+    write_json(path, standing, Standing)
+    yield Produced(standing.scope(), path)
+
+
+def _learner_for(study: Study, task: Task, folder: Path | None, device: str) -> AnyLearner:
+    """Returns a learner to score a model by. A classifier is scored on the column that it learned."""
+    column = read_info(folder).column if folder else None
+    return make_learner(task, study, choose_device(device), RecipeOptions(column=column))

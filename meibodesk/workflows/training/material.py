@@ -66,13 +66,14 @@ class Material:
 
     def refusal(self) -> str | None:
         """Returns why there is too little to train on, or None if there is enough."""
-        enough_to_learn = count_subjects(self.training) >= MIN_TRAINING_SUBJECTS
-        enough_to_judge = count_subjects(self.held_out) >= MIN_HELD_OUT_SUBJECTS
-        if enough_to_learn and enough_to_judge:
+        lacking = max(MIN_TRAINING_SUBJECTS - count_subjects(self.training), 0)
+        lacking += max(MIN_HELD_OUT_SUBJECTS - count_subjects(self.held_out), 0)
+        if not lacking:
             return None
         return (
             f"Too few approved cases to judge a new model by: {self.summary()} Training needs {MIN_TRAINING_SUBJECTS} "
-            f"subjects to learn from and {MIN_HELD_OUT_SUBJECTS} to judge by. Approve cases of more subjects."
+            f"subjects to learn from and {MIN_HELD_OUT_SUBJECTS} to judge by. "
+            f"Approve cases of at least {count_of(lacking, 'more subject')}."
         )
 
     def _cases_in(self, *wanted: Split) -> list[ApprovedCase]:

@@ -46,7 +46,7 @@ def compare(task: Task, names: tuple[str, str], cases: Sequence[ScoredCase], war
         figures=figures,
         better=better,
         verdict=verdict,
-        warnings=[*warnings, *_warnings(description, cases)],
+        warnings=[*warnings, *warnings_about(description, cases)],
         improved=[case for case in best_first[:MAX_CASES_SHOWN] if case.candidate > case.current],
         worsened=[case for case in worst_first[:MAX_CASES_SHOWN] if case.candidate < case.current],
         confusion=_confusion_tables(description, cases),
@@ -60,12 +60,16 @@ def _paired_scores(cases: Sequence[ScoredCase]) -> PairedScores:
     return PairedScores(as_columns(current), as_columns(candidate))
 
 
-def _changes_by_subset(description: TaskDescription, cases: Sequence[ScoredCase]) -> dict[str, list[Change]]:
-    """Returns the figures for all cases, for the upper ones and for the lower ones, wherever there are such cases."""
+def subsets_of(cases: Sequence[ScoredCase]) -> dict[str, Sequence[ScoredCase]]:
+    """Returns all the cases, the upper ones and the lower ones, wherever there are any."""
     subsets = {ALL_CASES: cases}
     for side in SIDES:
         subsets[side] = [case for case in cases if case.side == side]
-    return {name: _changes(description.figures, subset) for name, subset in subsets.items() if subset}
+    return {name: subset for name, subset in subsets.items() if subset}
+
+
+def _changes_by_subset(description: TaskDescription, cases: Sequence[ScoredCase]) -> dict[str, list[Change]]:
+    return {name: _changes(description.figures, subset) for name, subset in subsets_of(cases).items()}
 
 
 def _changes(figures: Sequence[Figure], cases: Sequence[ScoredCase]) -> list[Change]:
@@ -148,7 +152,7 @@ def _case_change(case: ScoredCase, column: str) -> CaseChange:
     return CaseChange(case.case_id, case.name, known_mean(scores.current[column]), known_mean(scores.candidate[column]))
 
 
-def _warnings(description: TaskDescription, cases: Sequence[ScoredCase]) -> list[str]:
+def warnings_about(description: TaskDescription, cases: Sequence[ScoredCase]) -> list[str]:
     """Returns what the scored cases give reason to warn of."""
     warnings = []
     flattering = sum(case.began_as_current for case in cases)

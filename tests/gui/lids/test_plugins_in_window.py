@@ -146,9 +146,9 @@ def test_a_recipe_is_offered_for_its_own_task(start_with):
     user = start_with(gentle="plugin = Plugin(1, [TrainingRecipe('gentle', 'Gently', Task.GHOSTS, print)])")
     user.presses("Ctrl+5")
     page = user.window.pages["train"]
-    assert page.recipe.findText("Gently") == -1
-    user.chooses(page.task, "Ghost glands")
-    assert page.recipe.findText("Gently") == 1
+    assert page.form.advanced.recipe.findText("Gently") == -1
+    user.chooses(page.form.task, "Ghost glands")
+    assert page.form.advanced.recipe.findText("Gently") == 2
 
 
 def test_a_plugin_that_imports_torch_at_once_still_works_in_the_window(start_with):

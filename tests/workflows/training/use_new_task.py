@@ -20,12 +20,13 @@ folder = Path(sys.argv[1])
 application = QApplication([])
 with Study.open(folder) as study:
     page = TrainPage(Desk(study, computer_user(), Jobs(application)))
-    page.task.setCurrentText("Bright or dark")
+    page.form.task.setCurrentText("Bright or dark")
     page.refresh()
+    recipes = page.form.advanced.recipe
     shown = {
-        "recipes": [page.recipe.itemText(index) for index in range(page.recipe.count())],
+        "recipes": [recipes.itemText(index) for index in range(1, recipes.count())],
         "models": list(page.models.usable()),
-        "timed": page.recipes.is_timed,
+        "timed": page.form.minutes.isVisibleTo(page),
         "imported torch": "torch" in sys.modules,
     }
 print(json.dumps(shown))

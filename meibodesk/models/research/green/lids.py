@@ -1,4 +1,6 @@
-"""Learning eyelids and glands from a few lids: PixelHop's features of each pixel, and boosted trees on them.
+"""Learning glands from a few lids: PixelHop's features of each pixel, and boosted trees on them.
+
+A few lids teach trees too little of where an eyelid ends, so that is left to a copy of a trained network.
 
 A training view here is of shape (1 + targets, height, width). It has the standardised picture, then its main target,
 which is NaN where nothing is known, and then its other targets.
@@ -12,46 +14,45 @@ import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from meibodesk.arrays import Array
 from meibodesk.lids.geometry.raster import Size
 from meibodesk.lids.geometry.scaling import LID_WIDTH, resize
 from meibodesk.lids.synthetic.textures import noise
-from meibodesk.lids.terms import Lid
+from meibodesk.models.core.batching import Batcher
+from meibodesk.models.core.devices import CPU
 from meibodesk.models.core.stored import Stored
+from meibodesk.models.core.unet import UNet
 from meibodesk.models.lids.examples import STORED_LID_WIDTH, LidExample, Plane
-from meibodesk.models.lids.network import (
-    TRACER_SIDE_MULTIPLE,
-    FinderAndTracer,
-    FinderOutput,
-    TracerOutput,
-    finder_size,
-    standardise,
-)
+from meibodesk.models.lids.network import TRACER_SIDE_MULTIPLE, FinderAndTracer, FinderOutput, LidNetwork, TracerOutput
+from meibodesk.models.lids.viewer import Viewer
 from meibodesk.models.research.green.classifiers import Trees, most_informative
 from meibodesk.models.research.green.pixel_hop import PixelHop
 from meibodesk.models.trainer import GreenRecipe
 
 MAX_LIDS = 100
 TRAINING_VIEWS = 48  # the kernels are learned from so many views; with fewer lids than this, some are shown again
-TRAINING_PIXELS = 90_000  # each pass's trees are learned from so many
+TRAINING_PIXELS = 220_000  # each pass's trees are learned from so many
 
 CHANNELS_PER_HOP = (12, 16, 16, 14, 10)
 WINDOW = 5
 STRENGTH_CHANNELS = slice(1, 9)  # the strongest after the first, which is the local mean
 FINE_HOPS = 2  # the strengths of the first hops are also averaged over a wider window
-CHOSEN_FEATURES = 64
+CHOSEN_FEATURES = 96
 
-FIRST_PASS_ROUNDS = 50
-MAIN_TARGET_ROUNDS = 60
+FIRST_PASS_ROUNDS = 100
+MAIN_TARGET_ROUNDS = 120
 OTHER_TARGET_ROUNDS = 35
 TREE_DEPTH = 5
 REGULARISATION = {"colsample_bynode": 0.25, "min_child_weight": 20}  # without it, a few lids are learned by heart
 CONTEXT_SIGMAS = (1, 3, 10)  # pixels; how far around a pixel the second pass sees the first pass's answer
 
 UNTRAINED_LOGIT = -10.0  # of an output that is not learned, which is atrophy
+# Overlap is greatest where a pixel counts as a gland's from a chance of half the Dice score on. For trees that is
+# about 0.35, which this brings to the limit that outlines are made at.
+GLAND_LOGIT_OFFSET = 0.4
 TRACER_MARGINS = 0.08  # both together, as a share of the eyelid's width
 
 # Shrinking by more than this would alias, so a plane is blurred first.
@@ -135,8 +136,8 @@ class GreenLayer(Stored[PixelLabeller]):
         return functional.interpolate(logits, scale_factor=self._shrinkage, mode="bilinear")
 
 
-class GreenLidNetwork(FinderAndTracer):
-    """A finder and a tracer that are made of kernels and trees. It draws no atrophy."""
+class AllGreenNetwork(FinderAndTracer):
+    """A finder and a tracer that are both made of kernels and trees, as MeiboDesk 0.1 fitted them."""
 
     finder: GreenLayer
     tracer: GreenLayer
@@ -144,28 +145,70 @@ class GreenLidNetwork(FinderAndTracer):
 
     def __init__(self) -> None:
         super().__init__()
-        # Any smaller, the finder would not see the glands.
         self.finder = GreenLayer([FinderOutput.EYELID, FinderOutput.UPPER], len(FinderOutput), shrinkage=1)
         tracer_targets = [TracerOutput.GLANDS, TracerOutput.CENTRES, TracerOutput.EYELID]
         self.tracer = GreenLayer(tracer_targets, len(TracerOutput), shrinkage=2)
 
 
-class GreenLidRecipe(GreenRecipe):
-    """Fits a `GreenLidNetwork`: by PixelHop if `jointly`, and otherwise by PixelHop++."""
+class GreenTracer(nn.Module):
+    """Gives the trees' glands, beside the eyelid of a U-Net whose own glands are not used. It draws no atrophy."""
 
-    network: GreenLidNetwork
-
-    def __init__(self, examples: Sequence[LidExample], jointly: bool) -> None:
+    def __init__(self, widths: Sequence[int]) -> None:
         super().__init__()
-        self.network = GreenLidNetwork()
+        self.for_eyelid = UNet(widths, len(TracerOutput))
+        self.for_glands = GreenLayer([TracerOutput.GLANDS, TracerOutput.CENTRES], len(TracerOutput), shrinkage=2)
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        logits: Tensor = self.for_glands(pictures)
+        logits[:, TracerOutput.GLANDS] += GLAND_LOGIT_OFFSET
+        logits[:, TracerOutput.EYELID] = self.for_eyelid(pictures)[:, TracerOutput.EYELID]
+        return logits
+
+
+class GreenGlandNetwork(FinderAndTracer):
+    """Draws glands by kernels and trees, within the eyelid that a borrowed pair of U-Nets finds."""
+
+    tracer: GreenTracer
+    other_cameras: Tensor
+
+    def __init__(self, finder: Sequence[int], tracer: Sequence[int]) -> None:
+        super().__init__()
+        self.finder = UNet(finder, len(FinderOutput))
+        self.tracer = GreenTracer(tracer)
+        self.register_buffer("other_cameras", torch.tensor(True))
+
+    @property
+    def knows_other_cameras(self) -> bool:
+        return bool(self.other_cameras)
+
+    def borrow_eyelids(self, lender: LidNetwork) -> None:
+        self.finder.load_state_dict(lender.finder.state_dict())
+        self.tracer.for_eyelid.load_state_dict(lender.tracer.state_dict())
+        self.other_cameras.fill_(lender.knows_other_cameras)
+
+
+def green_network(**widths: Sequence[int]) -> FinderAndTracer:
+    """Returns the untrained network of a green model with these widths. One of MeiboDesk 0.1 has none."""
+    return GreenGlandNetwork(**widths) if widths else AllGreenNetwork()
+
+
+class GreenLidRecipe(GreenRecipe):
+    """Fits a network's trees: by PixelHop if `jointly`, and otherwise by PixelHop++."""
+
+    network: GreenGlandNetwork
+
+    def __init__(self, network: GreenGlandNetwork, examples: Sequence[LidExample], jointly: bool) -> None:
+        super().__init__()
+        self.network = network
         self._examples = examples
         self._jointly = jointly
 
     def fit(self, rng: Generator) -> None:
         lids = [self._examples[index] for index in rng.permutation(len(self._examples))[:MAX_LIDS]]
         lids = [lids[index % len(lids)] for index in range(max(TRAINING_VIEWS, len(lids)))]
-        self.network.finder.put(PixelLabeller.fit([_finder_view(lid, rng) for lid in lids], self._jointly, rng))
-        self.network.tracer.put(PixelLabeller.fit([_tracer_view(lid, rng) for lid in lids], self._jointly, rng))
+        viewer = Viewer(self.network, Batcher(CPU))
+        views = [_tracer_view(lid, viewer, rng) for lid in lids]
+        self.network.tracer.for_glands.put(PixelLabeller.fit(views, self._jointly, rng))
 
 
 def _hop_features(hops: PixelHop, picture: Array) -> Array:
@@ -202,22 +245,8 @@ def _random_pixels(
     return np.concatenate(features), np.concatenate(targets)
 
 
-def _finder_view(example: LidExample, rng: Generator) -> Array:
-    """Returns a view of the whole stored lid. Its targets are the eyelid, and whether that is an upper one."""
-    planes = example.planes()
-    _, height, width = planes.shape
-    size = finder_size(width / height)
-    centre = np.array([width, height]) * rng.normal(0.5, [0.05, 0.1])
-    scale = size.width / width * rng.normal(1, 0.08)
-    view = _warped(planes, centre, scale, size, rng)
-
-    eyelid = view[Plane.EYELID]
-    is_upper = np.full_like(eyelid, example.lid is Lid.UPPER)
-    return np.stack([standardise(view[Plane.PICTURE]), eyelid, is_upper])
-
-
-def _tracer_view(example: LidExample, rng: Generator) -> Array:
-    """Returns a view of the eyelid at half the tracer's scale. Its targets are the glands, centres and eyelid."""
+def _tracer_view(example: LidExample, viewer: Viewer, rng: Generator) -> Array:
+    """Returns a view of the eyelid at half the tracer's scale. Its targets are the glands and their centres."""
     planes = example.planes()
     left, top, width, height = cv2.boundingRect(planes[Plane.EYELID])
     scale = LID_WIDTH / STORED_LID_WIDTH
@@ -230,11 +259,10 @@ def _tracer_view(example: LidExample, rng: Generator) -> Array:
     centre = np.array([left + width / 2, top + height / 2])
     view = _warped(planes, centre, scale * rng.normal(1, 0.04), size, rng)
 
-    eyelid = view[Plane.EYELID]
-    picture = standardise(view[Plane.PICTURE], eyelid > 0.5)
+    picture = viewer.standardised(view[Plane.PICTURE], view[Plane.EYELID] > 0.5)[0, 0].numpy()
     glands = np.where(view[Plane.GLANDS_KNOWN] > 0.5, view[Plane.GLANDS], np.nan)
     half_size = Size(size.height // 2, size.width // 2)
-    halved = [resize(plane, half_size) for plane in (picture, glands, view[Plane.CENTRES], eyelid)]
+    halved = [resize(plane, half_size) for plane in (picture, glands, view[Plane.CENTRES])]
     return np.stack(halved).astype(np.float32)
 
 

@@ -74,7 +74,7 @@ class Lattice(NamedTuple):
 
     def slice(self, of_vertices: Tensor) -> Tensor:
         """Returns the vertices' features, interpolated at each point."""
-        at_corners = of_vertices.index_select(0, self.corners.flatten()).unflatten(0, self.corners.shape)
+        at_corners = of_vertices.index_select(0, self.corners.flatten()).view(*self.corners.shape, -1)
         return (at_corners * self.weights[..., None]).sum(dim=1)
 
 

@@ -125,7 +125,7 @@ def _numbers_of_nearest_cores(centres: Array, size: Size) -> Array:
     largest = np.argsort(-areas)[: min(np.count_nonzero(areas >= MIN_CORE_AREA), MAX_GLANDS)]
     number_of_core = np.zeros(1 + len(areas), np.uint8)
     number_of_core[1 + largest] = np.arange(1, 1 + len(largest))
-    numbers = cv2.resize(number_of_core[cores], size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    numbers = cv2.resize(number_of_core[cores.astype(int)], size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     return np.asarray(skimage.segmentation.expand_labels(numbers, CORE_GROWTH))
 
 

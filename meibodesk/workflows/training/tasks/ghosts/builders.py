@@ -12,9 +12,8 @@ from meibodesk.models.ghosts.views import store_gland_views
 from meibodesk.progress import Event, Progress
 from meibodesk.workflows.training.learner import Inputs, Preparing
 from meibodesk.workflows.training.material import ApprovedCase
-from meibodesk.workflows.training.tasks.ghosts.learner import GhostLearner, marked_glands
-
-MIN_GLANDS_OF_EACH_CLASS = 10
+from meibodesk.workflows.training.tasks.ghosts.learner import GhostLearner
+from meibodesk.workflows.training.tasks.ghosts.marks import marked_glands, too_few
 
 GlandExample = tuple[Path, int]  # the file of a lid's glands, and the gland's row in it
 
@@ -22,11 +21,8 @@ GlandExample = tuple[Path, int]  # the file of a lid's glands, and the gland's r
 def two_branch(learner: GhostLearner, inputs: Inputs) -> Preparing:
     """Trains the two-branch classifier: from the starting model if there is one, and otherwise afresh."""
     ghosts, normal = yield from _gland_examples(learner, inputs.cases)
-    if min(len(ghosts), len(normal)) < MIN_GLANDS_OF_EACH_CLASS:
-        raise MeiboDeskError(
-            f"Too few ghost marks to learn from: the training cases have {len(ghosts)} ghosts and "
-            f"{len(normal)} normal glands, and {MIN_GLANDS_OF_EACH_CLASS} of each are needed."
-        )
+    if lack := too_few(len(ghosts), len(normal)):
+        raise MeiboDeskError(lack)
 
     if inputs.start is None:
         network = GhostNetwork(**GHOST_WIDTHS)

@@ -73,6 +73,8 @@ DESCRIPTION = TaskDescription(
         Figure("ghost_precision", "Marks that are right (precision)", _precision, margin=0.05),
     ),
     ranked_by="right",
+    ranked_by_title="Glands rightly marked",
+    lack=Lazy(f"{__package__}.marks:lack_of_marks"),
     baseline=Baseline(title="Contrast rule", name=GHOST_RULE.name),
     roc=RocChart(x_title="Normal glands taken for ghosts", y_title="Ghosts found", points=_roc_points),
     follow_up=Lazy("meibodesk.workflows.training.tasks.common.redrawing:offer_to_redraw", kind=Kind.IMAGE),

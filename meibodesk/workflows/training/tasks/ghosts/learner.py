@@ -7,8 +7,7 @@ from torch import nn
 
 from meibodesk.arrays import Array
 from meibodesk.formats.model_files import ModelInfo, Task
-from meibodesk.layers import Layer
-from meibodesk.lids.annotation import Annotation, Shape
+from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.predrawing.ghosts import GHOST_RULE, ghost_chances, with_ghosts
 from meibodesk.models.ghosts.model import GhostModel
 from meibodesk.models.ghosts.network import GhostNetwork
@@ -17,6 +16,7 @@ from meibodesk.workflows.training.learner import Judgement
 from meibodesk.workflows.training.scores import Row
 from meibodesk.workflows.training.tasks.common.learners import LearnerOfLids, LidJudge
 from meibodesk.workflows.training.tasks.ghosts.description import GHOST_THRESHOLD
+from meibodesk.workflows.training.tasks.ghosts.marks import marked_glands
 
 
 class GhostLearner(LearnerOfLids):
@@ -32,13 +32,6 @@ class GhostLearner(LearnerOfLids):
     def judge(self, info: ModelInfo, network: nn.Module) -> LidJudge:
         assert isinstance(network, GhostNetwork)
         return _judge_by(GhostModel(info, network, self.device).probabilities)
-
-
-def marked_glands(annotation: Annotation) -> list[Shape]:
-    """Returns the glands that are marked as ghost or as normal. Pieces of an unseparated mask are no single glands."""
-    if annotation.ungradable or not annotation.glands or not annotation.layers[Layer.GLANDS].separated:
-        return []
-    return [gland for gland in annotation.glands if gland.ghost is not None]
 
 
 def _judge_by(chances_of: Callable[[Annotation, Array], dict[str, float]]) -> LidJudge:

@@ -13,9 +13,8 @@ from meibodesk.lids.measuring.suggested_grade import GradedLid, GradeModel, fit_
 from meibodesk.models.trainer import GreenRecipe
 from meibodesk.progress import Notice, Progress
 from meibodesk.workflows.training.learner import Inputs, Preparing
+from meibodesk.workflows.training.tasks.grades.graded import MIN_GRADED_LIDS, are_enough
 from meibodesk.workflows.training.tasks.grades.learner import GradeLearner, graded_lid
-
-MIN_GRADED_LIDS = 10
 
 
 class GradeRecipe(GreenRecipe):
@@ -47,7 +46,7 @@ def adapt(learner: GradeLearner, inputs: Inputs) -> Preparing:
             lids.append(example)
 
     usable = f"{len(lids)} of the {len(inputs.cases)} training lids have a grade by eye and wholly traced outlines"
-    if len(lids) < MIN_GRADED_LIDS or len({lid.grade for lid in lids}) < 2:
+    if not are_enough([lid.grade for lid in lids]):
         raise MeiboDeskError(f"{usable}. At least {MIN_GRADED_LIDS} are needed, of two or more grades.")
     yield Notice(f"{usable}.")
     info = ModelInfo(task=Task.GRADES, name=inputs.model_name, widths={})

@@ -22,6 +22,7 @@ DESCRIPTION = TaskDescription(
             builder=Lazy(f"{__package__}.builders:adapt"),
             adapts=True,
             timed=False,
+            note="It takes seconds, and moves the suggested grade toward the way that your clinicians grade by eye.",
         ),
     ),
     figures=(
@@ -31,7 +32,8 @@ DESCRIPTION = TaskDescription(
     ),
     ranked_by="chance",
     confusion=ConfusionTable("Grade: by eye (rows) against suggested (columns)", grade_counts),
-    advice=lambda _: (
-        "It learns from the approved lids that someone has graded by eye, on the Visit page or in a table."
-    ),
+    ranked_by_title="Chance given to the grade by eye",
+    draws=False,
+    shipped_data="two observers' grades of MGD-1K's lids",
+    lack=Lazy(f"{__package__}.graded:lack_of_grades"),
 )

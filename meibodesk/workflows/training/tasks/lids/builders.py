@@ -1,6 +1,7 @@
 """The builder of each recipe for lids."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -11,9 +12,10 @@ from meibodesk.models.lids import device_signature
 from meibodesk.models.lids.model import LidModel
 from meibodesk.models.lids.network import LID_WIDTHS, LidNetwork
 from meibodesk.models.lids.training.recipe import AdaptingRecipe, LidRecipe, NewDeviceRecipe
-from meibodesk.models.research.green.lids import GreenLidRecipe
+from meibodesk.models.research.green.lids import GreenGlandNetwork, GreenLidRecipe
 from meibodesk.models.research.published.networks import PSPNet, ReSeg, WholeLidNetwork
 from meibodesk.models.research.published.recipe import PublishedRecipe
+from meibodesk.progress import Notice
 from meibodesk.workflows.training.learner import Inputs, NotAdaptableError, Preparing
 from meibodesk.workflows.training.material import ApprovedCase
 from meibodesk.workflows.training.tasks.lids.examples import LabExamples, generated_examples, lab_examples
@@ -87,9 +89,19 @@ def _whole_training(
 
 def pixel_hop(learner: LidLearner, inputs: Inputs, *, jointly: bool) -> Preparing:
     """Fits PixelHop++ or, `jointly`, the first PixelHop, which has one Saab transform for all of a hop's channels."""
-    lab = yield from lab_examples(learner, inputs.cases, _starting_model(learner, inputs))
-    info = ModelInfo(task=Task.LIDS, name=inputs.model_name, widths={}, design=Design.GREEN)
-    return GreenLidRecipe(lab.examples, jointly=jointly), info
+    lender = _starting_model(learner, inputs)
+    if not isinstance(lender.network, LidNetwork):
+        lender = _starting_model(learner, replace(inputs, start=None))
+    assert isinstance(lender.network, LidNetwork)
+    yield Notice(f"PixelHop learns the glands. Its eyelids are those of {lender.info.name}.")
+    lab = yield from lab_examples(learner, inputs.cases, lender)
+    widths = {part: lender.info.widths[part] for part in LID_WIDTHS}
+    network = GreenGlandNetwork(**widths)
+    network.borrow_eyelids(lender.network)
+    info = ModelInfo(
+        task=Task.LIDS, name=inputs.model_name, widths=widths, design=Design.GREEN, eyelids_from=lender.info.name
+    )
+    return GreenLidRecipe(network, lab.examples, jointly=jointly), info
 
 
 def pspnet(learner: LidLearner, inputs: Inputs) -> Preparing:

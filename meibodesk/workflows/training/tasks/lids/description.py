@@ -1,7 +1,5 @@
 """The recipes, figures and words of the task lids."""
 
-import shutil
-
 import numpy as np
 
 from meibodesk.formats.model_files import ModelInfo
@@ -23,10 +21,6 @@ from meibodesk.workflows.training.tasks.common.grade_figures import grade_counts
 
 MAX_EYELID_AREA_MISMATCH = 0.06  # the share by which the lab's eyelids may differ from the model's without a warning
 MIN_EYELIDS_TO_COMPARE = 5
-
-# Both come from the table of recipes in docs/figures.md.
-MAX_LIDS_FOR_PIXELHOP = 20  # it gains little from more
-MIN_LIDS_FOR_AN_HOUR = 100  # of training afresh on a processor
 
 
 def _atrophy_rmsd(scores: Scores) -> float:
@@ -53,28 +47,12 @@ def _warn_of_other_eyelids(current: Scores) -> list[str]:
 def _remark_for_card(info: ModelInfo) -> str:
     """Returns where the model's atrophy comes from, and what it learned from besides approved work."""
     remark = "It draws atrophy itself." if info.draws_atrophy else "A rule derives atrophy from its glands."
+    if info.eyelids_from:
+        remark += f" It learned only glands. Its eyelids are those of `{info.eyelids_from}`, whose terms carry over."
     if info.uncorrected_pictures:
         pictures = count_of(info.uncorrected_pictures, "uncorrected picture")
         remark += f" It also learned from those of {pictures} that it could draw itself with confidence."
     return remark
-
-
-def _advise_on_recipe(lid_count: int) -> str:
-    """Returns which recipe to try first for so many training lids on this computer, and which if that fails."""
-    has_gpu = shutil.which("nvidia-smi") is not None  # NVIDIA's driver, as the window cannot ask torch
-    if lid_count <= MAX_LIDS_FOR_PIXELHOP:
-        second_choice = "learn from a few lids, which takes under a minute"
-    elif has_gpu:
-        second_choice = "start afresh, for ten minutes"
-    elif lid_count >= MIN_LIDS_FOR_AN_HOUR:
-        second_choice = "start afresh, for an hour"
-    else:
-        second_choice = "start afresh, for twenty minutes"
-    hardware = "with a GPU" if has_gpu else "without a GPU"
-    return (
-        f"Recommended for {count_of(lid_count, 'lid')} {hardware}: adapt. "
-        f"If that model cannot read your pictures, {second_choice}."
-    )
 
 
 DESCRIPTION = TaskDescription(
@@ -139,9 +117,10 @@ DESCRIPTION = TaskDescription(
         Figure("grade_kappa", "Meiboscore agreement (kappa)", grade_kappa, margin=0.1),
     ),
     ranked_by="mean_iou",
+    ranked_by_title="Overlap (IoU)",
     confusion=ConfusionTable("Meiboscore: approved (rows) against drawn (columns)", grade_counts),
     warnings=_warn_of_other_eyelids,
     card_remark=_remark_for_card,
-    advice=_advise_on_recipe,
+    shipped_data="672 lids of MGD-1K, close-ups from another device that it drew itself, and generated lids",
     follow_up=Lazy("meibodesk.workflows.training.tasks.common.redrawing:offer_to_redraw", kind=Kind.IMAGE),
 )

@@ -38,7 +38,14 @@ DESCRIPTION = TaskDescription(
     learner=Lazy(f"{__package__}.learner:RetouchingLearner"),
     recipes=(
         RecipeDescription(
-            name="defakehop", title="DefakeHop", builder=Lazy(f"{__package__}.builders:defake_hop"), timed=False
+            name="defakehop",
+            title="DefakeHop",
+            builder=Lazy(f"{__package__}.builders:defake_hop"),
+            timed=False,
+            note=(
+                "It takes your approved lids for untouched, and helps if the check flags many lids of your device. "
+                "On one device it reached an AUC of 0.985, and 0.78 on a kind of edit that it had not seen."
+            ),
         ),
     ),
     figures=(
@@ -56,4 +63,7 @@ DESCRIPTION = TaskDescription(
         ),
     ),
     ranked_by="right",
+    ranked_by_title="Of the lid and an edited copy, the share rightly told",
+    draws=False,
+    shipped_data="MGD-1K's lids, all from one device, and copies of them that a program edited",
 )

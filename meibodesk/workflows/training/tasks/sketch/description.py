@@ -51,6 +51,8 @@ DESCRIPTION = TaskDescription(
     ),
     figures=SURFACE_FIGURES,
     ranked_by="f_score",
+    ranked_by_title="Within 0.5 mm (F-score)",
+    shipped_data="drawings of 144 scans from two public sets, 3D-IOSSeg and MeshSegNet's",
     obstacle=unless_full_jaw_or_shape,
     learns_from_reconstructions=True,
     card_remark=caution_for_card,

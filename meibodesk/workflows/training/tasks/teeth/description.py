@@ -60,5 +60,7 @@ DESCRIPTION = TaskDescription(
         Figure("jaw_right", "Upper told from lower", column_mean("jaw_right"), margin=0.05),
     ),
     ranked_by="mean_iou",
+    ranked_by_title="Overlap (IoU)",
+    shipped_data="144 scans from two public sets, 3D-IOSSeg and MeshSegNet's",
     follow_up=Lazy("meibodesk.workflows.training.tasks.common.redrawing:offer_to_redraw", kind=Kind.SCAN),
 )
