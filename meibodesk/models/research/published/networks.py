@@ -4,6 +4,7 @@ Each sees the whole picture, squeezed into a square. As published, PSPNet draws 
 glands. Here both have all three outputs. The layers' names are the names of the tensors in model files.
 """
 
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from meibodesk.models.research.published.resnet import ResNet
 PYRAMID_BINS = (1, 2, 3, 6)  # PSPNet pools its features into grids with so many cells a side
 MAX_GLANDS = 50  # ReSeg's count is a share of this
 EMBEDDING_LENGTH = 32
+RESEG_WIDTHS: dict[str, tuple[int, ...]] = {"decoder": (64, 32)}  # the channels at half size and at full size
 
 
 class WholeLidOutput(IntEnum):
@@ -111,26 +113,46 @@ class ReNetLayer(nn.Module):
         return lines.permute(0, 3, 1, 2)
 
 
+class SkipDecoder(nn.Module):
+    """Doubles the size of ReSeg's features twice, and each time adds what a convolution sees of the picture there.
+
+    A gland is two or three pixels wide in ReSeg's view, and so cannot be drawn from the swept features alone.
+    """
+
+    def __init__(self, inputs: int, widths: Sequence[int]) -> None:
+        super().__init__()
+        half, full = widths
+        self.norm = nn.BatchNorm2d(inputs)
+        self.sees_full = ConvBlock(1, full // 2)
+        self.sees_half = ConvBlock(full // 2, half // 2, stride=2)
+        self.to_half = nn.ConvTranspose2d(inputs, half, kernel_size=2, stride=2)
+        self.to_full = nn.ConvTranspose2d(half, full, kernel_size=2, stride=2)
+        self.merge_half = ConvBlock(half + half // 2, half)
+        self.merge_full = ConvBlock(full + full // 2, full)
+
+    def forward(self, features: Tensor, pictures: Tensor) -> Tensor:
+        seen_full = self.sees_full(pictures)
+        half = self.merge_half(torch.cat([self.to_half(self.norm(features)), self.sees_half(seen_full)], dim=1))
+        return torch.as_tensor(self.merge_full(torch.cat([self.to_full(half), seen_full], dim=1)))
+
+
 class ReSeg(WholeLidNetwork):
     """A recurrent network that gives masks, an embedding for each pixel, and a count of the glands.
 
-    ResNet-18's first stage stands in for the first layers of VGG-16.
+    ResNet-18's first stage stands in for the first layers of VGG-16. A model of MeiboDesk 0.1 has no widths for a
+    `decoder`, and in its place two plain doublings, with which it learned very slowly.
     """
 
     side = 256
 
-    def __init__(self, hidden: int = 100) -> None:
+    def __init__(self, decoder: Sequence[int] = (), hidden: int = 100) -> None:
         super().__init__()
         self.backbone = ResNet(depth=18, stages=[(1, 1)])
         self.sweeps = nn.Sequential(ReNetLayer(self.backbone.outputs, hidden), ReNetLayer(2 * hidden, hidden))
-        # Two doublings undo the backbone's stride of 4.
-        self.up = nn.Sequential(
-            nn.ConvTranspose2d(2 * hidden + self.backbone.outputs, hidden, kernel_size=2, stride=2),
-            nn.ReLU(),
-            nn.ConvTranspose2d(hidden, hidden // 2, kernel_size=2, stride=2),
-            nn.ReLU(),
-        )
-        self.head = nn.Conv2d(hidden // 2 + 1, len(WholeLidOutput) + EMBEDDING_LENGTH, kernel_size=1)
+        channels = 2 * hidden + self.backbone.outputs
+        self.up = SkipDecoder(channels, decoder) if decoder else _plain_doublings(channels, hidden)
+        last_width = decoder[-1] if decoder else hidden // 2
+        self.head = nn.Conv2d(last_width + 1, len(WholeLidOutput) + EMBEDDING_LENGTH, kernel_size=1)
         # This head answers for the picture as a whole.
         self.whole = nn.Sequential(
             ConvBlock(2 * hidden, 64, stride=2), nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, 2)
@@ -140,7 +162,8 @@ class ReSeg(WholeLidNetwork):
         """Classifies and embeds each pixel by the swept features, the backbone's, and its own tone."""
         local = self.backbone(pictures)
         swept = self.sweeps(local)
-        full_size = self.up(torch.cat([swept, local], dim=1))
+        features = torch.cat([swept, local], dim=1)
+        full_size = self.up(features, pictures) if isinstance(self.up, SkipDecoder) else self.up(features)
         outputs = self.head(torch.cat([full_size, pictures], dim=1)).float()
         upper, count_logit = self.whole(swept).float().T
         return WholeLidPrediction(
@@ -149,3 +172,12 @@ class ReSeg(WholeLidNetwork):
             embeddings=outputs[:, len(WholeLidOutput) :],
             gland_count=MAX_GLANDS * count_logit.sigmoid(),
         )
+
+
+def _plain_doublings(inputs: int, width: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.ConvTranspose2d(inputs, width, kernel_size=2, stride=2),
+        nn.ReLU(),
+        nn.ConvTranspose2d(width, width // 2, kernel_size=2, stride=2),
+        nn.ReLU(),
+    )

@@ -18,7 +18,7 @@ from meibodesk.lids.geometry.scaling import resize
 from meibodesk.lids.terms import Lid
 from meibodesk.models.core.feeding import Feed, stacked
 from meibodesk.models.lids.examples import LidExample, Plane
-from meibodesk.models.lids.losses import pixel_loss
+from meibodesk.models.lids.losses import overlap_loss, pixel_loss
 from meibodesk.models.lids.network import standardise
 from meibodesk.models.research.published.networks import MAX_GLANDS, ReSeg, WholeLidNetwork, WholeLidOutput
 from meibodesk.models.trainer import Recipe, tensors_of
@@ -27,7 +27,11 @@ from meibodesk.models.trainer import Recipe, tensors_of
 PSPNET_OVERSIZE = 420 / 400
 RESEG_OVERSIZE = 262 / 256
 
+PSPNET_LEARNING_RATE = 1e-3
+RESEG_LEARNING_RATE = 4e-3  # nearly all of its weights are new
+
 # Every other loss has a weight of 1.
+SEPARATION_LOSS_WEIGHT = 0.3  # it starts ten times as high as those of the masks, and would drown them
 UPPER_OR_LOWER_LOSS_WEIGHT = 0.1
 ANY_ATROPHY_LOSS_WEIGHT = 0.1
 
@@ -53,7 +57,6 @@ class PublishedRecipe(Recipe):
     """Trains PSPNet or ReSeg on whole pictures."""
 
     network: WholeLidNetwork
-    learning_rate = 1e-3
     batch_size = 2
     gpu_batch_size = 16
 
@@ -63,6 +66,7 @@ class PublishedRecipe(Recipe):
         is_reseg = isinstance(network, ReSeg)
         # On an NVIDIA card, autocast runs a recurrent layer in float16, in which small gradients become 0.
         self.mixes_precision = not is_reseg
+        self.learning_rate = RESEG_LEARNING_RATE if is_reseg else PSPNET_LEARNING_RATE
         uncropped_side = round(network.side * (RESEG_OVERSIZE if is_reseg else PSPNET_OVERSIZE))
         self.feed = Feed(partial(_random_batch, examples, _Framing(network.side, uncropped_side, is_reseg)))
 
@@ -78,7 +82,7 @@ class PublishedRecipe(Recipe):
             ("glands", WholeLidOutput.GLANDS, Plane.GLANDS, Plane.GLANDS_KNOWN),
             ("atrophy", WholeLidOutput.ATROPHY, Plane.ATROPHY, Plane.ATROPHY_KNOWN),
         ):
-            losses[name] = pixel_loss(prediction.maps[:, output], planes[:, target], planes[:, known])
+            losses[name] = overlap_loss(prediction.maps[:, output], planes[:, target], planes[:, known])
         upper_loss = functional.binary_cross_entropy_with_logits(prediction.upper, is_upper)
         losses["lid"] = UPPER_OR_LOWER_LOSS_WEIGHT * upper_loss
 
@@ -90,7 +94,7 @@ class PublishedRecipe(Recipe):
             in_glands = gland_numbers[:, None] == torch.arange(1, MAX_GLANDS + 1, device=device)[:, None, None]
             true_counts = in_glands.flatten(2).any(dim=2).sum(dim=1)
             losses["count"] = functional.mse_loss(prediction.gland_count / MAX_GLANDS, true_counts / MAX_GLANDS)
-            losses["separation"] = discriminative_loss(prediction.embeddings, in_glands)
+            losses["separation"] = SEPARATION_LOSS_WEIGHT * discriminative_loss(prediction.embeddings, in_glands)
         return losses
 
 

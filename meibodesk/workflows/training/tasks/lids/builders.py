@@ -1,6 +1,6 @@
 """The builder of each recipe for lids."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from meibodesk.models.lids.model import LidModel
 from meibodesk.models.lids.network import LID_WIDTHS, LidNetwork
 from meibodesk.models.lids.training.recipe import AdaptingRecipe, LidRecipe, NewDeviceRecipe
 from meibodesk.models.research.green.lids import GreenGlandNetwork, GreenLidRecipe
-from meibodesk.models.research.published.networks import PSPNet, ReSeg, WholeLidNetwork
+from meibodesk.models.research.published.networks import RESEG_WIDTHS, WholeLidNetwork
 from meibodesk.models.research.published.recipe import PublishedRecipe
 from meibodesk.progress import Notice
 from meibodesk.workflows.training.learner import Inputs, NotAdaptableError, Preparing
@@ -106,20 +106,22 @@ def pixel_hop(learner: LidLearner, inputs: Inputs, *, jointly: bool) -> Preparin
 
 def pspnet(learner: LidLearner, inputs: Inputs) -> Preparing:
     """Trains the PSPNet of the dissertation's chapter 2."""
-    return _published(learner, inputs, PSPNet, Design.PSPNET)
+    return _published(learner, inputs, Design.PSPNET, widths={})
 
 
 def reseg(learner: LidLearner, inputs: Inputs) -> Preparing:
     """Trains the ReSeg network of the dissertation's chapter 3."""
-    return _published(learner, inputs, ReSeg, Design.RESEG)
+    return _published(learner, inputs, Design.RESEG, RESEG_WIDTHS)
 
 
-def _published(
-    learner: LidLearner, inputs: Inputs, make_network: Callable[[], WholeLidNetwork], design: Design
-) -> Preparing:
+def _published(learner: LidLearner, inputs: Inputs, design: Design, widths: dict[str, tuple[int, ...]]) -> Preparing:
     lab = yield from lab_examples(learner, inputs.cases, _starting_model(learner, inputs))
-    info = ModelInfo(task=Task.LIDS, name=inputs.model_name, widths={}, design=design, draws_atrophy=lab.teach_atrophy)
-    return PublishedRecipe(make_network(), lab.examples), info
+    info = ModelInfo(
+        task=Task.LIDS, name=inputs.model_name, widths=widths, design=design, draws_atrophy=lab.teach_atrophy
+    )
+    network = LidModel.network_builder(info)(**widths)
+    assert isinstance(network, WholeLidNetwork)
+    return PublishedRecipe(network, lab.examples), info
 
 
 def _starting_model(learner: LidLearner, inputs: Inputs) -> LidModel:
