@@ -4,13 +4,11 @@
 steps. These are scored on `val` and on a fifth of the subjects of `train`, which they do not learn from.
 """
 
-import itertools
 import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
-from unittest import mock
 
 import numpy as np
 import torch
@@ -24,8 +22,8 @@ from meibodesk.jaws.doubts import doubt_on_jaw
 from meibodesk.jaws.labelling import ious_by_label
 from meibodesk.jaws.pose import PosedJaw
 from meibodesk.jaws.scan import Scan
-from meibodesk.models import trainer
 from meibodesk.models.teeth.model import TeethModel
+from meibodesk.models.trainer import Budget, train
 from meibodesk.study.terms import Split
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.scans.labelling import load_teeth_model
@@ -134,13 +132,6 @@ def report_scores(name: str, scores: Scores, min_iou: float | None = None) -> No
     report("  doubted, of the others", np.sum(~is_bad & scores.doubted))
 
 
-def train_for_steps(recipe: trainer.Recipe, steps: int, checkpoint: Path) -> None:
-    """Trains for a number of steps. The trainer goes by time, so it gets a clock on which each step takes a second."""
-    clock = mock.Mock(monotonic=itertools.count().__next__)
-    with mock.patch.object(trainer, "time", clock):
-        list(trainer.train(recipe, minutes=steps / 60, seed=0, checkpoint=checkpoint, device=CPU))
-
-
 def compare_graphs(*graphs: str) -> None:
     """Trains and scores a model for each kind of graph that is named, or for every kind."""
     held_out_subjects = sorted({subject_of(path) for path in jaw_paths("train")})[::5]
@@ -158,7 +149,7 @@ def compare_graphs(*graphs: str) -> None:
             preparing = TeethLearner(study, CPU).prepare(cases, recipe_name=graph, start=None, model_name=graph)
             recipe, info = run_to_end(preparing)
             started = time.process_time()
-            train_for_steps(recipe, TRAINING_STEPS, checkpoint=study.folder.parent / graph)
+            list(train(recipe, Budget(minutes=600, steps=TRAINING_STEPS), 0, study.folder.parent / graph, CPU))
             report(f"{graph}: processor seconds a step", (time.process_time() - started) / TRAINING_STEPS)
 
             scores = score(TeethModel(info, recipe.network, CPU), scored_paths)

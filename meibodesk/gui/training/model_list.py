@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFileDialog, QGridLayout, QWidget
+from PySide6.QtWidgets import QFileDialog, QGridLayout, QSizePolicy, QWidget
 
 from meibodesk.formats.model_files import MODEL_SUFFIX, Task
 from meibodesk.gui.core.desk import Desk
@@ -25,6 +25,7 @@ from meibodesk.workflows.jobs.requests import Compare, Train
 from meibodesk.workflows.training.run_folder import Run, RunState, export_model, import_model, runs_of
 from meibodesk.workflows.training.tasks import description_of
 
+MIN_TABLE_HEIGHT = 110
 MODEL_FILE_FILTER = f"MeiboDesk models (*{MODEL_SUFFIX})"
 
 
@@ -47,6 +48,8 @@ class ModelList(QWidget):
         self._lineage: list[str | None] = [None]
 
         self.table = table(["Model", "State"])
+        self.table.setMinimumHeight(MIN_TABLE_HEIGHT)
+        self.table.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)  # it takes what is left
         self._promote_button = button("Promote", self._promote)
         self._roll_back_button = button("Roll back", self._roll_back)
         self._resume_button = button("Resume", self._resume)

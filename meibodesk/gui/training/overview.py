@@ -7,7 +7,17 @@ from PySide6.QtWidgets import QScrollArea
 from meibodesk.formats.json_files import read_json
 from meibodesk.formats.model_files import Task
 from meibodesk.gui.core.desk import Desk
-from meibodesk.gui.widgets.builders import STRETCH, column, fill_table, label, panel, set_headings, show_text, table
+from meibodesk.gui.widgets.builders import (
+    STRETCH,
+    column,
+    fill_table,
+    form,
+    label,
+    panel,
+    set_headings,
+    show_text,
+    table,
+)
 from meibodesk.progress import Event, Failure, Produced
 from meibodesk.workflows.jobs.requests import Score
 from meibodesk.workflows.training.material import Material
@@ -26,7 +36,7 @@ class Overview(QScrollArea):
         self.scope = label(look="faint", wrap=True)
         self.figures = table()
         self.warnings = label(look="warning")
-        self.origins = label(wrap=True)
+        self.origins = form({})
         parts = (self._title, self.scope, self.figures, self.warnings)
         origins_title = label("Where each model came from", look="subtitle")
         self.setWidget(
@@ -37,7 +47,10 @@ class Overview(QScrollArea):
     def show_models(self, current_title: str, origins: Mapping[str, str]) -> None:
         """Names the current model, and lists where each came from, by its title."""
         self._title.setText(f"The current model on this study: {current_title}")
-        self.origins.setText("\n\n".join(f"{title}\n{origin}" for title, origin in origins.items()))
+        while self.origins.rowCount():
+            self.origins.removeRow(0)
+        for title, origin in origins.items():
+            self.origins.addRow(label(title), label(origin, look="faint", wrap=True))
 
     def score(self, task: Task, current_run: str | None, material: Material) -> None:
         """Has the current model scored, unless its figures on just this work are known or on their way."""

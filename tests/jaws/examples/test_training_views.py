@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
+from meibodesk.arrays import lengths
+from meibodesk.jaws.examples.deformations import with_gap_closed
 from meibodesk.jaws.examples.training_views import drawings_of_shape, paired_view, training_views
-from meibodesk.jaws.reconstruction.depth_views import TEETH, occlusal_cells, places_of
+from meibodesk.jaws.reconstruction.depth_views import TEETH, occlusal_cells, place_of_tooth, places_of
 from meibodesk.jaws.reconstruction.photos import Camera
 from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
 from meibodesk.jaws.reconstruction.rendering import render
@@ -51,3 +53,15 @@ def test_a_training_view_puts_each_tooth_under_its_pixels():
 
     rows, columns = occlusal_cells(front["points"][front["places"] > 0].astype(float)).T
     assert np.isfinite(front["heights"][rows, columns]).mean() > 0.9
+
+
+def test_a_closed_gap_brings_the_teeth_behind_it_forward_and_leaves_the_others():
+    scan, labels = lifelike_jaw()
+    jaw = ScanWithPlaces(scan, places_of(labels))
+    closed = with_gap_closed(jaw, kind=4, side=1)
+    gone = place_of_tooth(24) - 1
+    assert np.flatnonzero(~closed.has_tooth).tolist() == [gone]
+    moved = lengths(closed.tooth_middles - jaw.tooth_middles)
+    assert moved[:gone].max() < 0.3
+    assert lengths(closed.tooth_middles[gone + 1] - jaw.tooth_middles[gone]) < 2
+    assert np.ptp(moved[gone + 1 :]) < 0.5

@@ -25,7 +25,7 @@ def too_few(ghosts: int, normal: int) -> str | None:
         return None
     return (
         f"Too few ghost marks to learn from: the training cases have {ghosts} ghosts and {normal} normal glands, "
-        f"and {MIN_GLANDS_OF_EACH_CLASS} of each are needed."
+        f"and {MIN_GLANDS_OF_EACH_CLASS} of each are needed. Mark ghosts with G, and approve those lids."
     )
 
 

@@ -6,6 +6,7 @@ from meibodesk.workflows.training.description import (
     CONVOLUTION_OPTIONS,
     NEW_CONVOLUTION_OPTIONS,
     Lazy,
+    Needs,
     RecipeDescription,
     TaskDescription,
 )
@@ -30,7 +31,8 @@ DESCRIPTION = TaskDescription(
         ),
         RecipeDescription(
             name="continue",
-            title="Train the starting model further (needs 100 jaws and half an hour)",
+            title="Train the starting model further",
+            chosen_with=Needs(cases=100, minutes=30),
             builder=Lazy(f"{__package__}.builders:train_further"),
             options=CONVOLUTION_OPTIONS,
             adapts=True,

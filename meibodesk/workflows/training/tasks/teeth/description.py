@@ -3,7 +3,7 @@
 from meibodesk.formats.model_files import Design, Graph
 from meibodesk.layers import Layer
 from meibodesk.study.terms import Kind
-from meibodesk.workflows.training.description import Figure, Lazy, Option, RecipeDescription, TaskDescription
+from meibodesk.workflows.training.description import Figure, Lazy, Needs, Option, RecipeDescription, TaskDescription
 from meibodesk.workflows.training.scores import column_mean, pooled_share
 
 # A network on points has no kernels to keep orthogonal or to draw from a ring.
@@ -30,7 +30,8 @@ DESCRIPTION = TaskDescription(
         ),
         RecipeDescription(
             name="continue",
-            title="Train the starting model further (needs 100 jaws and an hour)",
+            title="Train the starting model further",
+            chosen_with=Needs(cases=100, minutes=60),
             builder=Lazy(f"{__package__}.builders:adapt", slowly=False),
             options=POINT_NETWORK_OPTIONS,
             adapts=True,
