@@ -1,7 +1,8 @@
 """Moves real jaws' teeth by known amounts, and measures them again: `python -m benchmarks.movements [SPLIT [model]]`.
 
 Each tooth goes 2 mm and turns 8 degrees, its own way. The later scan gets a finer mesh, noise and a random pose.
-Both have their true labels or, with `model`, those that the shipped model gives each.
+Both have their true labels or, with `model`, those that the shipped model gives each. A movement is compared
+with that of the true tooth under the crown that was measured, and crowns with a wrong number are counted.
 """
 
 import sys
@@ -42,8 +43,8 @@ def measured_shift(movement: Movement) -> Array:
     return movement.mesial_mm * mesial + movement.outward_mm * outward + movement.extrusion_mm * UP
 
 
-def errors_on(path: Path, seed: int, by_model: bool) -> list[tuple[float, float]]:
-    """Returns each tooth's error in millimetres and in degrees. Both are NaN if it was not measured."""
+def errors_on(path: Path, seed: int, by_model: bool) -> list[tuple[float, float, bool]]:
+    """Returns each tooth's error in millimetres and in degrees, or NaNs, and whether it was given a wrong number."""
     contents = read_scan(path)
     truth = read_labels(path, contents)
     scan = contents.scan
@@ -51,7 +52,7 @@ def errors_on(path: Path, seed: int, by_model: bool) -> list[tuple[float, float]
     moved, motions = with_teeth_moved(scan, labels, seed, degrees=TURN_DEGREES)
     later, later_labels = scanned_again(moved, labels, seed)
 
-    errors = dict.fromkeys(motions, (np.nan, np.nan))
+    errors = dict.fromkeys(motions, (np.nan, np.nan, False))
     with scratch_study() as study:
         folder = study.folder.parent / "scans"
         paths = [
@@ -66,22 +67,25 @@ def errors_on(path: Path, seed: int, by_model: bool) -> list[tuple[float, float]
         except MeiboDeskError as error:
             print(f"{path.name}: {error}")
             return list(errors.values())
-        turn = scan_editor(study, LEAD).annotation.matrix[:3, :3]
+        labelling = scan_editor(study, LEAD).annotation
 
     if comparison.fitted.poor:
         print(f"{path.name}: the fit is called poor")
     for movement in comparison.movements:
-        if movement.distance_mm is not None and movement.tooth in motions:
-            shift = turn @ true_shift(scan.part(labels == movement.tooth), motions[movement.tooth])
-            errors[movement.tooth] = (lengths(measured_shift(movement) - shift), movement.turn_degrees - TURN_DEGREES)
+        true_tooth = np.bincount(labels[labelling.vertices_of(movement.tooth)]).argmax()
+        if movement.distance_mm is not None and true_tooth in motions:
+            shift = labelling.matrix[:3, :3] @ true_shift(scan.part(labels == true_tooth), motions[true_tooth])
+            error = lengths(measured_shift(movement) - shift)
+            errors[true_tooth] = (error, movement.turn_degrees - TURN_DEGREES, true_tooth != movement.tooth)
     return list(errors.values())
 
 
 def main(split: str = "test", labels: str = "true") -> None:
     errors = [errors_on(path, seed, by_model=labels == "model") for seed, path in enumerate(jaw_paths(split))]
-    millimetres, degrees = np.abs(np.concatenate(errors)).T
+    millimetres, degrees, is_misnumbered = np.abs(np.concatenate(errors)).T
     is_measured = np.isfinite(millimetres)
     report(f"Teeth measured, of {len(millimetres)}", is_measured.sum())
+    report("Of those, under a wrong number", is_misnumbered.sum())
     report("Mean error, mm", millimetres[is_measured].mean())
     report("Largest error, mm", millimetres[is_measured].max(), at_most=MAX_ERROR_MM)
     report(f"Errors over {MAX_ERROR_MM} mm", (millimetres[is_measured] > MAX_ERROR_MM).sum())

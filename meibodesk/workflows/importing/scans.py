@@ -12,6 +12,7 @@ from meibodesk.errors import FileError
 from meibodesk.files import readable_name
 from meibodesk.formats.scans.counted_labels import COUNTED_NOTE
 from meibodesk.formats.scans.files import Units, has_counted_labels, likely_units, read_labels, read_scan
+from meibodesk.formats.scans.reconstruction_files import holds_reconstruction
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.pose import PosedJaw
 from meibodesk.jaws.scan import Scan
@@ -19,6 +20,7 @@ from meibodesk.layers import Origin, Source
 from meibodesk.progress import CaseChanged, Event, Failure, Notice, UnitsUnclear
 from meibodesk.study import cases, heads, review, revisions
 from meibodesk.study.cases import ScanSize
+from meibodesk.study.doubts import add_doubt
 from meibodesk.study.folder import Study
 from meibodesk.study.removal import removed_cases
 from meibodesk.study.terms import Details, Status
@@ -31,6 +33,8 @@ from meibodesk.workflows.importing.outlines.storing import (
 )
 from meibodesk.workflows.importing.removed import notice_on_removed
 from meibodesk.workflows.importing.request import Import
+
+RECONSTRUCTION_DOUBT = "This is no scan: it was reconstructed from a picture, and its teeth have the usual forms."
 
 
 class ImportedScan(NamedTuple):
@@ -95,7 +99,9 @@ def import_scan(study: Study, path: Path, request: Import) -> Generator[Event, N
             if has_counted_labels(path, contents):
                 yield Notice(f"{path}: {COUNTED_NOTE}")
             jaw = PosedJaw.of(scan.scaled(stored_size.mm_per_unit), labelling)
-            yield from _store_labels(study, case_id, labelling.posed(jaw.pose if jaw else None), path, request)
+            posed = labelling.posed(jaw.pose if jaw else None)
+            is_reconstruction = holds_reconstruction(path.with_suffix(".json"))
+            yield from _store_labels(study, case_id, posed, path, request, is_reconstruction)
             yield CaseChanged(case_id)
         elif request.as_shapes:
             upright_without_teeth = Labelling(origin=Origin(Source.IMPORT, name)).posed(np.eye(4))
@@ -105,10 +111,13 @@ def import_scan(study: Study, path: Path, request: Import) -> Generator[Event, N
     return ImportedScan(case_id, is_new)
 
 
-def _store_labels(study: Study, case_id: int, labelling: Labelling, path: Path, request: Import) -> list[Failure]:
+def _store_labels(
+    study: Study, case_id: int, labelling: Labelling, path: Path, request: Import, is_reconstruction: bool = False
+) -> list[Failure]:
     """Saves labels that differ from the case's, and approves them if the request says so.
 
-    Returns a failure if they would replace a person's work, or approve some.
+    Returns a failure if they would replace a person's work, or approve some. A reconstruction is doubted, and is left
+    for a person to approve.
     """
     with study.writing() as db:
         case = cases.get_case(db, case_id)
@@ -127,6 +136,9 @@ def _store_labels(study: Study, case_id: int, labelling: Labelling, path: Path, 
             revisions.append(db, revision, replace(labelling, landmarks=before.landmarks))
             heads.build_on_current(db, case, revision.id, undrawn=False, status=Status.IN_PROGRESS)
             revision_id = revision.id
+            add_doubt(db, revision_id, RECONSTRUCTION_DOUBT if is_reconstruction else "")
+        if is_reconstruction and request.approve:
+            return [Failure(f"{path}: it was not approved, as it is a reconstruction from a picture, and no scan")]
         needs_review = request.approve and (
             is_new_version or awaits_review(case, request) or review.needs_leads_eye(db, case)
         )

@@ -75,9 +75,9 @@ def fit(
                 if description_of(config.task).draws:
                     _write_sample(learner, learner.judge(info, recipe.network), config.held_out[0], run)
                 next_sample_at = now + max(sample_interval, (time.monotonic() - now) / MAX_SAMPLING_SHARE)
-            log.add_losses(step)
-            seconds_spent = int(budget_seconds * budget.share_spent(step.seconds, step.number))
-            yield TimedProgress(f"Training {fold}".strip(), seconds_spent, budget_seconds)
+            progress = budget.share_spent(step.seconds, step.number)
+            log.add_losses(step, is_last=progress == 1)
+            yield TimedProgress(f"Training {fold}".strip(), int(progress * budget_seconds), budget_seconds)
 
     refuse_if_excluded(learner.study, run, config)
     if is_leader() and not fold:
@@ -103,11 +103,11 @@ class _StepLog:
             self._run.append_to_log({"notice": message})
             yield Notice(message)
 
-    def add_losses(self, step: Step) -> None:
-        """Collects the step's losses, and logs their means at the first step and then at intervals."""
+    def add_losses(self, step: Step, is_last: bool) -> None:
+        """Collects the step's losses, and logs their means at the first step, at intervals, and at the last."""
         for name, loss in step.losses.items():
             self._unlogged_losses[name].append(loss)
-        if step.number == 1 or step.seconds - self._logged_at_seconds >= LOG_INTERVAL_SECONDS:
+        if step.number == 1 or is_last or step.seconds - self._logged_at_seconds >= LOG_INTERVAL_SECONDS:
             means = {name: round(fmean(values), 4) for name, values in self._unlogged_losses.items()}
             entry = LoggedLosses(self._fold, step.number, round(step.seconds, 1), means)
             self._run.append_to_log(asdict(entry))

@@ -18,7 +18,7 @@ from meibodesk.jaws.reconstruction.rendering import render
 from meibodesk.lids.synthetic.generated import generate_lid
 from meibodesk.workflows.scans.reconstructions import CAUTION
 from tests.support.drafts import draft_of
-from tests.support.lab import save
+from tests.support.lab import rows_of, save
 from tests.support.scan_variations import random_pose
 from tests.support.synthetic_jaws import jaw_picture, lifelike_jaw, save_scan, true_marks
 
@@ -274,3 +274,14 @@ def test_a_model_of_another_task_is_refused(cli, tmp_path):
     assert "for cast, not for lids" in errors[0]
     _, _, errors = cli("reconstruct", photo, "--sketch", "--out", tmp_path / "cloud.ply", "--model", cast_model)
     assert "for cast, not for sketch" in errors[0]
+
+
+def test_a_reconstruction_that_is_imported_as_a_scan_is_doubted_and_not_approved(cli, study, tmp_path):
+    cli("reconstruct", save(tmp_path / "photo.png", jaw_picture()), "--out", tmp_path / "cloud.ply")
+    status, _, errors = cli("import", study.folder, tmp_path / "cloud.ply", "--approve")
+    assert status == 1
+    assert any("not approved, as it is a reconstruction" in line for line in errors)
+    cli("export", study.folder, "--format", "scans", "--out", tmp_path / "out")
+    (row,) = rows_of(tmp_path / "out/scans.csv")
+    assert "reconstructed from a picture" in row["doubt"]
+    assert row["status"] != "approved"
