@@ -1,6 +1,6 @@
 """The Comparison tab: the verdict on two models, their figures, and the cases that changed most."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QLayout, QScrollArea, QWidget
 
 from meibodesk.formats.charts import Chart, Series
@@ -14,7 +14,8 @@ from meibodesk.workflows.training.run_folder import CasePicture, Run
 from meibodesk.workflows.training.tasks import description_of
 
 MODEL_TITLES = ("Current", "New")  # in the order of a comparison's tables and curves
-PICTURE_WIDTH = 290
+PICTURE_WIDTH = 262  # three fit side by side in a window 1,280 wide
+MAX_PICTURE_HEIGHT = 300
 ROC_CHART_SIZE = (440, 300)
 
 
@@ -108,7 +109,7 @@ def _pictures_side_by_side(run: Run, cases: list[CaseChange]) -> QGridLayout:
         }
         for grid_column, (picture, caption) in enumerate(captions.items()):
             holder = QLabel()
-            show_picture(holder, run.picture_path(case.case_id, picture), PICTURE_WIDTH)
+            show_picture(holder, run.picture_path(case.case_id, picture), QSize(PICTURE_WIDTH, MAX_PICTURE_HEIGHT))
             cells.addWidget(label(caption, look="faint"), 2 * index, grid_column)
             cells.addWidget(holder, 2 * index + 1, grid_column)
     return cells

@@ -64,7 +64,7 @@ class ModelList(QWidget):
         buttons.addWidget(self._compare_button, 1, 0)
         buttons.addWidget(self._export_button, 1, 1)
         buttons.addWidget(self._import_button, 1, 2)
-        self.setLayout(column(label("Models", look="heading"), self.table, buttons))
+        self.setLayout(column(label("Models", look="heading"), self.table, buttons, grow=self.table))
 
         self.table.itemSelectionChanged.connect(self._enable_buttons)
         self.table.itemSelectionChanged.connect(self.selection_changed)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtWidgets import QScrollArea
+from PySide6.QtWidgets import QFormLayout, QScrollArea
 
 from meibodesk.formats.json_files import read_json
 from meibodesk.formats.model_files import Task
@@ -37,6 +37,8 @@ class Overview(QScrollArea):
         self.figures = table()
         self.warnings = label(look="warning")
         self.origins = form({})
+        self.origins.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapAllRows)
+        self.origins.setVerticalSpacing(2)
         parts = (self._title, self.scope, self.figures, self.warnings)
         origins_title = label("Where each model came from", look="subtitle")
         self.setWidget(
@@ -50,7 +52,7 @@ class Overview(QScrollArea):
         while self.origins.rowCount():
             self.origins.removeRow(0)
         for title, origin in origins.items():
-            self.origins.addRow(label(title), label(origin, look="faint", wrap=True))
+            self.origins.addRow(label(title, look="heading"), label(origin, look="faint", wrap=True))
 
     def score(self, task: Task, current_run: str | None, material: Material) -> None:
         """Has the current model scored, unless its figures on just this work are known or on their way."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from meibodesk.formats.charts import Chart, Series
@@ -13,7 +14,7 @@ from meibodesk.workflows.training.run_folder import LoggedLosses, Run, RunState
 from meibodesk.workflows.training.tasks import description_of
 
 MAX_POINTS_PER_CURVE = 400
-SAMPLE_WIDTH = 560
+SAMPLE_ROOM = QSize(560, 260)
 
 
 class TrainingView(QWidget):
@@ -44,7 +45,7 @@ class TrainingView(QWidget):
         self._caption.setVisible(has_sample)
         self.sample.setVisible(has_sample)
         if run is not None and has_sample:
-            show_picture(self.sample, run.sample_path, SAMPLE_WIDTH)
+            show_picture(self.sample, run.sample_path, SAMPLE_ROOM)
 
 
 def _why_no_curves(run: Run | None, log: list[LoggedLosses]) -> str:

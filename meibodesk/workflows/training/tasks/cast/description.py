@@ -11,16 +11,21 @@ from meibodesk.workflows.training.description import (
     TaskDescription,
 )
 from meibodesk.workflows.training.tasks.common.reconstruction_description import (
+    ADAPTING_NOTE,
+    AFRESH_NOTE,
+    FURTHER_NOTE,
     SURFACE_FIGURES,
     caution_for_card,
     unless_full_jaw,
 )
 
+OTHER_LOSSES_NOTE = "For comparison with the dissertation. Its losses moved the distance by 0.01 mm, which is chance."
 
-def _adapting(name: str, title: str, completion: str) -> RecipeDescription:
+
+def _adapting(name: str, title: str, completion: str, note: str = OTHER_LOSSES_NOTE) -> RecipeDescription:
     """Returns a recipe that adapts. `completion` is a value of `Completion`, whose own module imports torch."""
     builder = Lazy(f"{__package__}.builders:adapt", completion=completion)
-    return RecipeDescription(name, title, builder, options=CONVOLUTION_OPTIONS, adapts=True)
+    return RecipeDescription(name, title, builder, options=CONVOLUTION_OPTIONS, adapts=True, note=note)
 
 
 DESCRIPTION = TaskDescription(
@@ -29,13 +34,14 @@ DESCRIPTION = TaskDescription(
     layers=(Layer.TEETH,),
     learner=Lazy(f"{__package__}.learner:CastLearner"),
     recipes=(
-        _adapting("adapt", "Adapt the starting model", completion="slopes"),
+        _adapting("adapt", "Adapt the starting model", completion="slopes", note=ADAPTING_NOTE),
         _adapting("contextual", "Adapt, with adversarial and contextual losses", completion="contextual"),
         _adapting("chamfer", "Adapt, with adversarial and Chamfer losses", completion="chamfer"),
         _adapting("adversarial", "Adapt, with the adversarial loss", completion="adversarial"),
         RecipeDescription(
             name="continue",
             title="Train the starting model further",
+            note=FURTHER_NOTE,
             chosen_with=Needs(cases=100, minutes=60),
             builder=Lazy(f"{__package__}.builders:train_further"),
             options=CONVOLUTION_OPTIONS,
@@ -43,7 +49,8 @@ DESCRIPTION = TaskDescription(
         ),
         RecipeDescription(
             name="scratch",
-            title="Start afresh (needs 100 jaws and two hours)",
+            title="Start afresh",
+            note=AFRESH_NOTE,
             builder=Lazy(f"{__package__}.builders:from_scratch"),
             options=NEW_CONVOLUTION_OPTIONS,
         ),

@@ -11,6 +11,14 @@ if TYPE_CHECKING:
 
 MIN_TEETH = 10  # on a jaw that is learned from or scored
 
+# What the Train page says of the recipes that both tasks have.
+ADAPTING_NOTE = (
+    "It learns slowly from renders of your scans, and from any real pictures that are paired with them. "
+    "Expect a gain mostly from real pictures, as the shipped model has seen none. That gain has not been measured."
+)
+FURTHER_NOTE = "It learns at full speed, which takes 100 jaws. The shipped model was made so."
+AFRESH_NOTE = "For a model, and usual jaws, from nothing but your scans. It needs 100 jaws, and hours on a processor."
+
 SURFACE_FIGURES = (
     Figure("chamfer_mm", "Distance, from the front (mm)", column_mean("chamfer_mm"), margin=0.01, lower_is_better=True),
     Figure("f_score", "Within 0.5 mm, from the front (F-score)", column_mean("f_score"), margin=0.01),

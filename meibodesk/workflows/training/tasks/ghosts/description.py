@@ -60,6 +60,10 @@ DESCRIPTION = TaskDescription(
         RecipeDescription(
             name="two-branch",
             title="Two-branch classifier",
+            note=(
+                "It learns what your lab calls a ghost. Of real glands that a program had faded, it found 83% where "
+                "the contrast rule found 43%, and marked fewer others."
+            ),
             builder=Lazy(f"{__package__}.builders:two_branch"),
             options=CONVOLUTION_OPTIONS,
             adapts=True,

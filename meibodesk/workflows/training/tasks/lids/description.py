@@ -12,6 +12,7 @@ from meibodesk.workflows.training.description import (
     ConfusionTable,
     Figure,
     Lazy,
+    Needs,
     Option,
     RecipeDescription,
     TaskDescription,
@@ -64,19 +65,31 @@ DESCRIPTION = TaskDescription(
         RecipeDescription(
             name="adapt",
             title="Adapt the starting model",
+            note=(
+                "It helps most where your pictures differ from those that the model knows. From 30 lids of an "
+                "imitated camera it won back 73% of the lost overlap in 5 minutes. On pictures that are drawn well, "
+                "expect no gain."
+            ),
             builder=Lazy(f"{__package__}.builders:adapt"),
             options=CONVOLUTION_OPTIONS,
             adapts=True,
         ),
         RecipeDescription(
             name="scratch",
-            title="Start afresh (needs hundreds of lids and an hour)",
+            title="Start afresh",
+            note=(
+                "For a model that has learned from nothing but your lids. It needs hundreds, and hours on a processor."
+            ),
             builder=Lazy(f"{__package__}.builders:from_scratch"),
             options=NEW_CONVOLUTION_OPTIONS,
         ),
         RecipeDescription(
             name="further",
-            title="Train the starting model further (needs hundreds of lids)",
+            title="Train the starting model further",
+            chosen_with=Needs(cases=500, minutes=90),
+            note=(
+                "For hundreds of lids from all your cameras, as it may forget any other. The shipped model was made so."
+            ),
             builder=Lazy(f"{__package__}.builders:further"),
             options=CONVOLUTION_OPTIONS,
             adapts=True,
@@ -84,24 +97,30 @@ DESCRIPTION = TaskDescription(
         RecipeDescription(
             name="pixelhop",
             title="Learn from a few lids (PixelHop++)",
+            note=(
+                "For a handful of lids, in half a minute. It learns only glands, and keeps the current model's eyelids."
+            ),
             builder=Lazy(f"{__package__}.builders:pixel_hop", jointly=False),
             timed=False,
         ),
         RecipeDescription(
             name="pixelhop-joint",
             title="Learn from a few lids (the first PixelHop)",
+            note="For comparison with the paper. It does about as well as PixelHop++.",
             builder=Lazy(f"{__package__}.builders:pixel_hop", jointly=True),
             timed=False,
         ),
         RecipeDescription(
             name="pspnet",
-            title="The dissertation's PSPNet (needs a GPU)",
+            title="The dissertation's PSPNet",
+            note="For comparison with the dissertation. It needs a GPU, and takes 2 s an image on a processor.",
             builder=Lazy(f"{__package__}.builders:pspnet"),
             options=NEW_CONVOLUTION_OPTIONS | {Option.IMAGENET},
         ),
         RecipeDescription(
             name="reseg",
-            title="The dissertation's ReSeg (needs a GPU)",
+            title="The dissertation's ReSeg",
+            note="For comparison with the dissertation. It needs a GPU, or hours on a processor.",
             builder=Lazy(f"{__package__}.builders:reseg"),
             options=NEW_CONVOLUTION_OPTIONS | {Option.IMAGENET},
         ),

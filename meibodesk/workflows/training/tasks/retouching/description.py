@@ -43,8 +43,8 @@ DESCRIPTION = TaskDescription(
             builder=Lazy(f"{__package__}.builders:defake_hop"),
             timed=False,
             note=(
-                "It takes your approved lids for untouched, and helps if the check flags many lids of your device. "
-                "On one device it reached an AUC of 0.985, and 0.78 on a kind of edit that it had not seen."
+                "It takes your approved lids for untouched, and helps if the check flags many lids of your device. On "
+                "one device it reached an AUC of 0.985, and 0.78 on a kind of edit that it had not seen."
             ),
         ),
     ),

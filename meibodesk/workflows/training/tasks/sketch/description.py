@@ -11,6 +11,9 @@ from meibodesk.workflows.training.description import (
     TaskDescription,
 )
 from meibodesk.workflows.training.tasks.common.reconstruction_description import (
+    ADAPTING_NOTE,
+    AFRESH_NOTE,
+    FURTHER_NOTE,
     SURFACE_FIGURES,
     caution_for_card,
     unless_full_jaw_or_shape,
@@ -25,6 +28,7 @@ DESCRIPTION = TaskDescription(
         RecipeDescription(
             name="adapt",
             title="Adapt the starting model",
+            note=ADAPTING_NOTE,
             builder=Lazy(f"{__package__}.builders:adapt"),
             options=CONVOLUTION_OPTIONS,
             adapts=True,
@@ -32,6 +36,7 @@ DESCRIPTION = TaskDescription(
         RecipeDescription(
             name="continue",
             title="Train the starting model further",
+            note=FURTHER_NOTE,
             chosen_with=Needs(cases=100, minutes=30),
             builder=Lazy(f"{__package__}.builders:train_further"),
             options=CONVOLUTION_OPTIONS,
@@ -39,13 +44,17 @@ DESCRIPTION = TaskDescription(
         ),
         RecipeDescription(
             name="scratch",
-            title="Start afresh (needs 100 jaws and an hour)",
+            title="Start afresh",
+            note=AFRESH_NOTE,
             builder=Lazy(f"{__package__}.builders:from_scratch"),
             options=NEW_CONVOLUTION_OPTIONS,
         ),
         RecipeDescription(
             name="shapes",
             title="Start afresh, on meshes of any kind",
+            note=(
+                "For things other than jaws. On sketches of cameras it came a third nearer than the likest stored mesh."
+            ),
             builder=Lazy(f"{__package__}.builders:from_any_meshes"),
             options=NEW_CONVOLUTION_OPTIONS,
             for_any_mesh=True,

@@ -10,9 +10,24 @@ from meibodesk.workflows.training.scores import column_mean, pooled_share
 POINT_NETWORK_OPTIONS = frozenset({Option.EIGHT_BIT})
 
 
-def _afresh(name: str, title: str, design: Design, graph: Graph) -> RecipeDescription:
+def _afresh(name: str, title: str, design: Design, graph: Graph, measured: str) -> RecipeDescription:
+    """Returns a recipe that is there for research. `measured` is its figure, in a sentence."""
     builder = Lazy(f"{__package__}.builders:from_scratch", design=design, graph=graph)
-    return RecipeDescription(name, title, builder, options=POINT_NETWORK_OPTIONS)
+    note = f"For comparing networks, with 100 jaws or more. {measured}"
+    return RecipeDescription(name, title, builder, options=POINT_NETWORK_OPTIONS, note=note)
+
+
+def _with_graph(graph: Graph, iou: float) -> RecipeDescription:
+    measured = f"After 1,200 steps its IoU was {iou}; the four graphs differ by no more than chance."
+    return _afresh(graph.value, f"Start afresh, with the {graph} graph", Design.OWN, graph, measured)
+
+
+def _published(design: Design, title: str, graph: Graph, iou: float) -> RecipeDescription:
+    measured = f"After 1,500 steps its IoU was {iou}."
+    if graph is Graph.FIXED:
+        return _afresh(design.value, f"The dissertation's {title}", design, graph, measured)
+    measured += " The transformers made no clear difference."
+    return _afresh(f"{design}-{graph}", f"The {title}, with transformers", design, graph, measured)
 
 
 DESCRIPTION = TaskDescription(
@@ -24,6 +39,10 @@ DESCRIPTION = TaskDescription(
         RecipeDescription(
             name="adapt",
             title="Adapt the starting model",
+            note=(
+                "It learns slowly, so that a few jaws do not undo what it knows. Expect a gain only where the current "
+                "model makes the same mistake on many of your scans."
+            ),
             builder=Lazy(f"{__package__}.builders:adapt", slowly=True),
             options=POINT_NETWORK_OPTIONS,
             adapts=True,
@@ -31,25 +50,34 @@ DESCRIPTION = TaskDescription(
         RecipeDescription(
             name="continue",
             title="Train the starting model further",
+            note=(
+                "It learns at nearly full speed, which takes 100 jaws. The shipped model was made so, and has an IoU "
+                "of 0.89."
+            ),
             chosen_with=Needs(cases=100, minutes=60),
             builder=Lazy(f"{__package__}.builders:adapt", slowly=False),
             options=POINT_NETWORK_OPTIONS,
             adapts=True,
         ),
-        *(_afresh(graph.value, f"Start afresh, with the {graph} graph", Design.OWN, graph) for graph in Graph),
-        _afresh("lattice", "The dissertation's lattice network", Design.LATTICE, Graph.FIXED),
-        _afresh("lattice-deformable", "The lattice network, with transformers", Design.LATTICE, Graph.DEFORMABLE),
-        _afresh("voxel", "The dissertation's voxel detector", Design.VOXEL, Graph.FIXED),
-        _afresh("voxel-deformable", "The voxel detector, with transformers", Design.VOXEL, Graph.DEFORMABLE),
+        _with_graph(Graph.FIXED, iou=0.85),
+        _with_graph(Graph.AFFINE, iou=0.83),
+        _with_graph(Graph.PROJECTIVE, iou=0.88),
+        _with_graph(Graph.DEFORMABLE, iou=0.83),
+        _published(Design.LATTICE, "lattice network", Graph.FIXED, iou=0.87),
+        _published(Design.LATTICE, "lattice network", Graph.DEFORMABLE, iou=0.85),
+        _published(Design.VOXEL, "voxel detector", Graph.FIXED, iou=0.82),
+        _published(Design.VOXEL, "voxel detector", Graph.DEFORMABLE, iou=0.83),
         RecipeDescription(
             name="pointhop",
             title="PointHop++",
+            note="For comparison with the paper. It needs no gradients, and reached an IoU of 0.65.",
             builder=Lazy(f"{__package__}.builders:point_hop", jointly=False),
             timed=False,
         ),
         RecipeDescription(
             name="pointhop-joint",
             title="The first PointHop",
+            note="For comparison with PointHop++. It has not been measured on teeth.",
             builder=Lazy(f"{__package__}.builders:point_hop", jointly=True),
             timed=False,
         ),
