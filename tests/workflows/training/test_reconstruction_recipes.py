@@ -89,7 +89,7 @@ def test_a_model_of_the_first_release_is_adapted_as_it_is_or_goes_on_tooth_by_to
         editor.approve()
     cases = material_of(study, Task.CAST).cases
     for name, known_jaws in (("adapt", None), ("continue", list(Jaw))):
-        recipe, info = result_of(CastLearner(study, "cpu").prepare(cases, name, tmp_path / "old", "new"))
+        recipe, info = result_of(CastLearner(study, CPU).prepare(cases, name, tmp_path / "old", "new"))
         templates = recipe.network.templates.value
         assert (templates and templates.jaws) == known_jaws
         assert info.tooth_by_tooth == ("jaw" in recipe(np.random.default_rng(0), 4, CPU)) == bool(known_jaws)
@@ -132,7 +132,7 @@ def test_only_a_reconstruction_that_was_corrected_is_learned_from_and_none_is_ju
     ]
     assert material_of(study, Task.TEETH).cases == []
 
-    learner = CastLearner(study, "cpu")
+    learner = CastLearner(study, CPU)
     assert list(learner.prepare(material.training, "adapt", shipped_model(Task.CAST), "new"))
     judge = learner.load_judge(shipped_model(Task.CAST))
     assert judge(editors[0].case, learner.original(editors[0].case), editors[0].annotation).rows == []
@@ -168,3 +168,10 @@ def test_a_folder_of_meshes_is_refused_for_another_task(cli, tmp_path):
     status, _, errors = cli("train", tmp_path / "study", "--task", "cast", "--meshes", tmp_path)
     assert status == 2
     assert "--meshes is for --task sketch" in errors[-1]
+
+
+def test_a_model_that_is_trained_further_on_upper_jaws_no_longer_claims_to_know_lower_ones(study):
+    scan_editor(study, LEAD, add_scan(study, "upper.ply", *lifelike_jaw())).approve()
+    cases = material_of(study, Task.CAST).cases
+    recipe, _ = result_of(CastLearner(study, CPU).prepare(cases, "continue", shipped_model(Task.CAST), "new"))
+    assert recipe.network.templates.value.jaws == [Jaw.UPPER]

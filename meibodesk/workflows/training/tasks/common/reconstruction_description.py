@@ -16,7 +16,7 @@ ADAPTING_NOTE = (
     "It learns slowly from renders of your scans, and from any real pictures that are paired with them. "
     "Expect a gain mostly from real pictures, as the shipped model has seen none. That gain has not been measured."
 )
-FURTHER_NOTE = "It learns at full speed, which takes 100 jaws. The shipped model was made so."
+FURTHER_NOTE = "It learns at full speed, which takes 100 jaws, both upper and lower. The shipped model was made so."
 AFRESH_NOTE = "For a model, and usual jaws, from nothing but your scans. It needs 100 jaws, and hours on a processor."
 
 SURFACE_FIGURES = (

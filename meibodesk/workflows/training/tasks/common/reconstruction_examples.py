@@ -103,20 +103,23 @@ def prepare_tooth_by_tooth(
 ) -> Generator[Event, None, tuple[Network, list[Path], ModelInfo]]:
     """Returns a network that goes tooth by tooth, the examples for it, and what to save it with.
 
-    It has the weights of every layer that `start` has. It gets the lab's own usual jaws, unless `start` has both.
+    It has the weights of every layer that `start` has. It knows only the kinds of jaw that the cases have.
     """
     network = network_class(**widths, tooth_by_tooth=True)
     if start is not None:
         weights = {name: value for name, value in start.state_dict().items() if not name.startswith("usual.")}
         network.load_state_dict(weights, strict=False)
     examples = yield from jaw_examples(learner, inputs.cases, render_views)
-    if len(known_jaws(network.templates.value)) < len(Jaw):
-        network.templates.put((yield from _jaw_templates(learner, inputs.cases)))
+    templates = yield from _jaw_templates(learner, inputs.cases, network.templates.value or Templates([]))
+    network.templates.put(templates)
     return network, examples, ModelInfo(task=learner.task, name=inputs.model_name, widths=widths, tooth_by_tooth=True)
 
 
-def _jaw_templates(learner: ReconstructionLearner, cases: Sequence[ApprovedCase]) -> Generator[Event, None, Templates]:
-    """Returns the templates of the jaws among the cases, which a network keeps beside its weights."""
+def _jaw_templates(
+    learner: ReconstructionLearner, cases: Sequence[ApprovedCase], known: Templates
+) -> Generator[Event, None, Templates]:
+    """Returns a template for each kind of jaw among the cases. Those that are not `known` are averaged anew."""
+    templates = {}
     meshes: dict[Jaw, list[ScanWithPlaces]] = {jaw: [] for jaw in Jaw}
     for done, approved in enumerate(cases):
         yield Progress("Averaging the jaws", done, len(cases))
@@ -124,12 +127,14 @@ def _jaw_templates(learner: ReconstructionLearner, cases: Sequence[ApprovedCase]
         # A reconstruction is itself made of the usual jaw.
         if truth.jaw is None or len(meshes[truth.jaw]) >= MAX_JAWS_AVERAGED or learner.is_reconstruction(case):
             continue
-        mesh = full_jaw(learner.original(case), truth)
-        if mesh is not None:
+        if truth.jaw in known.jaws:
+            templates[truth.jaw] = known.of(truth.jaw)
+        elif (mesh := full_jaw(learner.original(case), truth)) is not None:
             meshes[truth.jaw].append(simplified(mesh))
-    if not any(meshes.values()):
+    templates |= {jaw: JawTemplate.of(jaw, examples) for jaw, examples in meshes.items() if examples}
+    if not templates:
         raise MeiboDeskError("This recipe needs true scans, and every jaw to learn from is a reconstruction.")
-    return Templates([JawTemplate.of(jaw, examples) for jaw, examples in meshes.items() if examples])
+    return Templates([templates[jaw] for jaw in Jaw if jaw in templates])
 
 
 def known_jaws(templates: Templates | None) -> list[Jaw]:
