@@ -1,7 +1,7 @@
 """Every recipe with gradients takes steps on the device, resumes there, and its model then works there."""
 
 import pickle
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import numpy as np
 import pytest
@@ -10,7 +10,7 @@ from meibodesk.formats.model_files import Graph, Task, shipped_model
 from meibodesk.models import trainer
 from meibodesk.models.core.feeding import Feed
 from meibodesk.models.lids.training.recipe import AdaptingRecipe, LidRecipe
-from meibodesk.models.research.published import networks
+from meibodesk.models.research.published import networks, resnet
 from meibodesk.study.folder import Study
 from meibodesk.workflows.jobs.requests import RecipeOptions
 from meibodesk.workflows.training.learner import make_learner
@@ -51,11 +51,14 @@ def less_work(monkeypatch):
     monkeypatch.setattr(LidRecipe, "generated_count", 1)
     monkeypatch.setattr(AdaptingRecipe, "generated_count", 1)
     monkeypatch.setattr(networks.PSPNet, "side", 40)  # its features are then 5 wide, which no cells divide
+    monkeypatch.setattr(resnet, "FIRST_STAGE_WIDTH", 16)
     monkeypatch.setattr(networks.ReSeg, "side", 64)
 
 
 @pytest.mark.parametrize(("task", "name", "options"), RECIPES, ids=[f"{task} {name}" for task, name, _ in RECIPES])
-def test_a_recipe_steps_and_resumes_and_its_model_is_judged(lab, card, tmp_path, task, name, options):
+def test_a_recipe_steps_and_resumes_and_its_model_is_judged(lab, card, tmp_path, monkeypatch, task, name, options):
+    if task is not Task.GHOSTS:  # processes take seconds to start, so the others only show that their feeds can be sent
+        monkeypatch.setattr(trainer, "feeding_ahead", nullcontext)
     learner = make_learner(task, lab, PRETEND, options)
     with lab.reading() as db:
         cases = gather_material(db, task).cases
@@ -74,7 +77,9 @@ def test_a_recipe_steps_and_resumes_and_its_model_is_judged(lab, card, tmp_path,
     assert any(not old.equal(new.cpu()) for old, new in zip(before, after, strict=True))
     for module in recipe.modules():
         if isinstance(module, Feed):
-            assert len(pickle.dumps(module.prepare)) < 100_000  # as it goes to other processes, without the network
+            sent = pickle.dumps(module.prepare)
+            assert len(sent) < 100_000  # as it goes to other processes, without the network
+            assert pickle.dumps(pickle.loads(sent)(np.random.default_rng(0), 2))
 
     card.operations.clear()
     case, truth = learner.load(cases[0])

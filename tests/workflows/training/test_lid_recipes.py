@@ -12,7 +12,7 @@ from meibodesk.models.lids.model import LidModel
 from meibodesk.models.lids.training.recipe import LidRecipe
 from meibodesk.models.research.green import lids as green_lids
 from meibodesk.models.research.green import retouching_model
-from meibodesk.models.research.published import networks
+from meibodesk.models.research.published import networks, resnet
 from meibodesk.study import runs
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.requests import Predraw
@@ -23,9 +23,14 @@ from tests.support.lab import LEAD, add_generated, editor_of, finish, save
 def test_pixelhop_learns_from_five_lids_and_is_promoted_like_any_other(cli, train, lid_study, tmp_path, monkeypatch):
     monkeypatch.setattr(green_lids, "TRAINING_VIEWS", 16)
     monkeypatch.setattr(green_lids, "TRAINING_PIXELS", 20_000)
+    monkeypatch.setattr(green_lids, "FIRST_PASS_ROUNDS", 30)
+    monkeypatch.setattr(green_lids, "MAIN_TARGET_ROUNDS", 30)
     monkeypatch.setattr("meibodesk.workflows.training.verdict.MAX_CASES_SHOWN", 1)
     result = train(lid_study.folder, "--recipe", "pixelhop")
-    assert result["candidate"]["gland_iou"] > 0.45
+    assert result["candidate"]["gland_iou"] > 0.6
+    assert result["candidate"]["eyelid_iou"] == pytest.approx(result["current"]["eyelid_iou"], abs=0.001)
+    shipped_name = read_info(shipped_model(Task.LIDS)).name
+    assert f"Its eyelids are those of `{shipped_name}`" in Path(result["run"], CARD_FILE).read_text("utf-8")
 
     run_name = Path(result["run"]).name
     runs.promote(lid_study, Task.LIDS, run_name, LEAD)
@@ -59,6 +64,7 @@ def test_the_dissertations_recipes_train_with_the_options_and_draw(
     train, study, few_subjects, monkeypatch, recipe, options, expected_losses
 ):
     monkeypatch.setattr(networks.PSPNet, "side", 64)
+    monkeypatch.setattr(resnet, "FIRST_STAGE_WIDTH", 16)
     monkeypatch.setattr(networks.ReSeg, "side", 64)
     add_generated(study, 4)
     result = train(study.folder, "--recipe", recipe, "--8-bit", *options)
