@@ -26,7 +26,7 @@ from meibodesk.stats.roc import area_under_roc
 from meibodesk.workflows.jobs.requests import Train
 from tests.support.lab import LEAD, add_case, editor_of, finish
 
-TRAINING_LIDS = 100
+STUDY_LIDS = 100  # of which a run learns from 70
 TRAINING_STEPS = 1500
 FADED_SHARE = 0.15  # of the glands
 KEPT_SHARES = (0.15, 0.3, 0.5)  # of a faded gland's brightness over its surroundings
@@ -81,7 +81,7 @@ def report_marks(name: str, chances_of: Callable[[Annotation, Array], dict[str, 
 def main(split: str = "test") -> None:
     rng = np.random.default_rng(0)
     with scratch_study() as study:
-        for name in one_lid_a_subject("train")[:TRAINING_LIDS]:
+        for name in one_lid_a_subject("train")[:STUDY_LIDS]:
             lid = faded_lid("train", name, rng)
             editor_of(study, LEAD, add_case(study, lid.truth, lid.pixels, subject=name)).approve()
         model = GhostModel.load(finish(study, Train(Task.GHOSTS, minutes=60, steps=TRAINING_STEPS)).path)

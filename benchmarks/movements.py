@@ -30,6 +30,7 @@ from tests.support.synthetic_jaws import save_scan, scan_editor
 
 MAX_ERROR_MM = 0.2
 TURN_DEGREES = 8
+NOT_MEASURED = (np.nan, np.nan, False)
 
 
 def true_shift(crown: Scan, motion: Array) -> Array:
@@ -52,7 +53,6 @@ def errors_on(path: Path, seed: int, by_model: bool) -> list[tuple[float, float,
     moved, motions = with_teeth_moved(scan, labels, seed, degrees=TURN_DEGREES)
     later, later_labels = scanned_again(moved, labels, seed)
 
-    errors = dict.fromkeys(motions, (np.nan, np.nan, False))
     with scratch_study() as study:
         folder = study.folder.parent / "scans"
         paths = [
@@ -66,18 +66,22 @@ def errors_on(path: Path, seed: int, by_model: bool) -> list[tuple[float, float,
             comparison = read_json(finish(study, CompareScans(2, 1, region=region)).path, Comparison)
         except MeiboDeskError as error:
             print(f"{path.name}: {error}")
-            return list(errors.values())
+            return [NOT_MEASURED] * len(motions)
         labelling = scan_editor(study, LEAD).annotation
 
     if comparison.fitted.poor:
         print(f"{path.name}: the fit is called poor")
+    rows = []
     for movement in comparison.movements:
+        if movement.distance_mm is None:
+            continue
         true_tooth = np.bincount(labels[labelling.vertices_of(movement.tooth)]).argmax()
-        if movement.distance_mm is not None and true_tooth in motions:
+        shift = np.zeros(3)  # of a "crown" that is mostly gum
+        if true_tooth in motions:
             shift = labelling.matrix[:3, :3] @ true_shift(scan.part(labels == true_tooth), motions[true_tooth])
-            error = lengths(measured_shift(movement) - shift)
-            errors[true_tooth] = (error, movement.turn_degrees - TURN_DEGREES, true_tooth != movement.tooth)
-    return list(errors.values())
+        error = lengths(measured_shift(movement) - shift)
+        rows.append((error, movement.turn_degrees - TURN_DEGREES, true_tooth != movement.tooth))
+    return rows + [NOT_MEASURED] * (len(motions) - len(rows))
 
 
 def main(split: str = "test", labels: str = "true") -> None:

@@ -1,7 +1,8 @@
 """Scores runs of chapter 4's recipes for teeth: `python -m benchmarks.point_networks SPLIT RUN...`.
 
 Each RUN is the folder of a `meibodesk train --task teeth`. Labels are scored with each jaw in a random pose. A
-detector's boxes are scored in the standard pose, where a tooth is found if a box overlaps its own by an IoU of a half.
+detector's boxes are scored in the pose that the true labels give, as boxes lie along its axes. A tooth is found if a
+box overlaps its own by an IoU of a half.
 """
 
 import sys

@@ -137,6 +137,13 @@ def read_info(folder: Path, task: Task | None = None) -> ModelInfo:
     return info
 
 
+def own_design_or_shipped(folder: Path, task: Task) -> Path:
+    """Returns a model's folder or, if it is of a design that nothing can go on from, that of the shipped model."""
+    if read_info(folder, task).design is Design.OWN:
+        return folder
+    return shipped_model(task) or folder
+
+
 def checked_weights(folder: Path, info: ModelInfo) -> Path:
     """Returns the path of the model's weights. Raises a `FileError` unless they have the hash that `info` records."""
     path = folder / WEIGHTS_FILE

@@ -104,4 +104,5 @@ def test_ring_share_sets_the_size_of_the_ring(old_study, install, cli):
     ring_values = int(re.search(r"the ring holds (\d+)", messages[-1])[1])
     # ReSeg's wide kernels: one of 7 x 7 on 3 channels, four of 3 x 3 on 64, and one on 200. Each gives 64 channels.
     kernel_values = 64 * (49 * 3 + 4 * 9 * 64 + 9 * 200)
+    kernel_values += 9 * (1 * 16 + 16 * 32 + 96 * 64 + 48 * 32)  # and the four of its decoder
     assert ring_values == pytest.approx(0.1 * kernel_values, rel=0.01)

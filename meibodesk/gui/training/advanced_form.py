@@ -74,7 +74,7 @@ class AdvancedForm(QWidget):
         """Shows the settings that go with the built-in recipe that a run would be based on."""
         self._offered = base.options
         show_text(self.recipe_note, note)
-        self._start_setting.setVisible(base.adapts)
+        self._start_setting.setVisible(base.adapts or base.borrows)
         for option, setting in self._option_settings.items():
             setting.setVisible(option in base.options)
         self.ring.setEnabled(not self._is_on(Option.IMAGENET))  # a ring would replace the downloaded kernels

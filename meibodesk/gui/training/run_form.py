@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QToolButton, QWidget
 
 from meibodesk.device_reports import PROCESSOR
-from meibodesk.formats.model_files import Design, Task, read_info, shipped_model
+from meibodesk.errors import FileError
+from meibodesk.formats.model_files import Task, own_design_or_shipped
 from meibodesk.gui.core import preferences
 from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.core.workers import device_news
@@ -19,7 +21,7 @@ from meibodesk.plugins import TrainingRecipe
 from meibodesk.workflows.jobs.requests import Train
 from meibodesk.workflows.training.description import Option
 from meibodesk.workflows.training.material import Material
-from meibodesk.workflows.training.planning import Hardware, choose_recipe, describe_run
+from meibodesk.workflows.training.planning import Hardware, cases_for_full_speed, choose_recipe, describe_run
 from meibodesk.workflows.training.recipes import base_of, find_recipe
 from meibodesk.workflows.training.run_folder import MAX_MINUTES
 from meibodesk.workflows.training.tasks import description_of
@@ -38,6 +40,7 @@ class RunForm(QWidget):
         self._desk = desk
         self._material = Material(cases=[], test_locked=False, warnings=[], splits={})
         self._can_start = False
+        self._cases_for_full_speed = 0
         self._current_folder: Path | None = None
         self.task = choice({description_of(task).title: task for task in Task}, self.task_chosen.emit)
         choose(self.task, first_task)
@@ -67,9 +70,10 @@ class RunForm(QWidget):
         self._can_start = can_start
         self._current_folder = current_folder
         self.advanced.show_task(self.chosen_task, {CURRENT_MODEL: None, **models})
-        if columns := description_of(self.chosen_task).columns:
-            with self._desk.study.reading() as db:
-                set_options(self.column, sorted(columns(db), key=str.casefold))
+        columns = description_of(self.chosen_task).columns
+        with self._desk.study.reading() as db:
+            self._cases_for_full_speed = cases_for_full_speed(db, self.chosen_task, material)
+            set_options(self.column, sorted(columns(db), key=str.casefold) if columns else [])
         self._show_plan()
 
     @property
@@ -87,20 +91,23 @@ class RunForm(QWidget):
         return Train(self.chosen_task, self.minutes.value(), recipe.name, start, folds, options=options)
 
     def _recipe(self) -> TrainingRecipe:
-        automatic = choose_recipe(self.chosen_task, self._material, self.minutes.value(), _hardware())
+        automatic = choose_recipe(self.chosen_task, self._cases_for_full_speed, self.minutes.value(), _hardware())
         return self.advanced.chosen_recipe or find_recipe(self.chosen_task, automatic.name)
 
     def _start(self) -> tuple[str, Path | None]:
         """Returns the words for the model to start from, and its folder unless that is the current model's."""
-        if not base_of(self._recipe()).adapts:
-            return "", None
+        base = base_of(self._recipe())
         picked: Path | None = chosen(self.advanced.start)
+        if not (base.adapts or base.borrows):
+            return "", None
         if picked is not None:
-            return read_info(picked).name, picked
+            return f"“{self.advanced.start.currentText()}”", picked
         if self._current_folder is None:
             return "", None
-        if read_info(self._current_folder).design is not Design.OWN:  # no other design can be trained further
-            return "the shipped model", shipped_model(self.chosen_task)
+        with suppress(FileError):  # a run would name the damage
+            usable = own_design_or_shipped(self._current_folder, self.chosen_task)
+            if usable != self._current_folder:
+                return "the shipped model", usable
         return CURRENT_MODEL.lower(), None
 
     def _show_plan(self) -> None:

@@ -18,6 +18,7 @@ from meibodesk.models.core.weights import write_tensors
 # The networks for casts and sketches have gained these since release 0.1. In a run of that release that is resumed,
 # they begin to learn where it had stopped.
 NEWER_LAYERS = ("recogniser.", "jaw_teller.", "placer.", "templates.")
+OTHER_NETWORK = "this checkpoint is of another network, so the run cannot go on"
 
 
 def save_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer, steps_done: int, seconds: float) -> None:
@@ -33,9 +34,12 @@ def save_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer, steps_
 def load_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer) -> tuple[int, float]:
     """Restores the network and the optimiser, and returns how many steps and seconds the run had taken."""
     tensors = load(path.read_bytes())
-    missing, unexpected = network.load_state_dict(_under_prefix(tensors, "network/"), strict=False)
+    try:
+        missing, unexpected = network.load_state_dict(_under_prefix(tensors, "network/"), strict=False)
+    except RuntimeError:  # a layer has another shape
+        raise FileError(path, OTHER_NETWORK) from None
     if unexpected or not all(name.startswith(NEWER_LAYERS) for name in missing):
-        raise FileError(path, "this checkpoint is of another network, so the run cannot go on")
+        raise FileError(path, OTHER_NETWORK)
 
     states = {}
     for index, parameter in enumerate(network.parameters()):
@@ -48,6 +52,11 @@ def load_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer) -> tup
 
     steps_done, seconds = tensors["progress"].tolist()
     return int(steps_done), seconds
+
+
+def has_tensor(path: Path | None, name: str) -> bool:
+    """Says whether there is a checkpoint, and its network has a tensor of this name."""
+    return path is not None and path.exists() and f"network/{name}" in load(path.read_bytes())
 
 
 def _under_prefix(tensors: Mapping[str, Tensor], prefix: str) -> dict[str, Tensor]:

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
+from threading import Thread
 
 import cv2
 from threadpoolctl import threadpool_limits
@@ -23,6 +24,19 @@ def use_one_core(_process_number: int = 0) -> None:
         os.nice(NICENESS)
 
 
+def _set_up_for_jobs() -> None:
+    use_one_core()
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A pool's processes would otherwise wait for ever once theirs is killed, as a worker is when its study closes."""
+    parent = parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
+
+
 def run_on_all_cores(jobs: Sequence[Callable[[], None]]) -> Generator[None, None, None]:
     """Runs jobs that can be pickled, and yields once for each. Closing the generator cancels those not yet begun."""
     process_count = min(os.cpu_count() or 1, MAX_JOB_PROCESSES, len(jobs) // MIN_JOBS_PER_PROCESS)
@@ -30,7 +44,7 @@ def run_on_all_cores(jobs: Sequence[Callable[[], None]]) -> Generator[None, None
         for job in jobs:
             yield job()
         return
-    pool = ProcessPoolExecutor(process_count, get_context(START_METHOD), initializer=use_one_core)
+    pool = ProcessPoolExecutor(process_count, get_context(START_METHOD), initializer=_set_up_for_jobs)
     try:
         for future in [pool.submit(job) for job in jobs]:
             yield future.result()

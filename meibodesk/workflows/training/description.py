@@ -84,6 +84,8 @@ class RecipeDescription:
     options: frozenset[Option] = frozenset()
     # Whether it goes on from the starting model's weights, which the card then credits.
     adapts: bool = False
+    # Whether its model holds a copy of the starting model's networks, though it does not train them further.
+    borrows: bool = False
     # False for green learning, which is fitted in one pass whatever the time given.
     timed: bool = True
     # Whether it learns from meshes that are no jaws, such as those of `train --meshes`.

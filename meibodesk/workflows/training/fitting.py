@@ -44,13 +44,14 @@ def fit(
     """
     offer = find_recipe(config.task, config.recipe)
     start = run.start_folder if run.start_folder.exists() else None
+    checkpoint = run.work_folder / f"{fold or 'model'}.safetensors"
     torch.manual_seed(config.seed)
 
     # The other processes wait here while the leader prepares the examples, and then find them in the cache.
     if not is_leader():
         distributed.from_first_process(0)
     refuse_if_excluded(learner.study, run, config)
-    prepared, info = yield from learner.prepare(cases, base_of(offer).name, start, run.name)
+    prepared, info = yield from learner.prepare(cases, base_of(offer).name, start, run.name, checkpoint)
     recipe = _apply_offer(offer, prepared)
     info = apply_options(recipe, info, config.options, config.seed)
     yield Progress("Fitting" if isinstance(recipe, GreenRecipe) else "Starting")
@@ -62,7 +63,6 @@ def fit(
     budget_seconds = round(60 * config.minutes)
     sample_interval = max(MIN_SAMPLE_INTERVAL_SECONDS, budget_seconds / MAX_SAMPLES)
     next_sample_at = -math.inf
-    checkpoint = run.work_folder / f"{fold or 'model'}.safetensors"
     steps = train(recipe, budget, config.seed, checkpoint, learner.device)
     # Closing the steps saves the checkpoint, which is how a run that is stopped keeps its place.
     with closing(_as_plugin_call(offer, steps)) as guarded_steps:

@@ -25,6 +25,10 @@ from meibodesk.workflows.training.tasks import description_of
 from meibodesk.workflows.training.verdict import compare
 
 TEST_SET_WARNING = "These figures are from the locked test set. Report them; do not choose a model by them."
+UNCORRECTED_WARNING = (
+    "This model also learned from its own drawings of pictures that were not approved then. "
+    "If some of those are among these cases, that may flatter it."
+)
 MIN_CASES_SCORED = 5  # for the standing of a model, however long they take
 
 
@@ -142,6 +146,8 @@ def score_current_model(study: Study, request: Score) -> Iterator[Event]:
         yield Progress("Scoring the current model", done, len(cases))
         scored.append(_score_case(learner, model, model, approved))
     standing = Standing.of(task, model.name, scored, available=len(cases))
+    if folder is not None and was_trained_here and read_info(folder).uncorrected_pictures:
+        standing.warnings.append(UNCORRECTED_WARNING)
     path = study.cache_path("standings", f"{uuid4().hex}.json")
     write_json(path, standing, Standing)
     yield Produced(standing.scope(), path)

@@ -13,6 +13,7 @@ from torch import nn
 from meibodesk import __version__
 from meibodesk.errors import MeiboDeskError
 from meibodesk.formats.model_files import ModelInfo, Task, read_info
+from meibodesk.models.core import distributed
 from meibodesk.models.trainer import Recipe
 from meibodesk.progress import Event
 from meibodesk.study.cases import Case
@@ -50,6 +51,8 @@ class Inputs:
     cases: Sequence[ApprovedCase]
     start: Path | None
     model_name: str
+    # Where the run keeps its checkpoint, which exists if the run is being resumed.
+    checkpoint: Path | None = None
 
 
 class NotAdaptableError(MeiboDeskError):
@@ -100,12 +103,18 @@ class Learner(ABC, Generic[Original, Truth, Output]):
         """Returns a JPEG of a model's output or of the truth, framed by the truth so that the pictures line up."""
 
     def prepare(
-        self, cases: Sequence[ApprovedCase], recipe_name: str, start: Path | None, model_name: str
+        self,
+        cases: Sequence[ApprovedCase],
+        recipe_name: str,
+        start: Path | None,
+        model_name: str,
+        checkpoint: Path | None = None,
     ) -> Preparing:
         """Runs the builder of one of the task's own recipes."""
         builder = description_of(self.task).recipe(recipe_name).builder
-        recipe, info = yield from builder(self, Inputs(cases, start, model_name))
-        if self.device.type == "cuda" and recipe.gpu_batch_size:
+        recipe, info = yield from builder(self, Inputs(cases, start, model_name, checkpoint))
+        # Several processes could not halve a batch that is too large for their cards.
+        if self.device.type == "cuda" and recipe.gpu_batch_size and distributed.world_size() == 1:
             recipe.batch_size = recipe.gpu_batch_size
         return recipe, info
 

@@ -1,5 +1,6 @@
 """Where each of a study's models came from, in a sentence."""
 
+from meibodesk.errors import FileError
 from meibodesk.formats.model_files import Task, read_info, shipped_model
 from meibodesk.study.runs import day_of_run
 from meibodesk.workflows.training.material import tally
@@ -16,10 +17,18 @@ def origin_of(task: Task, run: Run | None) -> str:
         data = description_of(task).shipped_data
         return f"It came with MeiboDesk as {read_info(shipped).name}, and learned from {data}."
 
+    try:
+        return _origin_of_run(run)
+    except FileError as error:
+        return f"Its folder is damaged. {error}"
+
+
+def _origin_of_run(run: Run) -> str:
     day = day_of_run(run.name)
     when = f" on {day}" if day else ""
+    name = read_info(run.folder).name
     if run.state is RunState.IMPORTED:
-        return f"Imported{when} from a file, in which it is called {read_info(run.folder).name}."
+        return f"Imported{when} from a file, in which it is called {name}."
     config = run.config()
     start = f"from {config.start}" if config.start else "afresh"
     return f"Trained here{when}, {start}, on {tally(config.training)}, by the recipe {config.recipe}."

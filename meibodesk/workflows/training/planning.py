@@ -1,11 +1,17 @@
 """What the Train page decides for a lab lead: the recipe, whether a run can start, and whether one is worthwhile."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
+from meibodesk.errors import FileError
 from meibodesk.formats.model_files import Task
+from meibodesk.jaws.numbering import Jaw
+from meibodesk.layers import Layer
+from meibodesk.study import revisions
+from meibodesk.study.terms import Kind
 from meibodesk.wording import count_of
 from meibodesk.workflows.training.description import RecipeDescription
 from meibodesk.workflows.training.material import ApprovedCase, Material, tally
@@ -13,6 +19,7 @@ from meibodesk.workflows.training.run_folder import Run, RunState
 from meibodesk.workflows.training.tasks import description_of
 
 NVIDIA_SPEED_UP = 10  # in examples a minute over two cores, at the least, for a card of any recent kind
+MIN_JAWS_OF_EACH_KIND = 20
 # Retraining is worthwhile once the cases that no finished run has used are so many, and such a share of the others.
 MIN_NEW_CASES = 25
 MIN_NEW_SHARE = 0.25
@@ -26,13 +33,29 @@ class Hardware:
     is_nvidia: bool
 
 
-def choose_recipe(task: Task, material: Material, minutes: float, hardware: Hardware) -> RecipeDescription:
+def cases_for_full_speed(db: Connection, task: Task, material: Material) -> int:
+    """Returns the count of training cases, or 0 if they are jaws nearly all of one kind.
+
+    A model that learned from those at full speed would forget the other kind, and no held-out case would show it.
+    """
+    cases = material.training
+    if description_of(task).kind is not Kind.SCAN:
+        return len(cases)
+    jaws: Counter[Jaw | None] = Counter()
+    for case in cases:
+        jaws[revisions.labelling_at(db, case.revisions[Layer.TEETH]).jaw] += 1
+        if min(jaws[jaw] for jaw in Jaw) >= MIN_JAWS_OF_EACH_KIND:
+            return len(cases)
+    return 0
+
+
+def choose_recipe(task: Task, case_count: int, minutes: float, hardware: Hardware) -> RecipeDescription:
     """Returns the task's default recipe, unless the lab has the cases and the time for one that learns more."""
     default, *others = description_of(task).recipes
     processor_minutes = minutes * (NVIDIA_SPEED_UP if hardware.is_nvidia else 1)
     for recipe in others:
         needs = recipe.chosen_with
-        if needs and len(material.training) >= needs.cases and processor_minutes >= needs.minutes:
+        if needs and case_count >= needs.cases and processor_minutes >= needs.minutes:
             return recipe
     return default
 
@@ -63,7 +86,10 @@ def reason_to_retrain(material: Material, runs: Sequence[Run]) -> str | None:
     latest = next((run for run in runs if run.state is RunState.FINISHED), None)
     used = []
     if latest is not None:
-        config = latest.config()
+        try:
+            config = latest.config()
+        except FileError:  # the list of where each model came from names the damage
+            return None
         used = config.training + config.held_out
     used_versions = set(map(_version_of, used))
     new_count = sum(_version_of(case) not in used_versions for case in material.training + material.held_out)

@@ -15,7 +15,15 @@ from filelock import Timeout
 from meibodesk.errors import FileError, MeiboDeskError
 from meibodesk.files import write_whole
 from meibodesk.formats.json_files import read_json, write_json
-from meibodesk.formats.model_files import CARD_FILE, INFO_FILE, WEIGHTS_FILE, Task, checked_weights, read_info
+from meibodesk.formats.model_files import (
+    CARD_FILE,
+    INFO_FILE,
+    WEIGHTS_FILE,
+    Task,
+    checked_weights,
+    own_design_or_shipped,
+    read_info,
+)
 from meibodesk.models.core import distributed
 from meibodesk.models.core.devices import choose_device
 from meibodesk.progress import Event, Notice, Produced
@@ -105,6 +113,8 @@ def _create_run(study: Study, request: Train) -> Run:
             write_whole(run.start_folder / name, (start / name).read_bytes())
         if base_of(recipe).adapts:
             adapted_name = start_info.name
+        elif base_of(recipe).borrows:
+            adapted_name = read_info(own_design_or_shipped(start, request.task)).name
 
     warnings = list(material.warnings)
     if request.folds > 1:

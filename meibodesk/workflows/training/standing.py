@@ -45,4 +45,4 @@ class Standing:
             return "None of the approved cases that were tried has what this model is scored against."
         share = f"{self.scored:,} of the {self.available:,}" if self.scored < self.available else f"the {self.scored:,}"
         noun = "case" if self.available == 1 else "cases"
-        return f"Scored on {share} approved {noun} that it did not learn from in this study."
+        return f"Scored on {share} approved {noun} whose work it did not learn from."

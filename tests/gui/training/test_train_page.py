@@ -121,6 +121,10 @@ def test_a_current_model_that_cannot_be_adapted_gives_way_to_the_shipped_one(sta
     assert page.form.request().start == shipped_model(Task.LIDS)
     assert page.form.plan.text().startswith("It will train the shipped model further")
 
+    (run.folder / "model.json").write_text("{")
+    page.refresh()
+    assert page.overview.origins.itemAt(1).widget().text().startswith("Its folder is damaged.")
+
 
 def test_before_any_run_the_page_shows_the_current_models_figures(start, study, qtbot):
     add_generated(study, 2)

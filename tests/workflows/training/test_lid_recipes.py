@@ -8,6 +8,9 @@ import torch
 
 from meibodesk.formats.model_files import CARD_FILE, WEIGHTS_FILE, Design, Task, read_info, shipped_model
 from meibodesk.lids.synthetic.generated import generate_lid
+from meibodesk.models import trainer
+from meibodesk.models.core.checkpoints import save_checkpoint
+from meibodesk.models.core.devices import CPU
 from meibodesk.models.lids.model import LidModel
 from meibodesk.models.lids.training.recipe import LidRecipe
 from meibodesk.models.research.green import lids as green_lids
@@ -16,8 +19,10 @@ from meibodesk.models.research.published import networks, resnet
 from meibodesk.study import runs
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.requests import Predraw
+from meibodesk.workflows.training.material import gather_material
 from meibodesk.workflows.training.run_folder import Run
-from tests.support.lab import LEAD, add_generated, editor_of, finish, save
+from meibodesk.workflows.training.tasks.lids.learner import LidLearner
+from tests.support.lab import LEAD, add_generated, editor_of, finish, result_of, save
 
 
 def test_pixelhop_learns_from_five_lids_and_is_promoted_like_any_other(cli, train, lid_study, tmp_path, monkeypatch):
@@ -30,6 +35,7 @@ def test_pixelhop_learns_from_five_lids_and_is_promoted_like_any_other(cli, trai
     assert result["candidate"]["gland_iou"] > 0.6
     assert result["candidate"]["eyelid_iou"] == pytest.approx(result["current"]["eyelid_iou"], abs=0.001)
     shipped_name = read_info(shipped_model(Task.LIDS)).name
+    assert Run(Path(result["run"])).config().start == shipped_name  # by which erasing finds all that it has seen
     assert f"Its eyelids are those of `{shipped_name}`" in Path(result["run"], CARD_FILE).read_text("utf-8")
 
     run_name = Path(result["run"]).name
@@ -106,3 +112,15 @@ def test_the_check_for_retouching_is_trained_on_a_labs_own_lids(train, lid_study
     trained_bytes = Path(result["run"], WEIGHTS_FILE).stat().st_size
     shipped_bytes = (shipped_model(Task.RETOUCHING) / WEIGHTS_FILE).stat().st_size
     assert trained_bytes < 2 * shipped_bytes
+
+
+def test_a_stopped_reseg_run_of_the_first_release_goes_on_with_its_own_decoder(lid_study, tmp_path, monkeypatch):
+    monkeypatch.setattr(networks.ReSeg, "side", 32)
+    first = networks.ReSeg()
+    checkpoint = tmp_path / "checkpoint"
+    save_checkpoint(checkpoint, first, torch.optim.AdamW(first.parameters()), steps_done=7, seconds=1)
+    with lid_study.reading() as db:
+        cases = gather_material(db, Task.LIDS).training[:1]
+    recipe, info = result_of(LidLearner(lid_study, CPU).prepare(cases, "reseg", None, "old", checkpoint))
+    (step,) = trainer.train(recipe, trainer.Budget(minutes=1, steps=8), 0, checkpoint, CPU)
+    assert (step.number, info.widths) == (8, {})

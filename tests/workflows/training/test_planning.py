@@ -6,15 +6,23 @@ import pytest
 
 from meibodesk.formats.json_files import write_json
 from meibodesk.formats.model_files import Task
+from meibodesk.jaws.numbering import Jaw
 from meibodesk.layers import Layer
 from meibodesk.study import splits
 from meibodesk.study.terms import Split
 from meibodesk.workflows.training.description import OPTION_NOTES, Option
 from meibodesk.workflows.training.material import ApprovedCase, Material, gather_material
-from meibodesk.workflows.training.planning import Hardware, choose_recipe, reason_to_retrain, what_is_missing
+from meibodesk.workflows.training.planning import (
+    Hardware,
+    cases_for_full_speed,
+    choose_recipe,
+    reason_to_retrain,
+    what_is_missing,
+)
 from meibodesk.workflows.training.run_folder import Run, RunConfig
 from meibodesk.workflows.training.tasks import description_of
 from tests.support.lab import LEAD, add_case, editor_of, every_case
+from tests.support.synthetic_jaws import add_scan, lifelike_jaw, scan_editor
 
 PROCESSOR = Hardware("the processor", is_nvidia=False)
 CARD = Hardware("NVIDIA RTX", is_nvidia=True)
@@ -35,7 +43,7 @@ def material_of(count):
     ],
 )
 def test_the_recipe_goes_by_the_cases_the_time_and_the_hardware(jaws, minutes, hardware, recipe):
-    assert choose_recipe(Task.TEETH, material_of(jaws), minutes, hardware).name == recipe
+    assert choose_recipe(Task.TEETH, jaws, minutes, hardware).name == recipe
 
 
 def test_every_recipe_and_option_has_a_note():
@@ -79,3 +87,15 @@ def test_the_current_model_is_not_scored_on_a_locked_test_set_and_no_split_is_st
     assert "Gland overlap (IoU)" in printed
     with lid_study.reading() as db:
         assert splits.stored_splits(db) == stored
+
+
+def test_upper_jaws_alone_are_never_chosen_to_train_at_full_speed(study, monkeypatch):
+    monkeypatch.setattr("meibodesk.workflows.training.planning.MIN_JAWS_OF_EACH_KIND", 1)
+    counts = []
+    for jaw in Jaw:
+        scan_editor(study, LEAD, add_scan(study, f"{jaw}.ply", *lifelike_jaw(0, jaw))).approve()
+        with study.reading() as db:
+            material = gather_material(db, Task.CAST)
+            material.cases[:] = [replace(case, split=Split.TRAIN) for case in material.cases]
+            counts.append(cases_for_full_speed(db, Task.CAST, material))
+    assert counts == [0, 2]

@@ -61,8 +61,8 @@ DESCRIPTION = TaskDescription(
             name="two-branch",
             title="Two-branch classifier",
             note=(
-                "It learns what your lab calls a ghost. Of real glands that a program had faded, it found 83% where "
-                "the contrast rule found 43%, and marked fewer others."
+                "It learns what your lab calls a ghost. Trained and scored on real glands that a program had faded, "
+                "it had an AUC of 0.97, and the contrast rule 0.88. No real ghosts were to be had."
             ),
             builder=Lazy(f"{__package__}.builders:two_branch"),
             options=CONVOLUTION_OPTIONS,

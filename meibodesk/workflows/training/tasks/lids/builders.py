@@ -7,7 +7,8 @@ import numpy as np
 import torch
 
 from meibodesk.arrays import Array
-from meibodesk.formats.model_files import Design, ModelInfo, Task, shipped_model
+from meibodesk.formats.model_files import Design, ModelInfo, Task, own_design_or_shipped, shipped_model
+from meibodesk.models.core.checkpoints import has_tensor
 from meibodesk.models.lids import device_signature
 from meibodesk.models.lids.model import LidModel
 from meibodesk.models.lids.network import LID_WIDTHS, LidNetwork
@@ -89,9 +90,8 @@ def _whole_training(
 
 def pixel_hop(learner: LidLearner, inputs: Inputs, *, jointly: bool) -> Preparing:
     """Fits PixelHop++ or, `jointly`, the first PixelHop, which has one Saab transform for all of a hop's channels."""
-    lender = _starting_model(learner, inputs)
-    if not isinstance(lender.network, LidNetwork):
-        lender = _starting_model(learner, replace(inputs, start=None))
+    start = inputs.start and own_design_or_shipped(inputs.start, Task.LIDS)
+    lender = _starting_model(learner, replace(inputs, start=start))
     assert isinstance(lender.network, LidNetwork)
     yield Notice(f"PixelHop learns the glands. Its eyelids are those of {lender.info.name}.")
     lab = yield from lab_examples(learner, inputs.cases, lender)
@@ -111,7 +111,8 @@ def pspnet(learner: LidLearner, inputs: Inputs) -> Preparing:
 
 def reseg(learner: LidLearner, inputs: Inputs) -> Preparing:
     """Trains the ReSeg network of the dissertation's chapter 3."""
-    return _published(learner, inputs, Design.RESEG, RESEG_WIDTHS)
+    is_run_of_first_release = has_tensor(inputs.checkpoint, "up.0.weight")  # it goes on with the decoder that it has
+    return _published(learner, inputs, Design.RESEG, {} if is_run_of_first_release else RESEG_WIDTHS)
 
 
 def _published(learner: LidLearner, inputs: Inputs, design: Design, widths: dict[str, tuple[int, ...]]) -> Preparing:

@@ -98,9 +98,11 @@ DESCRIPTION = TaskDescription(
             name="pixelhop",
             title="Learn from a few lids (PixelHop++)",
             note=(
-                "For a handful of lids, in half a minute. It learns only glands, and keeps the current model's eyelids."
+                "For a handful of lids, in half a minute. It learns only glands, and keeps the starting model's "
+                "eyelids."
             ),
             builder=Lazy(f"{__package__}.builders:pixel_hop", jointly=False),
+            borrows=True,
             timed=False,
         ),
         RecipeDescription(
@@ -108,6 +110,7 @@ DESCRIPTION = TaskDescription(
             title="Learn from a few lids (the first PixelHop)",
             note="For comparison with the paper. It does about as well as PixelHop++.",
             builder=Lazy(f"{__package__}.builders:pixel_hop", jointly=True),
+            borrows=True,
             timed=False,
         ),
         RecipeDescription(
