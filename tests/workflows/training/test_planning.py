@@ -6,6 +6,7 @@ import pytest
 
 from meibodesk.formats.json_files import write_json
 from meibodesk.formats.model_files import Task
+from meibodesk.jaws.edits.labels import with_jaw
 from meibodesk.jaws.numbering import Jaw
 from meibodesk.layers import Layer
 from meibodesk.study import splits
@@ -93,7 +94,9 @@ def test_upper_jaws_alone_are_never_chosen_to_train_at_full_speed(study, monkeyp
     monkeypatch.setattr("meibodesk.workflows.training.planning.MIN_JAWS_OF_EACH_KIND", 1)
     counts = []
     for jaw in Jaw:
-        scan_editor(study, LEAD, add_scan(study, f"{jaw}.ply", *lifelike_jaw(0, jaw))).approve()
+        editor = scan_editor(study, LEAD, add_scan(study, f"{jaw}.ply", *lifelike_jaw()))
+        editor.apply("Choose the jaw", with_jaw(editor.annotation, jaw))
+        editor.approve()
         with study.reading() as db:
             material = gather_material(db, Task.CAST)
             material.cases[:] = [replace(case, split=Split.TRAIN) for case in material.cases]
