@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.common import DATA, report, scorer
+from benchmarks.common import DATA, report
+from benchmarks.scoring import surface_distance
 from meibodesk.arrays import Array
 from meibodesk.formats.model_files import Task, read_info, shipped_model
 from meibodesk.formats.scans.files import read_labels, read_scan
@@ -30,7 +31,7 @@ from meibodesk.workflows.scans.drafting import GivenPicture, draft_jaw
 from meibodesk.workflows.scans.drafts import DraftJaw
 from tests.support.scan_variations import with_gaps
 
-SCORED_POINTS = 20_000  # as many as `score.py` takes
+SCORED_POINTS = 20_000
 VIEWS = {"front": [Aspect.FRONT], "occlusal": [Aspect.OCCLUSAL], "both": list(Aspect)}
 MAX_DISTANCES_MM = {Task.CAST: {"front": 0.9, "both": 0.65}, Task.SKETCH: {"front": 1.2}}
 
@@ -75,10 +76,10 @@ def surface_of(draft: DraftJaw) -> Scan:
 
 
 def distance(result: Scan, true: Scan) -> float:
-    """Returns the mean distance both ways after a rigid fit, by `score.py`."""
+    """Returns the mean distance both ways after a rigid fit."""
     rng = np.random.default_rng(0)
     points, true_points = (random_points(scan, SCORED_POINTS, rng).astype(float) for scan in (result, true))
-    return scorer()["surface_error"](points, true_points)[0]
+    return surface_distance(points, true_points)
 
 
 def mean_distance(drafts: list[DraftJaw], jaws: list[TrueJaw]) -> float:

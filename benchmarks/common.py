@@ -6,17 +6,15 @@ Run each benchmark from the project's root, as `python -m benchmarks.NAME`. Impo
 import compileall
 import csv
 import os
-import runpy
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-from statistics import fmean
-from typing import TYPE_CHECKING, Any, NamedTuple, SupportsFloat, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, SupportsFloat, TypeVar
 
 import psutil
 
@@ -50,22 +48,10 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-@cache
-def scorer() -> dict[str, Any]:
-    """Loads the functions of `score.py`, which lies beside the data and uses none of MeiboDesk's code."""
-    return runpy.run_path(str(DATA.parent / "score.py"))
-
-
 def graded_lids(split: str) -> list[dict[str, str]]:
     """Returns a row for each of MGD-1K's lids in the split, with its image, subject, eye, lid and grades."""
     with (MGD1K / split / "grades.csv").open(encoding="utf-8") as file:
         return list(csv.DictReader(file))
-
-
-def mean_grade(row: dict[str, str]) -> float:
-    """Returns the mean of the grades that the observers gave a lid, over all their rounds."""
-    grades = [int(grade) for column, grade in row.items() if column.startswith("observer") and grade]
-    return fmean(grades)
 
 
 def labelled(split: str, name: str) -> tuple[Array, Annotation]:

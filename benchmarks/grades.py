@@ -12,7 +12,8 @@ from scipy.stats import spearmanr
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import GroupKFold
 
-from benchmarks.common import MGD1K, graded_lids, mean_grade, report
+from benchmarks.common import MGD1K, graded_lids, report
+from benchmarks.scoring import mean_grade
 from meibodesk.arrays import Array
 from meibodesk.formats.model_files import ModelInfo, Task, shipped_model
 from meibodesk.formats.pictures.images import read_picture

@@ -1,4 +1,4 @@
-"""Scores `meibodesk analyze` on MGD-1K, by the data's own scorer: `python -m benchmarks.lids [SPLIT]`.
+"""Scores `meibodesk analyze` on MGD-1K: `python -m benchmarks.lids [SPLIT]`.
 
 It is scored twice: as the files are named, which tells eye and lid, and under names that tell nothing.
 """
@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import MGD1K, graded_lids, report, run_command, scorer, scratch_folder
+from benchmarks.common import MGD1K, graded_lids, report, run_command, scratch_folder
+from benchmarks.scoring import rows_by_stem, score_lids
 from meibodesk.arrays import Array
 from meibodesk.stats.agreement import quadratic_kappa
 from meibodesk.stats.bootstrap import bootstrap_interval
@@ -54,9 +55,8 @@ def copy_with_hidden_names(split: str, folder: Path) -> None:
 
 def print_kappa_intervals(reference: Path, out: Path) -> None:
     """Prints how far the kappas of the meiboscore and of the suggested grade might differ on other subjects."""
-    read_rows = scorer()["read_rows"]  # gives a table's rows by their images' stems
-    true_rows = read_rows(reference / "grades.csv")
-    written_rows = read_rows(out / "images.csv")
+    true_rows = rows_by_stem(reference / "grades.csv")
+    written_rows = rows_by_stem(out / "images.csv")
     true = np.array([int(row["meiboscore"]) for row in true_rows.values()])
     subjects = [row["subject"] for row in true_rows.values()]
 
@@ -72,7 +72,7 @@ def print_kappa_intervals(reference: Path, out: Path) -> None:
 def analyze_and_score(reference: Path, out: Path) -> None:
     """Analyses the reference folder's images into `out`, and reports how the results compare with its masks."""
     cost = run_command("analyze", reference / "images", "--out", out)
-    figures = scorer()["score_lids"](out, reference)
+    figures = score_lids(out, reference)
     for name, target in TARGETS.items():
         report(name, figures[name], **target)
     report("Most memory (MB)", cost.megabytes, at_most=1500)

@@ -13,7 +13,8 @@ import cv2
 import numpy as np
 import shapely
 
-from benchmarks.common import graded_lids, labelled, report, scorer
+from benchmarks.common import graded_lids, labelled, report
+from benchmarks.scoring import iou
 from meibodesk.arrays import Array, Mask
 from meibodesk.layers import Layer
 from meibodesk.lids.geometry.raster import Outline, Size, rasterise
@@ -98,7 +99,7 @@ def draw_and_score(drawer: Drawer, changed: Changed, true_glands: Mask) -> Outco
     coefficients = [*back[:, :2].flat, *back[:, 2]]
     outlines = [shapely.affinity.affine_transform(gland.outline, coefficients) for gland in drawn.glands]
     return Outcome(
-        gland_iou=scorer()["iou"](rasterise(outlines, Size(*true_glands.shape)), true_glands),
+        gland_iou=iou(rasterise(outlines, Size(*true_glands.shape)), true_glands),
         atrophy_pct=100 * drawn.outline(Layer.ATROPHY).area / drawn.eyelid.area,
         certainty=drawing.certainty,
     )

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.common import MGD1K, graded_lids, labelled, report, scorer
+from benchmarks.common import MGD1K, graded_lids, labelled, report
+from benchmarks.scoring import iou, lone_glands_found
 from meibodesk.formats.model_files import WEIGHTS_FILE, Task, shipped_model
 from meibodesk.layers import Layer
 from meibodesk.lids.comparing.agreement import agreement
@@ -77,10 +78,9 @@ def make_study(folder: str, lids: str) -> None:
 
 
 def score_model(model: LidModel, split: str) -> ModelScores:
-    iou = scorer()["iou"]
     gland_ious = []
     eyelid_ious = []
-    lone_glands_found = []
+    found = []
     seconds = []
     for row in graded_lids(split):
         pixels, truth = labelled(split, row["image"])
@@ -94,8 +94,8 @@ def score_model(model: LidModel, split: str) -> ModelScores:
         true_glands = rasterise([truth.outline(Layer.GLANDS)], size)
         gland_ious.append(iou(gland_numbers > 0, true_glands))
         eyelid_ious.append(iou(rasterise([drawn.eyelid], size), rasterise([truth.eyelid], size)))
-        lone_glands_found += scorer()["lone_glands_found"](gland_numbers, true_glands)
-    return ModelScores(fmean(gland_ious), fmean(eyelid_ious), fmean(lone_glands_found), median(seconds))
+        found += lone_glands_found(gland_numbers, true_glands)
+    return ModelScores(fmean(gland_ious), fmean(eyelid_ious), fmean(found), median(seconds))
 
 
 def report_atrophy(model: LidModel) -> None:
