@@ -16,6 +16,7 @@ MIN_BULGE_ALIGNMENT = 0.6  # the cosine between its normal and its bulge; at a r
 MIN_BULGE_MM = 0.25  # how far it stands above its neighbours' mean
 MAX_LEVEL_NEIGHBOURS = 4  # a ridge has more
 LEVEL_TOLERANCE_MM = 0.2
+FAINT_SHARE = 0.5  # of the bulge and of the tolerance, which worn cusps still reach
 
 # Planes are fitted by RANSAC, through three cusps at a time.
 ROUGH_TRIES = 200
@@ -43,10 +44,11 @@ class OcclusalPlane:
 class CuspFinder:
     """Finds cusps and their plane among evenly spread points, which are centred on the origin.
 
-    The normals may face either way.
+    The normals may face either way. With `takes_faint` cusps, it also finds more that are none.
     """
 
-    def __init__(self, points: Array, normals: Array) -> None:
+    def __init__(self, points: Array, normals: Array, takes_faint: bool = False) -> None:
+        self._strictness = FAINT_SHARE if takes_faint else 1
         self.axes = principal_axes(points)
         self._points = points
         self._normals = normals
@@ -76,8 +78,8 @@ class CuspFinder:
         drops = np.sort(heights[peaks, None] - heights[self._neighbours[peaks]], axis=1)
 
         is_dome = np.abs(dots(self._normals[peaks], unit(bulges))) > MIN_BULGE_ALIGNMENT
-        stands_out = bulges @ up > MIN_BULGE_MM
-        is_no_ridge = drops[:, MAX_LEVEL_NEIGHBOURS] > LEVEL_TOLERANCE_MM
+        stands_out = bulges @ up > self._strictness * MIN_BULGE_MM
+        is_no_ridge = drops[:, MAX_LEVEL_NEIGHBOURS] > self._strictness * LEVEL_TOLERANCE_MM
         return np.asarray(self._points[peaks[is_dome & stands_out & is_no_ridge]])
 
     def _fit_plane(self, up: Array, tries: int) -> OcclusalPlane | None:

@@ -92,7 +92,7 @@ def crowns_of(posed: Samples) -> Samples:
     return posed[posed.points[:, 1] > -CROWN_DEPTH_MM]
 
 
-def find_poses(samples: Samples) -> list[Array]:
+def find_poses(samples: Samples, takes_faint_cusps: bool = False) -> list[Array]:
     """Returns the possible poses, the likeliest first. Nearly always there is one, or else none.
 
     The samples' normals may face either way.
@@ -101,7 +101,7 @@ def find_poses(samples: Samples) -> list[Array]:
         return []
     even = samples.thinned(CUSP_SEARCH_SPACING_MM)
     centre = np.median(even.points, axis=0)
-    finder = CuspFinder(even.points - centre, even.normals)
+    finder = CuspFinder(even.points - centre, even.normals, takes_faint_cusps)
 
     poses = []
     for plane in finder.candidate_planes():

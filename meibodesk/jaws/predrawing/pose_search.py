@@ -65,7 +65,8 @@ def search_pose(samples: Samples, read: Callable[[Samples], Reading], spacing: f
         unrest = float(lengths(transform(step, crowns.points) - crowns.points).mean())
         return _Trial(reading.merit, sure_count >= CONVINCING_TEETH, step @ pose, unrest)
 
-    by_cusps = find_poses(samples)
+    # Half an arch may have too few clear cusps. Faint ones will do here, as the teeth that are found check each pose.
+    by_cusps = find_poses(samples) or find_poses(samples, takes_faint_cusps=True)
     trials = [tried(pose) for pose in by_cusps]
     if not trials:
         return None

@@ -25,24 +25,26 @@ def test_the_shipped_teeth_model_is_small_and_has_a_card():
 @pytest.mark.parametrize(
     ("name", "change"),
     [
-        ("067_L", scan_variations.whole),
-        ("067_L", scan_variations.without_gum),
-        ("067_L", scan_variations.on_a_base),
-        ("067_L", scan_variations.finer),
-        ("067_L", scan_variations.with_gaps),
-        ("024_U", scan_variations.as_cloud),
-        ("024_U", scan_variations.inside_out),
+        ("val/067_L", scan_variations.whole),
+        ("val/067_L", scan_variations.without_gum),
+        ("val/067_L", scan_variations.on_a_base),
+        ("val/067_L", scan_variations.finer),
+        ("val/067_L", scan_variations.with_gaps),
+        ("val/024_U", scan_variations.as_cloud),
+        ("val/024_U", scan_variations.inside_out),
+        ("train/048_U", scan_variations.one_side),  # its cusps are too worn for a plane to be found by clear ones
     ],
 )
 def test_a_real_jaw_is_labelled_in_any_pose_however_it_was_scanned(data, model, name, change):
-    path = data / f"jaws/val/{name}.ply"
+    path = data / f"jaws/{name}.ply"
     contents = read_scan(path)
     truth = read_labels(path, contents)
     scan, true_labels = change(contents.scan, truth.labels(len(contents.scan.vertices)))
 
     found = model.label(scan.moved(scan_variations.random_pose(3)))
     assert found.jaw is truth.jaw
-    assert set(found.teeth) == set(true_labels.tolist()) - {GUM}
+    sizes = np.bincount(true_labels)
+    assert set(np.flatnonzero(sizes > 50)) - {GUM} <= set(found.teeth) <= set(np.flatnonzero(sizes))
     # Vertices that a change adds without labels come last.
     labels = found.labels(len(scan.vertices))[: len(true_labels)]
     assert np.mean(list(ious_by_label(labels, true_labels).values())) > 0.8

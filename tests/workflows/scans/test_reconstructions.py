@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from meibodesk.errors import MeiboDeskError
+from meibodesk.formats.model_files import Task, read_info, shipped_model
 from meibodesk.formats.scans.files import read_scan
 from meibodesk.jaws.fitting.result import Span, Width
 from meibodesk.jaws.numbering import Jaw
@@ -42,7 +43,8 @@ def test_a_reconstruction_is_labelled_sculpted_and_exported_as_any_scan_is(any_s
     as_stl = read_scan(tmp_path / "after/reconstructed/cast é reconstructed.stl").scan
     assert len(as_stl.faces) == len(after.faces)
     note = rows_of(tmp_path / "after/scans.csv")[0]["note"]
-    assert note == f"Reconstructed from cast é.png by cast-2. Scaled to a width of 60 mm. Absent: 12. {CAUTION}"
+    model = read_info(shipped_model(Task.CAST)).name
+    assert note == f"Reconstructed from cast é.png by {model}. Scaled to a width of 60 mm. Absent: 12. {CAUTION}"
     teeth = rows_of(tmp_path / "after/teeth.csv")
     assert [(row["reconstructed"], row["evidence"], row["certainty"]) for row in teeth] == [("1", "seen", "")] * 13
 

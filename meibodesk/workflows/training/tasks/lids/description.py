@@ -66,9 +66,9 @@ DESCRIPTION = TaskDescription(
             name="adapt",
             title="Adapt the starting model",
             note=(
-                "It helps most where your pictures differ from those that the model knows. From 30 lids of an "
-                "imitated camera it won back 73% of the lost overlap in 5 minutes. On pictures that are drawn well, "
-                "expect no gain."
+                "It helps most where your pictures differ from those that the model knows. With an earlier model, 30 "
+                "lids of an imitated camera won back 73% of the lost overlap in 5 minutes. On pictures that are drawn "
+                "well, expect no gain."
             ),
             builder=Lazy(f"{__package__}.builders:adapt"),
             options=CONVOLUTION_OPTIONS,
@@ -78,7 +78,8 @@ DESCRIPTION = TaskDescription(
             name="scratch",
             title="Start afresh",
             note=(
-                "For a model that has learned from nothing but your lids. It needs hundreds, and hours on a processor."
+                "For a model that has learned from nothing but your lids. It needs hundreds, and hours on a "
+                "processor. It has not been trained to its end."
             ),
             builder=Lazy(f"{__package__}.builders:from_scratch"),
             options=NEW_CONVOLUTION_OPTIONS,
@@ -99,7 +100,7 @@ DESCRIPTION = TaskDescription(
             title="Learn from a few lids (PixelHop++)",
             note=(
                 "For a handful of lids, in half a minute. It learns only glands, and keeps the starting model's "
-                "eyelids."
+                "eyelids. From five lids its gland IoU was 0.57, where the shipped model has 0.70."
             ),
             builder=Lazy(f"{__package__}.builders:pixel_hop", jointly=False),
             borrows=True,
@@ -108,7 +109,7 @@ DESCRIPTION = TaskDescription(
         RecipeDescription(
             name="pixelhop-joint",
             title="Learn from a few lids (the first PixelHop)",
-            note="For comparison with the paper. It does about as well as PixelHop++.",
+            note="For comparison with PixelHop++. It has not been measured with borrowed eyelids.",
             builder=Lazy(f"{__package__}.builders:pixel_hop", jointly=True),
             borrows=True,
             timed=False,
@@ -116,14 +117,14 @@ DESCRIPTION = TaskDescription(
         RecipeDescription(
             name="pspnet",
             title="The dissertation's PSPNet",
-            note="For comparison with the dissertation. It needs a GPU, and takes 2 s an image on a processor.",
+            note="For comparison with the dissertation. It needs a GPU, and has not been trained to its end.",
             builder=Lazy(f"{__package__}.builders:pspnet"),
             options=NEW_CONVOLUTION_OPTIONS | {Option.IMAGENET},
         ),
         RecipeDescription(
             name="reseg",
             title="The dissertation's ReSeg",
-            note="For comparison with the dissertation. It needs a GPU, or hours on a processor.",
+            note="For comparison with the dissertation. It needs a GPU or hours, and has not been trained to its end.",
             builder=Lazy(f"{__package__}.builders:reseg"),
             options=NEW_CONVOLUTION_OPTIONS | {Option.IMAGENET},
         ),
