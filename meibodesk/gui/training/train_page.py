@@ -177,6 +177,8 @@ class TrainPage(QWidget):
             self.overview.stop_scoring()
         self.desk.training_jobs.produce(self.desk.study.folder, request, self._show_finished)
         if isinstance(request, Train):
+            if request.resume is None:
+                self.progress.show_starting()
             self.tabs.setCurrentWidget(self.progress)
             self._poll_timer.start()
 

@@ -6,10 +6,12 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from meibodesk.formats.charts import Chart, Series
+from meibodesk.formats.model_files import Task
 from meibodesk.gui.training.pictures import show_picture
 from meibodesk.gui.widgets.builders import STRETCH, column, label, row, show_text, spacer
 from meibodesk.gui.widgets.plots import Plot
 from meibodesk.wording import duration
+from meibodesk.workflows.training.description import TaskDescription
 from meibodesk.workflows.training.run_folder import LoggedLosses, Run, RunState
 from meibodesk.workflows.training.tasks import description_of
 
@@ -25,11 +27,16 @@ class TrainingView(QWidget):
         self.curves = Plot()
         self.sample = QLabel()
         self.message = label(look="faint", wrap=True)
-        self._caption = label("What it draws on a held-out case", look="faint")
+        self._caption = label(look="faint")
         self._filler = spacer()
         self._filler.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         parts = (self.message, self.curves, self._caption, row(self.sample, STRETCH), self._filler)
         self.setLayout(column(*parts, margin=12, grow=self.curves))
+
+    def show_starting(self) -> None:
+        """Stands in for a run that has no folder yet."""
+        self.show_run(None)
+        show_text(self.message, "The run is starting.")
 
     def show_run(self, run: Run | None) -> None:
         """Reads the run's log and its sample afresh. Where there are no curves, it says why."""
@@ -41,11 +48,20 @@ class TrainingView(QWidget):
         show_text(self.message, "" if lines else _why_no_curves(run, log))
 
         # Runs of release 0.1 have a sample even where it only shows the approved work.
-        has_sample = run is not None and run.sample_path.exists() and description_of(run.config().task).draws
+        description = _description_if_sampled(run)
+        has_sample = description is not None and description.draws
         self._caption.setVisible(has_sample)
         self.sample.setVisible(has_sample)
-        if run is not None and has_sample:
+        if run and description:
+            self._caption.setText(description.sample_title)
             show_picture(self.sample, run.sample_path, SAMPLE_ROOM)
+
+
+def _description_if_sampled(run: Run | None) -> TaskDescription | None:
+    """Returns the task of a run that has a sample. A run's name begins with its task."""
+    if run is None or not run.sample_path.exists():
+        return None
+    return description_of(Task(run.name.partition("-")[0]))
 
 
 def _why_no_curves(run: Run | None, log: list[LoggedLosses]) -> str:

@@ -165,6 +165,7 @@ class TaskDescription:
     ranked_by_title: str = "Score"
     # Whether a model makes anything that a picture can show, as a classifier does not.
     draws: bool = True
+    sample_title: str = "What it draws on a held-out case"
     # What the shipped model learned from, where one ships.
     shipped_data: str = ""
     # Gives words on why a scan with these approved labels is of no use to the task, or None if it is of use.

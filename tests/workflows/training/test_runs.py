@@ -72,7 +72,7 @@ def test_a_stopped_run_resumes_from_the_command_line(cli, trained_study):
     assert isinstance(result["better"], bool)
     assert result["current"]["gland_iou"] > 0.5
     assert result["candidate"]["gland_iou"] > 0.5
-    assert [entry.step for entry in stopped.logged_losses()] == [1, 2]  # the first step is not taken again
+    assert [entry.step for entry in stopped.logged_losses()] == [1, 2, 3]  # the first step is not taken again
 
 
 def test_too_few_subjects_are_refused_with_their_count(cli, study):

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from meibodesk.formats.model_files import CARD_FILE, Graph, Task, read_info, shipped_model
+from meibodesk.formats.model_files import CARD_FILE, Design, Graph, Task, read_info, shipped_model
 from meibodesk.jaws.scan import Scan
 from meibodesk.models.research.green import teeth as green_teeth
 from meibodesk.study import runs
@@ -64,6 +64,15 @@ def test_a_teeth_model_started_afresh_has_the_recipes_graph_and_is_no_better(tra
     assert read_info(run.folder).graph is Graph.DEFORMABLE
     assert not run.comparison().better
     assert "It began afresh." in (run.folder / CARD_FILE).read_text("utf-8")
+
+
+def test_a_run_ends_after_its_steps_and_its_detector_is_judged_from_its_file(train, study, few_subjects):
+    add_approved_jaws(study, 4)
+    run = Run(Path(train(study.folder, "--task", "teeth", "--recipe", "voxel", "--steps", 2, steps=100)["run"]))
+    assert run.logged_losses()[-1].step == 2
+    assert "--steps 2" in (run.folder / CARD_FILE).read_text("utf-8")
+    assert read_info(run.folder).design is Design.VOXEL
+    assert not run.comparison().better
 
 
 def test_pointhop_labels_teeth(train, study, few_subjects, monkeypatch):

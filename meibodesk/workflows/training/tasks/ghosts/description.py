@@ -77,6 +77,7 @@ DESCRIPTION = TaskDescription(
         Figure("ghost_precision", "Marks that are right (precision)", _precision, margin=0.05),
     ),
     ranked_by="right",
+    sample_title="The ghosts that it marks, on a held-out lid's approved outlines",
     ranked_by_title="Glands rightly marked",
     lack=Lazy(f"{__package__}.marks:lack_of_marks"),
     baseline=Baseline(title="Contrast rule", name=GHOST_RULE.name),
