@@ -19,11 +19,12 @@ from meibodesk.formats.model_files import Graph, Task
 from meibodesk.jaws.pose import rotation_about
 from meibodesk.jaws.scan import nearest_points, transform
 from meibodesk.layers import Layer
+from meibodesk.models.core.feeding import stacked
 from meibodesk.models.research.green.classifiers import LeastSquares
 from meibodesk.models.research.green.pixel_hop import PixelHop
 from meibodesk.models.research.green.point_hop import CloudClassifier
 from meibodesk.models.teeth.edge_convolution import NEIGHBOURS, EdgeConvolution, pointwise
-from meibodesk.models.trainer import Budget, Recipe, batch_of, train
+from meibodesk.models.trainer import Budget, Recipe, tensors_of, train
 from meibodesk.study.terms import Split
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.requests import RecipeOptions, Train
@@ -168,7 +169,7 @@ class ShapeRecipe(Recipe):
     def forward(self, rng: np.random.Generator, batch_size: int, device: torch.device) -> dict[str, torch.Tensor]:
         chosen = rng.integers(len(self.clouds), size=batch_size)
         examples = [(self.sample(self.clouds[index], rng), self.labels[index]) for index in chosen]
-        clouds, labels = batch_of(examples, device)
+        clouds, labels = tensors_of(stacked(examples), device)
         return {"class": nn.functional.cross_entropy(self.network(clouds), labels)}
 
 

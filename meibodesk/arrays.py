@@ -1,10 +1,13 @@
 """Names for NumPy's array types, and the few operations on arrays that lids and jaws share."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import scipy
 from numpy.typing import NDArray
+
+from meibodesk.files import replacing
 
 Array = NDArray[Any]
 Mask = NDArray[np.bool_]
@@ -32,3 +35,9 @@ def lengths(vectors: Array) -> Array:
 def unit(vectors: Array) -> Array:
     """Scales each vector along the last axis to a length of 1. A vector of zeros stays as it is."""
     return np.asarray(vectors / np.maximum(lengths(vectors), _NO_LENGTH)[..., None])
+
+
+def write_array(path: Path, array: Array, within: Path | None = None) -> None:
+    """Writes a NumPy file that is whole or absent. Its folders are made as `replacing` makes them."""
+    with replacing(path, within) as temporary:
+        np.save(temporary, array)

@@ -43,6 +43,8 @@ def pack(labelling: Labelling) -> tuple[Document, dict[str, str]]:
         layer["landmarks"] = list(labelling.landmarks.items())
     if labelling.patient_id is not None:
         layer["patient_id"] = labelling.patient_id
+    if labelling.reconstructed_by is not None:
+        layer["reconstructed_by"] = labelling.reconstructed_by
     return {"layers": {Layer.TEETH.value: layer}}, dict(packed)
 
 
@@ -61,6 +63,7 @@ def unpack(document: Document, shapes: Mapping[str, str]) -> Labelling:
         sculpting=sculpting,
         landmarks={name: tuple(map(tuple, points)) for name, points in layer.get("landmarks", ())},
         patient_id=layer.get("patient_id"),
+        reconstructed_by=layer.get("reconstructed_by"),
     )
 
 

@@ -67,6 +67,8 @@ class Labelling:
     landmarks: Mapping[str, tuple[Point, ...]] = field(default_factory=dict)
     # What an imported file of labels called the patient.
     patient_id: str | None = None
+    # The model that reconstructed the jaw from a picture, if a file of labels says that it is no scan.
+    reconstructed_by: str | None = None
 
     @classmethod
     def of(cls, labels: Array, origin: Origin, jaw: Jaw | None) -> "Labelling":

@@ -17,7 +17,7 @@ from meibodesk.errors import MeiboDeskError
 from meibodesk.models.core import compact, distributed
 from meibodesk.models.core.checkpoints import load_checkpoint, save_checkpoint
 from meibodesk.models.core.devices import is_out_of_memory, mixed_precision
-from meibodesk.models.core.feeding import feeding_ahead, stacked
+from meibodesk.models.core.feeding import feeding_ahead
 from meibodesk.models.core.optimiser import Optimiser, inner_kernels
 
 CHECKPOINT_INTERVAL_SECONDS = 30
@@ -100,11 +100,6 @@ class GreenRecipe(Recipe):
 
 def tensors_of(arrays: Sequence[Array], device: torch.device) -> list[Tensor]:
     return [torch.from_numpy(array).to(device) for array in arrays]
-
-
-def batch_of(examples: Sequence[Sequence[Array]], device: torch.device) -> list[Tensor]:
-    """Stacks examples such as (picture, target) into one tensor for each part, with the examples along axis 0."""
-    return tensors_of(stacked(examples), device)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import torch
 from meibodesk import device_reports
 from meibodesk.models.core import devices
 from tests.pretend_gpu import device
-from tests.workflows.training.conftest import few_subjects, one_second_a_step, train  # noqa: F401
+from tests.workflows.training.conftest import few_examples, few_subjects, lids_and_a_jaw, one_second_a_step, train  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,7 @@
 """Every recipe with gradients takes steps on the device, resumes there, and its model then works there."""
 
 import pickle
-from contextlib import closing, nullcontext
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -9,16 +9,13 @@ import pytest
 from meibodesk.formats.model_files import Graph, Task, shipped_model
 from meibodesk.models import trainer
 from meibodesk.models.core.feeding import Feed
-from meibodesk.models.lids.training.recipe import AdaptingRecipe, LidRecipe
-from meibodesk.models.research.published import networks, resnet
-from meibodesk.study.folder import Study
+from meibodesk.models.research.published import networks
 from meibodesk.workflows.jobs.requests import RecipeOptions
 from meibodesk.workflows.training.learner import make_learner
 from meibodesk.workflows.training.material import gather_material
 from meibodesk.workflows.training.options import apply_options
 from tests.pretend_gpu.device import PRETEND
-from tests.support.lab import LEAD, add_generated, result_of
-from tests.support.synthetic_jaws import add_scan, lifelike_jaw, scan_editor
+from tests.support.lab import add_generated, result_of
 
 PLAIN = RecipeOptions()
 RECIPES = [
@@ -34,33 +31,16 @@ RECIPES = [
 ]
 
 
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    with Study.open_or_create(tmp_path_factory.mktemp("lab") / "study") as study:
-        add_generated(study, 4)
-        scan_editor(study, LEAD, add_scan(study, "jaw.ply", *lifelike_jaw(0))).approve()
-        yield study
-
-
 @pytest.fixture(autouse=True)
-def less_work(monkeypatch):
-    tasks = "meibodesk.workflows.training.tasks"
-    monkeypatch.setattr(f"{tasks}.cast.builders.VIEWS_PER_JAW", 2)
-    monkeypatch.setattr(f"{tasks}.sketch.builders.DRAWINGS_PER_MESH", 2)
-    monkeypatch.setattr(f"{tasks}.ghosts.marks.MIN_GLANDS_OF_EACH_CLASS", 1)
-    monkeypatch.setattr(LidRecipe, "generated_count", 1)
-    monkeypatch.setattr(AdaptingRecipe, "generated_count", 1)
+def less_work(few_examples, monkeypatch):
     monkeypatch.setattr(networks.PSPNet, "side", 40)  # its features are then 5 wide, which no cells divide
-    monkeypatch.setattr(resnet, "FIRST_STAGE_WIDTH", 16)
     monkeypatch.setattr(networks.ReSeg, "side", 64)
 
 
 @pytest.mark.parametrize(("task", "name", "options"), RECIPES, ids=[f"{task} {name}" for task, name, _ in RECIPES])
-def test_a_recipe_steps_and_resumes_and_its_model_is_judged(lab, card, tmp_path, monkeypatch, task, name, options):
-    if task is not Task.GHOSTS:  # processes take seconds to start, so the others only show that their feeds can be sent
-        monkeypatch.setattr(trainer, "feeding_ahead", nullcontext)
-    learner = make_learner(task, lab, PRETEND, options)
-    with lab.reading() as db:
+def test_a_recipe_steps_and_resumes_and_its_model_is_judged(lids_and_a_jaw, card, tmp_path, task, name, options):
+    learner = make_learner(task, lids_and_a_jaw, PRETEND, options)
+    with lids_and_a_jaw.reading() as db:
         cases = gather_material(db, task).cases
     recipe, info = result_of(learner.prepare(cases, name, shipped_model(task), "new"))
     info = apply_options(recipe, info, options, seed=0)

@@ -16,6 +16,7 @@ from meibodesk.errors import FileError, cause_of
 from meibodesk.formats.scans import obj, pcd, ply, stl, vtp, xyz
 from meibodesk.formats.scans.contents import Contents
 from meibodesk.formats.scans.counted_labels import are_counted, as_fdi_numbers
+from meibodesk.formats.scans.reconstruction_files import MAKER_FIELD
 from meibodesk.jaws.labelling import REMOVED, Labelling
 from meibodesk.jaws.numbering import GUM, Jaw, is_tooth, jaw_of
 from meibodesk.jaws.scan import Scan
@@ -148,6 +149,8 @@ def encode_labels(labelling: Labelling, count: int, mm_per_unit: float) -> bytes
     }
     if labelling.patient_id is not None:
         document["id_patient"] = labelling.patient_id
+    if labelling.reconstructed_by is not None:
+        document[MAKER_FIELD] = labelling.reconstructed_by
     return json.dumps(document, separators=(",", ":")).encode()
 
 
@@ -211,8 +214,16 @@ def _labelling(labels: Array, scan: Scan, path: Path, document: dict[str, object
         for number in labelling.teeth:
             ids, counts = np.unique(instances[parts[number].vertices], return_counts=True)
             parts[number] = replace(parts[number], instance=int(ids[counts.argmax()]))
-    patient_id = document.get("id_patient")
-    return replace(labelling, parts=parts, patient_id=None if patient_id is None else str(patient_id))
+    return replace(
+        labelling,
+        parts=parts,
+        patient_id=_text_or_none(document.get("id_patient")),
+        reconstructed_by=_text_or_none(document.get(MAKER_FIELD)),
+    )
+
+
+def _text_or_none(value: object) -> str | None:
+    return None if value is None else str(value)
 
 
 def _tooth_numbers(labels: Array) -> list[int]:

@@ -67,9 +67,9 @@ def _read_document(path: Path) -> dict[str, object]:
 
 
 def holds_reconstruction(path: Path) -> bool:
-    """Says whether a file is one that `encode_labels` made."""
+    """Says whether a file is one that `encode_labels` made. A study's export of a reconstruction has no marks."""
     try:
-        return MAKER_FIELD in _read_document(path)
+        return {MAKER_FIELD, "marks"} <= _read_document(path).keys()
     except (FileError, OSError):
         return False
 

@@ -52,7 +52,7 @@ class TrainingView(QWidget):
         has_sample = description is not None and description.draws
         self._caption.setVisible(has_sample)
         self.sample.setVisible(has_sample)
-        if run and description:
+        if run and description and has_sample:
             self._caption.setText(description.sample_title)
             show_picture(self.sample, run.sample_path, SAMPLE_ROOM)
 

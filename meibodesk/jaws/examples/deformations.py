@@ -70,10 +70,9 @@ def with_gap_closed(jaw: ScanWithPlaces, kind: int, side: int) -> ScanWithPlaces
     healed = jaw.without_teeth(teeth == gone)
     points = healed.scan.vertices
     # Gum moves by how far back it lies, and a tooth moves as a whole or not at all.
-    of_gum = (0.5 + (points @ backward - (gap_start + gap_end) / 2) / (CLOSING_REACH * (gap_end - gap_start))).clip(
-        0, 1
-    )
-    of_gum *= (side * points[:, 2] / CLOSING_FADE_MM).clip(0, 1)
+    behind_gap = points @ backward - (gap_start + gap_end) / 2
+    of_gum = np.clip(0.5 + behind_gap / (CLOSING_REACH * (gap_end - gap_start)), 0, 1)
+    of_gum *= np.clip(side * points[:, 2] / CLOSING_FADE_MM, 0, 1)
     shares = healed.tooth_shares
     amounts = of_gum * (1 - shares.sum(axis=1)) + shares[:, side * (teeth - gone) > 0].sum(axis=1)
     return healed.with_vertices(points - np.outer(amounts, CLOSED_SHARE * (gap_end - gap_start) * backward))

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from meibodesk.arrays import Array
-from meibodesk.files import replacing
+from meibodesk.arrays import Array, write_array
 from meibodesk.jaws.reconstruction.placed_scan import ScanWithPlaces
 
 
@@ -32,9 +31,4 @@ class Render:
 
     def __call__(self) -> None:
         rng = np.random.default_rng(self.seed)
-        save_example(self.path, self.views.function(self.mesh, self.is_upper, self.views.count, rng))
-
-
-def save_example(path: Path, example: Array) -> None:
-    with replacing(path) as partial:
-        np.save(partial, example)
+        write_array(self.path, self.views.function(self.mesh, self.is_upper, self.views.count, rng))

@@ -32,7 +32,7 @@ OCCLUSAL_WEIGHT = 2  # no tooth hides another in an occlusal view, so it counts 
 
 # The higher the trust in the networks, the further the jaw departs from its usual shape.
 FRONT_TRUST = 0.15
-OCCLUSAL_TRUST = 0.3
+OCCLUSAL_TRUST = 0.5
 SKETCH_TRUST = 0.08
 ROUGH_FIT_ROUNDS = 6
 FIT_ROUNDS = 9

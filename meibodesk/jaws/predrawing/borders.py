@@ -14,7 +14,7 @@ MAX_SAMPLE_DISTANCE_MM = 1.5  # a vertex this far from every sample is gum
 VERTICES_AT_ONCE = 200_000  # limits memory
 
 SETTLED_PROBABILITY = 0.98  # a vertex that is less certain of its label is on a border, and is smoothed
-SMOOTHING_REACH_MM = 0.3  # how far along the surface a border is smoothed
+SMOOTHING_REACH_MM = 0.5  # how far along the surface a border is smoothed
 MAX_SMOOTHING_ROUNDS = 30
 MAX_CONCAVITY = 8  # radians a millimetre
 USUAL_NEIGHBOURS = 6  # of a vertex in a triangle mesh

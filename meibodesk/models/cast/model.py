@@ -1,6 +1,7 @@
 """Reading a photo of a jaw. `depth_views` defines the views and units.
 
-Each network sees its picture and also the mirror image, and the two answers are averaged.
+Each network sees its picture and also the mirror image, and the two answers are averaged. The one that gives each
+pixel's point and tooth also sees both slightly shifted.
 """
 
 from collections.abc import Callable
@@ -37,6 +38,10 @@ SNAP_REACH_PX = 4  # of the front view
 TONE_BINS = 32
 ADDING_ODDS = 20  # a pixel is added if its tone is so many times commoner inside than outside
 REMOVING_ODDS = 200  # a pixel is removed if its tone is so many times commoner outside than inside
+
+# A U-Net's errors depend on where its grid falls, so it reads a view shifted down and right by each of these.
+# They are even, as its map of teeth is at half size, and no larger than the margin that a view leaves round the jaw.
+VIEW_SHIFTS = ((0, 0), (2, 2), (-2, -2), (2, -2), (-2, 2))
 
 MIN_OUTLINE_PIXELS = 600
 MIN_CLOUD_POINTS = 600
@@ -133,6 +138,21 @@ class CastModel(TrainedModel[CastNetwork]):
         return list(Aspect)[index], turns
 
     def _predict_pixels(self, channels: Array, aspect: Aspect) -> PixelPrediction:
+        """Returns a batch of one prediction, which is the mean over `VIEW_SHIFTS`."""
+        predictions = []
+        for down, right in VIEW_SHIFTS:
+            shifted = self._predict_with_mirror_image(np.roll(channels, (down, right), axis=(1, 2)), aspect)
+            predictions.append(
+                PixelPrediction(
+                    points=shifted.points.roll((-down, -right), dims=(1, 2)),
+                    spread=shifted.spread.roll((-down, -right), dims=(1, 2)),
+                    places=shifted.places.roll((-down // 2, -right // 2), dims=(2, 3)),
+                    is_upper=shifted.is_upper,
+                )
+            )
+        return PixelPrediction(*(torch.stack(parts).mean(dim=0) for parts in zip(*predictions, strict=True)))
+
+    def _predict_with_mirror_image(self, channels: Array, aspect: Aspect) -> PixelPrediction:
         """Returns a batch of one prediction. The mirror image's is first flipped back, with its teeth swapped."""
         is_occlusal = torch.full((2,), aspect is Aspect.OCCLUSAL).to(self.device)
         points, spread, places, is_upper = self.network.read(self._with_mirror_image(channels), is_occlusal)

@@ -9,8 +9,7 @@ import shapely
 import torch
 from torch import Tensor
 
-from meibodesk.arrays import Array
-from meibodesk.files import replacing
+from meibodesk.arrays import Array, write_array
 from meibodesk.lids.annotation import Annotation, Shape
 from meibodesk.lids.geometry.centreline import centreline
 from meibodesk.lids.geometry.curves import arc_lengths, normals, resample, sample_bilinear
@@ -56,8 +55,7 @@ def gland_views(annotation: Annotation, glands: Sequence[Shape], pixels: Array) 
 
 
 def store_gland_views(annotation: Annotation, glands: Sequence[Shape], pixels: Array, path: Path) -> None:
-    with replacing(path) as partial:
-        np.save(partial, gland_views(annotation, glands, pixels))
+    write_array(path, gland_views(annotation, glands, pixels))
 
 
 def batches_of(views: Array, device: torch.device) -> tuple[Tensor, Tensor]:

@@ -11,8 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from meibodesk.arrays import Array, Mask
-from meibodesk.files import replacing
+from meibodesk.arrays import Array, Mask, write_array
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.geometry.lid_width import taught_lid_width
@@ -74,8 +73,7 @@ def store_example(pixels: Array, annotation: Annotation, eyelid: Outline, path: 
     and so is not taught.
     """
     lid_width = taught_lid_width(eyelid, annotation.glands, Size(*pixels.shape))
-    with replacing(path) as partial:
-        np.save(partial, pack_example(pixels, annotation, eyelid, lid_width))
+    write_array(path, pack_example(pixels, annotation, eyelid, lid_width))
 
 
 def pack_example(pixels: Array, annotation: Annotation, eyelid: Outline, lid_width: float) -> Array:

@@ -31,14 +31,13 @@ ROUGH_TOOTH_PROBABILITY = 0.3
 MIN_TOOTH_SAMPLES = 100
 GUM_MARGIN_MM = 3.5  # the later passes see so much gum around them, whatever else was scanned
 
-# The later passes are averaged. They see the jaw turned a little each way, and the mirror images of those.
-VIEW_TURN_DEGREES = 3
+# The later passes are averaged. They see the jaw turned a little each way about each axis, and two of them mirror it.
 MIRROR = matrix_of(np.diag([1.0, 1, -1]))
 VIEWS = (
-    rotation_about(1, VIEW_TURN_DEGREES),
-    MIRROR @ rotation_about(1, VIEW_TURN_DEGREES),
-    rotation_about(1, -VIEW_TURN_DEGREES),
-    MIRROR @ rotation_about(1, -VIEW_TURN_DEGREES),
+    rotation_about(1, 3) @ rotation_about(2, 4) @ rotation_about(0, 3),
+    MIRROR @ rotation_about(1, 3) @ rotation_about(2, -4) @ rotation_about(0, 3),
+    rotation_about(1, -3) @ rotation_about(2, -4) @ rotation_about(0, -3),
+    MIRROR @ rotation_about(1, -3) @ rotation_about(2, 4) @ rotation_about(0, -3),
 )
 AS_POSED = np.eye(4)
 

@@ -12,8 +12,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from meibodesk.arrays import Array
-from meibodesk.files import replacing
+from meibodesk.arrays import Array, write_array
 from meibodesk.jaws.numbering import GUM, Jaw
 from meibodesk.jaws.samples import Samples
 from meibodesk.models.core.feeding import Feed
@@ -40,8 +39,7 @@ def store_example(samples: Samples, places: Array, own: Array, path: Path) -> No
     rows["normal"] = samples.normals
     rows["place"] = places
     rows["own"] = own
-    with replacing(path) as temporary:
-        np.save(temporary, rows[np.random.default_rng(0).permutation(len(rows))])
+    write_array(path, rows[np.random.default_rng(0).permutation(len(rows))])
 
 
 class _Batch(NamedTuple):

@@ -8,9 +8,8 @@ from uuid import uuid4
 
 import numpy as np
 
-from meibodesk.arrays import Array
+from meibodesk.arrays import Array, write_array
 from meibodesk.errors import MeiboDeskError
-from meibodesk.files import replacing
 from meibodesk.formats.json_files import write_json
 from meibodesk.formats.tables.reading import column_key
 from meibodesk.formats.tables.spreadsheets import Value
@@ -214,7 +213,6 @@ def _embed_pictures(study: Study, records: Sequence[Record], device: str) -> Gen
             with study.reading() as db:
                 case = get_case(db, record.case_id)
                 annotation = review.compose(db, record.revisions)
-            with replacing(path, within=study.root) as unfinished:
-                np.save(unfinished, model.embed(case_pixels(study, case), annotation.eyelid))
+            write_array(path, model.embed(case_pixels(study, case), annotation.eyelid), within=study.root)
         embeddings.append(np.load(path))
     return np.array(embeddings)

@@ -1,6 +1,7 @@
 """Exporting a study's labelled scans."""
 
 from collections.abc import Collection, Generator, Iterator
+from dataclasses import replace
 
 from meibodesk.errors import FileError
 from meibodesk.formats.result_folder import ResultFolder
@@ -82,6 +83,8 @@ def _export_case(
         yield Failure(str(error))
         return False
 
+    if source_picture and source_picture.making:
+        labelling = replace(labelling, reconstructed_by=source_picture.making.model)
     files = scan_files(scan, labelling, mm_per_unit) | tooth_files(scan, labelling)
     if source_picture and not scan.is_cloud:
         kept = labelling.labels(len(scan.vertices)) != REMOVED

@@ -12,7 +12,6 @@ from meibodesk.errors import FileError
 from meibodesk.files import readable_name
 from meibodesk.formats.scans.counted_labels import COUNTED_NOTE
 from meibodesk.formats.scans.files import Units, has_counted_labels, likely_units, read_labels, read_scan
-from meibodesk.formats.scans.reconstruction_files import holds_reconstruction
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.pose import PosedJaw
 from meibodesk.jaws.scan import Scan
@@ -100,8 +99,7 @@ def import_scan(study: Study, path: Path, request: Import) -> Generator[Event, N
                 yield Notice(f"{path}: {COUNTED_NOTE}")
             jaw = PosedJaw.of(scan.scaled(stored_size.mm_per_unit), labelling)
             posed = labelling.posed(jaw.pose if jaw else None)
-            is_reconstruction = holds_reconstruction(path.with_suffix(".json"))
-            yield from _store_labels(study, case_id, posed, path, request, is_reconstruction)
+            yield from _store_labels(study, case_id, posed, path, request)
             yield CaseChanged(case_id)
         elif request.as_shapes:
             upright_without_teeth = Labelling(origin=Origin(Source.IMPORT, name)).posed(np.eye(4))
@@ -111,14 +109,13 @@ def import_scan(study: Study, path: Path, request: Import) -> Generator[Event, N
     return ImportedScan(case_id, is_new)
 
 
-def _store_labels(
-    study: Study, case_id: int, labelling: Labelling, path: Path, request: Import, is_reconstruction: bool = False
-) -> list[Failure]:
+def _store_labels(study: Study, case_id: int, labelling: Labelling, path: Path, request: Import) -> list[Failure]:
     """Saves labels that differ from the case's, and approves them if the request says so.
 
     Returns a failure if they would replace a person's work, or approve some. A reconstruction is doubted, and is left
     for a person to approve.
     """
+    is_reconstruction = labelling.reconstructed_by is not None
     with study.writing() as db:
         case = cases.get_case(db, case_id)
         assert case.scan is not None

@@ -92,6 +92,6 @@ class JawMeasurer:
             "model_classes": "; ".join(f"{column}: {answer}" for column, answer in predicted.items()),
             "excluded": case.excluded,
             "doubt": review.result_doubt(case, approvals),
-            "reconstructed": source_picture is not None,
+            "reconstructed": source_picture is not None or labelling.reconstructed_by is not None,
         }
         return about, labelling, source_picture

@@ -120,7 +120,7 @@ class JawResult:
             row: Row = {"tooth": number, "name": name_of(number)}
             if self.source:
                 row["evidence"] = self.source.evidence_for(number, part.vertices)
-            else:  # a reconstructed tooth may not be there at all
+            elif not self.labelling.reconstructed_by:  # a reconstructed tooth may not be there at all
                 row["certainty"] = part.certainty
             row["origin"] = origins_text([part.origin])
             if tooth := measured.get(number):

@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from meibodesk.arrays import Array, Mask, lengths
+from meibodesk.arrays import Array, Mask, lengths, write_array
 from meibodesk.errors import MeiboDeskError
-from meibodesk.files import replacing
 from meibodesk.formats.json_files import write_json
 from meibodesk.jaws.comparing.distances import Surface
 from meibodesk.jaws.comparing.movement import Movement
@@ -57,7 +56,7 @@ class _Jaw:
                 labelling = result_labelling(db, case, view.approvals)
                 doubt = review.result_doubt(case, view.approvals)
             caution = f"The labels of {case.stem} are doubted." if doubt else ""
-            if reconstructed_from(db, case_id):
+            if labelling.reconstructed_by or reconstructed_from(db, case_id):
                 caution = f"{case.stem} is reconstructed from a picture."
         scan = labelling.apply_sculpting(case_scan(study, case))
         pose = translation(-np.median(scan.vertices, axis=0)) if labelling.matrix is None else labelling.matrix
@@ -113,8 +112,7 @@ def compare_scans(study: Study, request: CompareScans, person: Person) -> Iterat
     region = f"teeth {some_of(list(map(str, request.teeth)))}" if request.region is Region.TEETH else request.region
 
     path = study.cache_path("fits", f"{request.moving}-{request.fixed}.json")
-    with replacing(distances_path(path), within=study.root) as temporary:
-        np.save(temporary, distances)
+    write_array(distances_path(path), distances, within=study.root)
     caution = " ".join(jaw.caution for jaw in (earlier, later) if jaw.caution)
     comparison = Comparison(fitted, region, earlier.case.stem, later.case.stem, movements, caution)
     write_json(path, comparison, Comparison)

@@ -18,7 +18,7 @@ from meibodesk.workflows.training.material import ApprovedCase, Material, tally
 from meibodesk.workflows.training.run_folder import Run, RunState
 from meibodesk.workflows.training.tasks import description_of
 
-NVIDIA_SPEED_UP = 10  # in examples a minute over two cores, at the least, for a card of any recent kind
+NVIDIA_SPEED_UP = 10  # over two cores, in examples a minute; an estimate, as no card has been measured
 MIN_JAWS_OF_EACH_KIND = 20
 # Retraining is worthwhile once the cases that no finished run has used are so many, and such a share of the others.
 MIN_NEW_CASES = 25

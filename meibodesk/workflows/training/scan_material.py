@@ -62,9 +62,11 @@ def _obstacle(
 ) -> str | None:
     if is_reconstruction and not description.learns_from_reconstructions:
         return "reconstructed from a picture"
-    if description.obstacle is None and not is_reconstruction:
+    if case.scan is None:
         return None
     truth = result_labelling(db, case, approvals)
+    if truth.reconstructed_by and not is_reconstruction:
+        return "reconstructed from a picture that the study lacks"
     source = reconstructed_from(db, case.id) if is_reconstruction else None
     making = source.making if source else None
     if making and making.is_from_marks_alone:

@@ -43,8 +43,11 @@ def test_a_real_jaw_is_labelled_in_any_pose_however_it_was_scanned(data, model, 
 
     found = model.label(scan.moved(scan_variations.random_pose(3)))
     assert found.jaw is truth.jaw
-    sizes = np.bincount(true_labels)
-    assert set(np.flatnonzero(sizes > 50)) - {GUM} <= set(found.teeth) <= set(np.flatnonzero(sizes))
+    true_teeth = set(true_labels.tolist()) - {GUM}
+    # A cut through the arch may leave a sliver of the next tooth, which need not be found.
+    slivers = {number for number in true_teeth if (true_labels == number).sum() <= 50}
+    optional = slivers if change is scan_variations.one_side else set()
+    assert set(found.teeth) | optional == true_teeth
     # Vertices that a change adds without labels come last.
     labels = found.labels(len(scan.vertices))[: len(true_labels)]
     assert np.mean(list(ious_by_label(labels, true_labels).values())) > 0.8

@@ -285,3 +285,5 @@ def test_a_reconstruction_that_is_imported_as_a_scan_is_doubted_and_not_approved
     (row,) = rows_of(tmp_path / "out/scans.csv")
     assert "reconstructed from a picture" in row["doubt"]
     assert row["status"] != "approved"
+    assert row["reconstructed"] == "1"
+    assert {row["reconstructed"] for row in rows_of(tmp_path / "out/teeth.csv")} == {"1"}

@@ -9,9 +9,12 @@ from meibodesk.formats.scans.files import read_scan
 from meibodesk.jaws.fitting.result import Span, Width
 from meibodesk.jaws.numbering import Jaw
 from meibodesk.jaws.reconstruction.photos import Aspect
+from meibodesk.study.folder import Study
 from meibodesk.workflows.exporting.requests import ExportScans
+from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.requests import Check, Predraw
 from meibodesk.workflows.scans.reconstructions import CAUTION, add_reconstruction, pair_pictures
+from meibodesk.workflows.training.material import gather_material
 from tests.support.drafts import draft_of
 from tests.support.lab import CLINICIAN, LEAD, every_case, failures, finish, rows_of, save
 from tests.support.synthetic_jaws import add_scan, jaw_picture, lifelike_jaw, scan_editor
@@ -81,3 +84,19 @@ def test_a_doubt_stays_with_the_case_and_a_mirror_image_is_not_paired(study, tmp
         add_reconstruction(study, [photo], draft, None, LEAD, true_scan=every_case(study)[0])
     add_reconstruction(study, [photo], draft, None, LEAD)
     assert "does not look like the lower jaw" in every_case(study)[1].doubt
+
+
+def test_an_exported_reconstruction_is_still_one_in_another_study_and_teaches_nothing_there(study, tmp_path):
+    photo = save(tmp_path / "cast.png", jaw_picture())
+    add_reconstruction(study, [photo], draft_of(study, photo), None, LEAD)
+    finish(study, ExportScans(tmp_path / "first"))
+
+    with Study.open_or_create(tmp_path / "other") as other:
+        finish(other, Import([tmp_path / "first/cast reconstructed.ply"], LEAD))
+        scan_editor(other, LEAD).approve()
+        finish(other, ExportScans(tmp_path / "second"))
+        with other.reading() as db:
+            material = gather_material(db, Task.TEETH)
+    assert [row["reconstructed"] for row in rows_of(tmp_path / "second/scans.csv")] == ["1"]
+    assert material.cases == []
+    assert "Left out: 1 scan reconstructed from a picture that the study lacks." in material.warnings

@@ -8,7 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from meibodesk.study.folder import Study
-from tests.support.lab import add_generated
+from tests.support.lab import LEAD, add_generated
+from tests.support.synthetic_jaws import add_scan, lifelike_jaw, scan_editor
 
 
 @pytest.fixture
@@ -52,6 +53,27 @@ def ten_approved_lids(tmp_path_factory):
     with Study.open_or_create(tmp_path_factory.mktemp("ten-lids") / "study") as study:
         add_generated(study, 10)
     return study.folder
+
+
+@pytest.fixture(scope="module")
+def lids_and_a_jaw(tmp_path_factory):
+    """A study with four approved lids and an approved jaw, from which every recipe can be prepared."""
+    with Study.open_or_create(tmp_path_factory.mktemp("lab") / "study") as study:
+        add_generated(study, 4)
+        scan_editor(study, LEAD, add_scan(study, "jaw.ply", *lifelike_jaw(0))).approve()
+        yield study
+
+
+@pytest.fixture
+def few_examples(monkeypatch):
+    """Has each recipe prepare the fewest examples, and makes ResNet narrow."""
+    tasks = "meibodesk.workflows.training.tasks"
+    monkeypatch.setattr(f"{tasks}.cast.builders.VIEWS_PER_JAW", 2)
+    monkeypatch.setattr(f"{tasks}.sketch.builders.DRAWINGS_PER_MESH", 2)
+    monkeypatch.setattr(f"{tasks}.ghosts.marks.MIN_GLANDS_OF_EACH_CLASS", 1)
+    for recipe_class in ("LidRecipe", "AdaptingRecipe"):
+        monkeypatch.setattr(f"meibodesk.models.lids.training.recipe.{recipe_class}.generated_count", 1)
+    monkeypatch.setattr("meibodesk.models.research.published.resnet.FIRST_STAGE_WIDTH", 16)
 
 
 @pytest.fixture

@@ -14,17 +14,15 @@ from meibodesk.lids.geometry.raster import Size
 from meibodesk.models.core.devices import CPU
 from meibodesk.models.core.feeding import Feed
 from meibodesk.models.lids.training import recipe as lid_recipes
-from meibodesk.models.research.published import networks, resnet
+from meibodesk.models.research.published import networks
 from meibodesk.models.teeth import recipe as teeth_recipes
 from meibodesk.models.trainer import Budget, Recipe, train
-from meibodesk.study.folder import Study
 from meibodesk.workflows.jobs.requests import RecipeOptions
 from meibodesk.workflows.training.learner import make_learner
 from meibodesk.workflows.training.material import gather_material
 from meibodesk.workflows.training.options import apply_options
 from meibodesk.workflows.training.tasks import description_of
-from tests.support.lab import LEAD, add_generated, result_of
-from tests.support.synthetic_jaws import add_scan, lifelike_jaw, scan_editor
+from tests.support.lab import result_of
 
 PLAIN = RecipeOptions()
 LID_LIMITS = {"glands": 0.85, "eyelid": 0.85}
@@ -71,28 +69,13 @@ class OnOneBatch(Recipe):
         return self.recipe(np.random.default_rng(0), batch_size, device)
 
 
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    with Study.open_or_create(tmp_path_factory.mktemp("lab") / "study") as study:
-        add_generated(study, 4)
-        scan_editor(study, LEAD, add_scan(study, "jaw.ply", *lifelike_jaw(0))).approve()
-        yield study
-
-
 @pytest.fixture(autouse=True)
-def small(monkeypatch):
-    tasks = "meibodesk.workflows.training.tasks"
-    monkeypatch.setattr(f"{tasks}.cast.builders.VIEWS_PER_JAW", 2)
-    monkeypatch.setattr(f"{tasks}.sketch.builders.DRAWINGS_PER_MESH", 2)
-    monkeypatch.setattr(f"{tasks}.ghosts.marks.MIN_GLANDS_OF_EACH_CLASS", 1)
+def small(few_examples, monkeypatch):
     monkeypatch.setattr("meibodesk.jaws.reconstruction.usual_jaw.BEND_MODES", 10)
     monkeypatch.setattr("meibodesk.models.research.published.voxels.GRID_SIDE", 32)
     monkeypatch.setattr("meibodesk.models.lids.network.FINDER_AREA", 64 * 128)
     monkeypatch.setattr(lid_recipes, "ON_A_PROCESSOR", lid_recipes.Capacity(2, Size(64, 64), 1000, 1))
-    for recipe_class in (lid_recipes.LidRecipe, lid_recipes.AdaptingRecipe):
-        monkeypatch.setattr(recipe_class, "generated_count", 1)
     monkeypatch.setattr(networks.PSPNet, "side", 48)
-    monkeypatch.setattr(resnet, "FIRST_STAGE_WIDTH", 16)
     monkeypatch.setattr(networks.ReSeg, "side", 48)
 
     def front_teeth(stored, rng, whole_view=teeth_recipes.random_view):
@@ -121,12 +104,12 @@ def test_no_recipe_with_gradients_is_left_out():
 @pytest.mark.parametrize(
     ("task", "name", "options", "steps", "limits"), AFRESH, ids=[f"{task} {name}" for task, name, *_ in AFRESH]
 )
-def test_a_new_network_learns_it(lab, tmp_path, task, name, options, steps, limits):
-    _, last = losses_on_one_batch(lab, tmp_path, task, name, options, steps)
+def test_a_new_network_learns_it(lids_and_a_jaw, tmp_path, task, name, options, steps, limits):
+    _, last = losses_on_one_batch(lids_and_a_jaw, tmp_path, task, name, options, steps)
     assert {loss: last[loss] for loss, limit in limits.items() if not last[loss] < limit} == {}
 
 
 @pytest.mark.parametrize(("task", "name"), FROM_A_MODEL)
-def test_a_trained_network_gets_better_at_it(lab, tmp_path, task, name):
-    first, last = losses_on_one_batch(lab, tmp_path, task, name, PLAIN, steps=6)
+def test_a_trained_network_gets_better_at_it(lids_and_a_jaw, tmp_path, task, name):
+    first, last = losses_on_one_batch(lids_and_a_jaw, tmp_path, task, name, PLAIN, steps=6)
     assert sum(last.values()) < 0.85 * sum(first.values())

@@ -20,14 +20,18 @@ from meibodesk.models.core.feeding import Feed, stacked
 from meibodesk.models.lids.examples import LidExample, Plane
 from meibodesk.models.lids.losses import overlap_loss, pixel_loss
 from meibodesk.models.lids.network import standardise
-from meibodesk.models.research.published.networks import MAX_GLANDS, ReSeg, WholeLidNetwork, WholeLidOutput
+from meibodesk.models.research.published.networks import MAX_GLANDS, PSPNet, ReSeg, WholeLidNetwork, WholeLidOutput
 from meibodesk.models.trainer import Recipe, tensors_of
 
 # A picture is resized to so many times the network's side, and then cropped at random.
 PSPNET_OVERSIZE = 420 / 400
 RESEG_OVERSIZE = 262 / 256
 
-PSPNET_LEARNING_RATE = 1e-3
+# On a processor a step of PSPNet takes many seconds. So it first learns from views of half the side, of which it gets
+# through four times as many, and only the rest of the time is spent at the published size.
+SMALL_VIEWS_UNTIL = 0.6  # of the budget
+
+PSPNET_LEARNING_RATE = 5e-4
 RESEG_LEARNING_RATE = 4e-3  # nearly all of its weights are new
 
 # Every other loss has a weight of 1.
@@ -69,11 +73,17 @@ class PublishedRecipe(Recipe):
         self.learning_rate = RESEG_LEARNING_RATE if is_reseg else PSPNET_LEARNING_RATE
         uncropped_side = round(network.side * (RESEG_OVERSIZE if is_reseg else PSPNET_OVERSIZE))
         self.feed = Feed(partial(_random_batch, examples, _Framing(network.side, uncropped_side, is_reseg)))
+        self._prefers_small_views = False
+
+    def before_step(self, progress: float, budget_seconds: float) -> None:
+        self._prefers_small_views = isinstance(self.network, PSPNet) and progress < SMALL_VIEWS_UNTIL
 
     def forward(self, rng: Generator, batch_size: int, device: torch.device) -> dict[str, Tensor]:
         """Returns the losses that both networks have, and those of the heads that only this one has."""
         planes, gland_numbers, is_upper = tensors_of(self.feed.take(rng, batch_size), device)
         planes = planes.float()
+        if self._prefers_small_views and device.type == "cpu":
+            planes = functional.avg_pool2d(planes, 2)
         prediction = self.network(planes[:, Plane.PICTURE : Plane.PICTURE + 1])
 
         losses = {}

@@ -15,13 +15,19 @@ from meibodesk.formats.model_files import Graph
 from meibodesk.jaws.numbering import PLACES
 from meibodesk.models.core.unet import UNet
 from meibodesk.models.teeth.edge_convolution import EdgeConvolution, pointwise
-from meibodesk.models.teeth.network import HEIGHT_UNIT_MM, POSITION_UNIT_MM, SPACINGS_MM, Level, TeethPrediction
+from meibodesk.models.teeth.network import (
+    HEIGHT_UNIT_MM,
+    POINT_INPUTS,
+    POSITION_UNIT_MM,
+    SPACINGS_MM,
+    Level,
+    TeethPrediction,
+)
 
 # The channels of the points and of the voxels, and those at each level of the U-Net that proposes boxes.
 VOXEL_WIDTHS: dict[str, tuple[int, ...]] = {"encoders": (32, 32), "proposer": (48, 64, 96, 128)}
 EDGE_LAYERS = 2
 EDGE_LEVEL = 1  # the points of the finest level would take four times as long
-POINT_INPUTS = 4  # a normal and a height
 
 # The grid is centred on the jaw from above. A point beyond it joins the nearest voxel.
 GRID_SIDE = 64

@@ -5,9 +5,10 @@ from collections.abc import Callable, Collection, Generator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from meibodesk.arrays import write_array
 from meibodesk.errors import MeiboDeskError
 from meibodesk.formats.model_files import ModelInfo
-from meibodesk.jaws.examples.renders import Render, RenderViews, save_example
+from meibodesk.jaws.examples.renders import Render, RenderViews
 from meibodesk.jaws.examples.training_views import simplified
 from meibodesk.jaws.labelling import Labelling
 from meibodesk.jaws.numbering import Jaw
@@ -62,7 +63,7 @@ def jaw_examples(
             if path == renders_path:
                 renders.append(Render(render_views, jaw, is_upper, seed=case.id, path=path))
             else:
-                save_example(path, learner.paired_example(jaw, is_upper, pictures[path]))
+                write_array(path, learner.paired_example(jaw, is_upper, pictures[path]))
         return paths
 
     examples = yield from _collect(learner, cases, plan, renders)
