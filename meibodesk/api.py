@@ -1,12 +1,9 @@
 """MeiboDesk for notebooks and scripts: analyse an image, open a study, read its tables. See docs/python.md."""
 
 import os
-import tempfile
 import warnings
-from collections.abc import Iterable, Mapping
-from contextlib import closing
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -27,8 +24,7 @@ from meibodesk.study.folder import Study
 from meibodesk.study.originals import verify_original
 from meibodesk.study.terms import Kind
 from meibodesk.workflows.cohorts.records import notes_on_removed
-from meibodesk.workflows.cohorts.tables import export_tables
-from meibodesk.workflows.exporting.requests import ExportTables
+from meibodesk.workflows.cohorts.tables import read_tables
 from meibodesk.workflows.lids.columns import gland_rows, lid_row
 from meibodesk.workflows.lids.loose_lids import begin_analysis
 from meibodesk.workflows.lids.results import LidResult
@@ -40,7 +36,6 @@ if TYPE_CHECKING:
 __all__ = ["Analysis", "MeiboDeskError", "OpenStudy", "analyze", "analyze_all", "open_study"]
 
 Row = dict[str, Any]
-TABLES = ("subjects", "lids", "glands", "dictionary")
 MAX_LOADED_MODELS = 4
 
 
@@ -146,18 +141,16 @@ class OpenStudy:
 
         A lid that cannot be read is left out, with a warning. So is a snapshot's lid that has been removed since.
         """
-        from openpyxl import load_workbook
-
         for note in notes_on_removed(self._study, snapshot):
             warnings.warn(note, stacklevel=2)
-        # Read back from the export, so that a notebook and a spreadsheet can never disagree.
-        with tempfile.TemporaryDirectory() as folder:
-            request = ExportTables(Path(folder), snapshot=snapshot, approved_only=approved_only)
-            for event in export_tables(self._study, request):
-                if isinstance(event, Failure):
-                    warnings.warn(event.message, stacklevel=2)
-            with closing(load_workbook(Path(folder, "tables.xlsx"), read_only=True)) as workbook:
-                return {name: _sheet_rows(workbook[name].values) if name in workbook else [] for name in TABLES}
+        steps = read_tables(self._study, snapshot, approved_only)
+        while True:
+            try:
+                event = next(steps)
+            except StopIteration as stop:
+                return {name: [_table_row(row) for row in rows] for name, rows in stop.value.items()}
+            if isinstance(event, Failure):
+                warnings.warn(event.message, stacklevel=2)
 
     def lid(self, stem: str, *, approved_only: bool = False) -> Analysis:
         """Returns the lid that has this `stem` in the tables: its approved layers, and the newest of the others."""
@@ -210,12 +203,12 @@ def _masks(annotation: Annotation, gland_outlines: dict[int, Outline], size: Siz
     return masks
 
 
-def _sheet_rows(sheet: Iterable[Iterable[object]]) -> list[Row]:
-    """Returns the rows below a sheet's first one, each by the headings in that first one."""
-    heading_cells, *rows = sheet
-    headings = [str(heading) for heading in heading_cells]
-    empty_row = dict.fromkeys(headings)  # a sheet's rows end at their last value
-    return [empty_row | _plain_row(dict(zip(empty_row, row, strict=False))) for row in rows]
+def _table_row(row: Mapping[str, object]) -> Row:
+    """Returns a row as it is read from the exported workbook, in which a whole number is an integer."""
+    return {
+        name: int(value) if isinstance(value, float) and value.is_integer() else _plain_value(value)
+        for name, value in row.items()
+    }
 
 
 def _plain_row(row: Mapping[str, object]) -> Row:
@@ -224,8 +217,6 @@ def _plain_row(row: Mapping[str, object]) -> Row:
 
 def _plain_value(value: object) -> object:
     """Returns a cell's value as the files have it: yes and no are 1 and 0, and an empty cell is None."""
-    if isinstance(value, datetime):
-        return value.date()
     if isinstance(value, str):
         return str(value) or None  # `str` turns a member of an enum into plain text
     if isinstance(value, bool):

@@ -12,6 +12,7 @@ import csv
 import hashlib
 import os
 import re
+import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -68,6 +69,7 @@ class ResultFolder:
         self.earlier_stems: set[str] = set()  # those whose rows stay from earlier runs, once the tables are written
         # Rows wait in temporary files, so that a large job does not keep them in memory.
         self._new_rows = {table: _temporary_text_file(folder) for table in columns}
+        self._spools: list[IO[bytes]] = []
 
     def __enter__(self) -> Self:
         return self
@@ -84,9 +86,9 @@ class ResultFolder:
             fault.filename = fault.filename or str(self.folder)  # the error of a full disk names no place
             raise
         finally:
-            for new_rows in self._new_rows.values():
+            for file in (*self._new_rows.values(), *self._spools):
                 with suppress(OSError):  # on a full disk, closing fails too
-                    new_rows.close()
+                    file.close()
 
     def write(self, wanted_stem: str, source: str, files: Mapping[str, bytes]) -> str:
         """Claims a stem and writes a source's files, whose contents are given by place. Returns the stem."""
@@ -114,6 +116,18 @@ class ResultFolder:
         self._record(LedgerEntry(name, hashlib.sha256(content).hexdigest(), source))
         with self._replacing(name) as partial:
             partial.write_bytes(content)
+
+    def spool(self) -> IO[bytes]:
+        """Returns a temporary file, in which one of `wholes` can grow until it is given to `put_spooled`."""
+        self._spools.append(tempfile.TemporaryFile(dir=self.folder, prefix=_PARTIAL_PREFIX))  # noqa: SIM115
+        return self._spools[-1]
+
+    def put_spooled(self, name: str, spool: IO[bytes]) -> None:
+        spool.seek(0)
+        with self._replacing(name) as partial:
+            with partial.open("wb") as file:
+                shutil.copyfileobj(spool, file)
+            self._record(LedgerEntry(name, digest(partial)))
 
     def put_unless_taken(self, name: str, content: bytes, source: str) -> bool:
         """Writes a further file of a source, unless a user's has that name. Returns whether it now has this content."""

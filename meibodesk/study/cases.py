@@ -1,7 +1,7 @@
 """Cases: each is one picture or one scan, with whose it is and how far its work has come."""
 
-from collections import defaultdict
-from collections.abc import Collection
+from collections import defaultdict, namedtuple
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import PurePath
@@ -23,6 +23,8 @@ from meibodesk.study.subjects import subject_id
 from meibodesk.study.terms import Details, Kind, Status
 
 ERASED_SETTING = "erased cases"  # their ids
+# A `Case` has none of these, and decoding them would slow a list of thousands.
+_UNREAD_COLUMNS = ("kind", "folded_stem", "subject_id", "mm_per_pixel", "added_at", "set_by_people")
 
 
 class CaseGoneError(MeiboDeskError):
@@ -228,7 +230,7 @@ def list_marks(db: Connection) -> dict[int, tuple[object, ...]]:
     """Returns for each case's id a value that changes when its row in a list does. It is quicker to read than cases."""
     details = (cases.c.subject_id, cases.c.visit_day, cases.c.eye, cases.c.lid, cases.c.device, cases.c.excluded)
     standing = (progress.c.status, progress.c.current_id, cases.c.removed_by, cases.c.dropped, cases.c.tags)
-    marks = {row.id: tuple(row) for row in db.execute(sql.select(cases.c.id, *details, *standing).join(progress))}
+    marks = {row[0]: tuple(row) for row in db.execute(sql.select(cases.c.id, *details, *standing).join(progress)).all()}
     for row in db.execute(assignments.select().where(assignments.c.open).order_by("person")):
         marks[row.case_id] += (row.person, row.blind_start, row.submitted_id)
     return marks
@@ -258,11 +260,14 @@ def _case_rows_query() -> sql.Select[Any]:
     has_other_versions = (_has_head_elsewhere(heads, heads.c.live) | _has_head_elsewhere(kept_heads)).label(
         "has_other_versions"
     )
-    columns = sql.select(cases, progress, subjects.c.code, scale, doubts.c.reason, has_other_versions)
+    own = [column for column in cases.c if column.name not in _UNREAD_COLUMNS]
+    columns = sql.select(*own, progress, subjects.c.code, scale, doubts.c.reason, has_other_versions)
     return columns.select_from(tables).order_by(cases.c.id)
 
 
 _CASE_ROWS = _case_rows_query()  # building it takes longer than running it for one case
+# A named tuple's fields are read in a tenth of the time of a `Row`'s.
+_CaseRow: Any = namedtuple("_CaseRow", _CASE_ROWS.selected_columns.keys())  # type: ignore[misc]
 
 
 def cases_where(
@@ -278,17 +283,24 @@ def cases_where(
     for row in db.execute(open_assignments):
         assignments_by_case[row.case_id].append(row)
 
-    query = _CASE_ROWS.where(condition)
-    return [_as_case(row, assignments_by_case[row.id]) for row in db.execute(query)]
+    rows = map(_CaseRow._make, db.execute(_CASE_ROWS.where(condition)).all())
+    return [_as_case(row, assignments_by_case.get(row.id, ())) for row in rows]
 
 
-def _as_case(row: Row[Any], open_assignments: list[Row[Any]]) -> Case:
+# Each enum's members by their stored text. Looking one up here takes a tenth of the time of calling the enum.
+_EYES = {None: None} | {eye.value: eye for eye in Eye}
+_LIDS = {None: None} | {lid.value: lid for lid in Lid}
+_SOURCES = {None: None} | {source.value: source for source in Source}
+_STATUSES = {status.value: status for status in Status}
+
+
+def _as_case(row: Any, open_assignments: Sequence[Row[Any]]) -> Case:
     """Makes a case of its row, and those of its open assignments."""
     details = Details(
         subject=row.code,
         visit_day=row.visit_day,
-        eye=Eye(row.eye) if row.eye else None,
-        lid=Lid(row.lid) if row.lid else None,
+        eye=_EYES[row.eye],
+        lid=_LIDS[row.lid],
         device=row.device,
         mm_per_pixel=row.scale,
         clinician_grade=row.clinician_grade,
@@ -302,8 +314,8 @@ def _as_case(row: Row[Any], open_assignments: list[Row[Any]]) -> Case:
         fingerprint=row.fingerprint,
         size=Size(row.height or 0, row.width or 0),
         details=details,
-        lid_source=Source(row.lid_source) if row.lid_source else None,
-        status=Status(row.status),
+        lid_source=_SOURCES[row.lid_source],
+        status=_STATUSES[row.status],
         current_id=row.current_id,
         predrawn_id=row.predrawn_id,
         undrawn=row.undrawn,
@@ -316,7 +328,7 @@ def _as_case(row: Row[Any], open_assignments: list[Row[Any]]) -> Case:
         box=Box(*row.box) if row.box else None,
         dropped=row.dropped,
         quarter_turns=row.quarter_turns,
-        turned_by=Source(row.turned_by) if row.turned_by else None,
+        turned_by=_SOURCES[row.turned_by],
         doubt=row.reason or "",
         removed_by=row.removed_by,
         tags=tuple(row.tags or ()),

@@ -3,13 +3,13 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 import sqlalchemy as sql
 from sqlalchemy import URL, Connection, Engine, Table
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, DisconnectionError
 from sqlalchemy.pool import ConnectionPoolEntry
 
@@ -213,7 +213,8 @@ def upsert(db: Connection, table: Table, rows: Sequence[Mapping[str, Any]], *, r
     """
     if not rows:
         return
-    insert = sqlite.insert(table) if db.dialect.name == "sqlite" else postgresql.insert(table)
+    # Each dialect has its own `insert`, and importing the one that is not in use would slow the start.
+    insert = import_module(f"sqlalchemy.dialects.{db.dialect.name}").insert(table)
     changes = {name: insert.excluded[name] for name in rows[0] if name not in table.primary_key.columns}
     if replace and changes:
         db.execute(insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes), rows)

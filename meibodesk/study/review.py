@@ -21,7 +21,7 @@ from meibodesk.study.doubts import clear_doubt
 from meibodesk.study.grades import adopt_grade
 from meibodesk.study.heads import follow_readers, heads_in_view, live_heads, retire
 from meibodesk.study.readings import record_reading
-from meibodesk.study.revisions import Work, annotation_at, work_at
+from meibodesk.study.revisions import Work, annotation_at, work_at, works_at
 from meibodesk.study.terms import Approval, Approvals, Person, Status
 
 
@@ -228,11 +228,22 @@ def compose(db: Connection, revision_ids: Mapping[Layer, str]) -> Annotation:
     The reason why a lid is ungradable goes with the layer of unreadable areas. The rule's atrophy is that of the
     eyelid and the glands that are taken, which may be older than its own revision's.
     """
-    by_revision = {revision_id: annotation_at(db, revision_id) for revision_id in set(revision_ids.values())}
+    (annotation,) = compose_each(db, [revision_ids])
+    return annotation
+
+
+def compose_each(db: Connection, wanted: Sequence[Mapping[Layer, str]]) -> list[Annotation]:
+    """Does what `compose` does for some dozens of lids, in as few queries as for one."""
+    works = works_at(db, {revision_id for revision_ids in wanted for revision_id in revision_ids.values()})
+    annotations = {revision_id: work for revision_id, work in works.items() if isinstance(work, Annotation)}
+    return [_composed(revision_ids, annotations) for revision_ids in wanted]
+
+
+def _composed(revision_ids: Mapping[Layer, str], by_revision: Mapping[str, Annotation]) -> Annotation:
     sources = {layer: by_revision[revision_id] for layer, revision_id in revision_ids.items()}
     layers = {layer: source.layers[layer] for layer, source in sources.items() if layer in source.layers}
     composed = Annotation(layers, sources.get(Layer.UNREADABLE, Annotation()).ungradable)
-    if len(by_revision) > 1 and Layer.ATROPHY in layers:
+    if len(set(revision_ids.values())) > 1 and Layer.ATROPHY in layers:
         return with_matching_atrophy(composed, derived_from=sources[Layer.ATROPHY])
     return composed
 

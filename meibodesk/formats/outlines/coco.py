@@ -1,22 +1,25 @@
 """COCO's JSON, of instances or of a model's results. One file holds the outlines of many images."""
 
+import io
 import json
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
+import shapely
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from meibodesk import __version__
 from meibodesk.errors import FileError
 from meibodesk.formats.containers import load_json
 from meibodesk.formats.outlines import coco_runs
 from meibodesk.formats.outlines.areas import UnusableError, check_count, enclosed_area, mask_outline, union
-from meibodesk.formats.outlines.interface import OutlineFormat, Roi, RoiSet
+from meibodesk.formats.outlines.interface import Roi, RoiSet, StreamedFormat
 from meibodesk.formats.outlines.labels import EXPORTED_ROLES, with_ghost_mark
-from meibodesk.lids.geometry.raster import Outline, Size, polygons, rasterise, rasterise_patch, rings
+from meibodesk.lids.geometry.raster import Outline, Size, polygons, rasterise, rasterise_patches, rings
 
 # COCO's own ids are numbers, but other programs write text. They are compared as text.
 Id = int | str
@@ -157,63 +160,74 @@ def _union_of_polygons(paths: list[list[float]]) -> Outline:
     return union(parts)
 
 
-def write(sets: Sequence[RoiSet]) -> bytes:
-    """Returns one file of instances for all the images. Each set must have its size."""
-    images: list[dict[str, object]] = []
-    annotations: list[dict[str, object]] = []
-    for image_id, roi_set in enumerate(sets, 1):
+class CocoWriter:
+    """Writes one file of instances. The list of images comes last, so that no annotation has to wait in memory."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._images: list[dict[str, object]] = []
+        self._annotation_count = 0
+        info = {"description": f"Exported by MeiboDesk {__version__}"}
+        categories = [{"id": id_, "name": label, "supercategory": ""} for label, id_ in _CATEGORY_ID_BY_LABEL.items()]
+        file.write(b'{"info":%b,"licenses":[],"categories":%b,"annotations":[' % (to_json(info), to_json(categories)))
+
+    def add(self, roi_set: RoiSet) -> None:
+        """Adds an image, whose set must have its size."""
         size = roi_set.size
         assert size is not None
-        image = {
-            "id": image_id,
-            "file_name": roi_set.image,
-            "height": size.height,
-            "width": size.width,
-            "flags": sorted(roi_set.flags),
+        image_id = len(self._images) + 1
+        image = {"id": image_id, "file_name": roi_set.image, "height": size.height, "width": size.width}
+        self._images.append(image | {"flags": sorted(roi_set.flags)})
+        for fields in _annotation_fields(roi_set.rois, size):
+            self._annotation_count += 1
+            separator = b"," if self._annotation_count > 1 else b""
+            self._file.write(separator + to_json({"id": self._annotation_count, "image_id": image_id, **fields}))
+
+    def finish(self) -> None:
+        # Names are written in ASCII, as pycocotools opens a file in the system's own encoding.
+        self._file.write(b'],"images":%b}' % json.dumps(self._images, separators=(",", ":")).encode())
+
+
+def write(sets: Sequence[RoiSet]) -> bytes:
+    """Returns the file that a `CocoWriter` makes of these sets."""
+    file = io.BytesIO()
+    writer = CocoWriter(file)
+    for roi_set in sets:
+        writer.add(roi_set)
+    writer.finish()
+    return file.getvalue()
+
+
+def _annotation_fields(rois: Sequence[Roi], size: Size) -> Iterator[dict[str, object]]:
+    """Yields an entry of "annotations" for each, without ids. Its box and its area are of the part on the image."""
+    outlines = np.fromiter((roi.outline for roi in rois), object)
+    boxes = np.clip(shapely.bounds(outlines), 0, (size.width, size.height, size.width, size.height)).tolist()
+    for roi, (left, top, right, bottom), patch in zip(rois, boxes, rasterise_patches(outlines, size), strict=True):
+        yield {
+            "category_id": _CATEGORY_ID_BY_LABEL[roi.label],
+            "segmentation": _segmentation(roi.outline, size),
+            "area": int(np.count_nonzero(patch.mask)),
+            "bbox": [left, top, right - left, bottom - top],
+            "iscrowd": 0,
+            "attributes": {"number": roi.number},
         }
-        images.append(image)
-        for roi in roi_set.rois:
-            annotations.append(_annotation_fields(roi, size, annotation_id=len(annotations) + 1, image_id=image_id))
-    categories = [{"id": number, "name": label, "supercategory": ""} for label, number in _CATEGORY_ID_BY_LABEL.items()]
-    document = {
-        "info": {"description": f"Exported by MeiboDesk {__version__}"},
-        "licenses": [],
-        "categories": categories,
-        "images": images,
-        "annotations": annotations,
-    }
-    return json.dumps(document, separators=(",", ":")).encode()
-
-
-def _annotation_fields(roi: Roi, size: Size, annotation_id: int, image_id: int) -> dict[str, object]:
-    """Returns an entry of "annotations". Its box and its area are of the part that lies on the image."""
-    limits = (size.width, size.height, size.width, size.height)
-    left, top, right, bottom = np.clip(roi.outline.bounds, 0, limits).tolist()
-    return {
-        "id": annotation_id,
-        "image_id": image_id,
-        "category_id": _CATEGORY_ID_BY_LABEL[roi.label],
-        "segmentation": _segmentation(roi.outline, size),
-        "area": int(rasterise_patch(roi.outline, size).mask.sum()),
-        "bbox": [left, top, right - left, bottom - top],
-        "iscrowd": 0,
-        "attributes": {"number": roi.number},
-    }
 
 
 def _segmentation(outline: Outline, size: Size) -> object:
     """Returns an outline as polygons or, since COCO's polygons cannot have holes, as a mask if it has any."""
-    if any(part.interiors for part in polygons(outline)):
+    edges = rings(outline)
+    if len(edges) > 1 and any(part.interiors for part in polygons(outline)):
         return {"size": list(size), "counts": coco_runs.encode_mask(rasterise([outline], size))}
-    return [ring[:-1].ravel().tolist() for ring in rings(outline)]
+    return [ring[:-1].ravel().tolist() for ring in edges]
 
 
-FORMAT = OutlineFormat(
+FORMAT = StreamedFormat(
     name="coco",
     title="COCO JSON",
     suffixes=(".json",),
     signature=rb'"(annotations|categories|licenses|file_name|image_id)"\s*:',
     read=read,
     write=write,
+    writer=CocoWriter,
     file_name="annotations.json",
 )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, Protocol
 
 from meibodesk.lids.geometry.raster import Outline, Size
 
@@ -61,3 +62,18 @@ class OutlineFormat:
     file_name: str = ""
     # False for a program that shows an image as it is stored, without its EXIF rotation.
     upright: bool = True
+
+
+class SetWriter(Protocol):
+    """Writes one file that is about many images, as they come."""
+
+    def add(self, roi_set: RoiSet) -> None: ...
+
+    def finish(self) -> None: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class StreamedFormat(OutlineFormat):
+    """A built-in format whose one file may be too large for memory. An export uses `writer` in place of `write`."""
+
+    writer: Callable[[IO[bytes]], SetWriter]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Final, Literal, NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from meibodesk.arrays import Array, Mask, lengths
 from meibodesk.jaws.fitting.arch_from_marks import MarkedArch, likeliest_arch
@@ -149,4 +149,4 @@ def _turns_with_arch(middles: Array, shifts: Array) -> Array:
     """Returns a 3 x 3 matrix for each tooth, which turns it as far as the row of teeth turns there."""
     before, after = (np.gradient(points[:, 2] + 1j * points[:, 0]) for points in (middles, middles + shifts))
     angles = np.angle(after * np.conj(before)) * (lengths(shifts) / FULL_TURN_SHIFT_MM).clip(0, 1)
-    return np.asarray(Rotation.from_rotvec(np.outer(angles, [0, 1, 0])).as_matrix())
+    return np.asarray(scipy.spatial.transform.Rotation.from_rotvec(np.outer(angles, [0, 1, 0])).as_matrix())

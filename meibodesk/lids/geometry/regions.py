@@ -48,13 +48,15 @@ def central_band(eyelid: Outline, quarter_turns: int = 0) -> Outline:
     return band(eyelid, start=0.25, end=0.75, quarter_turns=quarter_turns)
 
 
-def thirds(eyelid: Outline, eye: Eye, quarter_turns: int = 0) -> dict[Third, Outline]:
+def thirds(eyelid: Outline, quarter_turns: int = 0) -> list[Outline]:
     """Returns the strip over each third of the eyelid's width, from the picture's left to its right."""
-    left_to_right = list(Third)
-    if eye is not Eye.LEFT:
-        # The camera faces the patient, so a right eye has the nose on the right of the picture.
-        left_to_right.reverse()
-    return {third: band(eyelid, index / 3, (index + 1) / 3, quarter_turns) for index, third in enumerate(left_to_right)}
+    return [band(eyelid, index / 3, (index + 1) / 3, quarter_turns) for index in range(len(Third))]
+
+
+def thirds_from_left(eye: Eye | None) -> list[Third]:
+    """Names the thirds from the picture's left to its right. An unknown eye is taken for the right one."""
+    # The camera faces the patient, so a right eye has the nose on the right of the picture.
+    return list(Third) if eye is Eye.LEFT else list(reversed(Third))
 
 
 def traced_region(annotation: Annotation, layer: Layer, size: Size) -> Outline:

@@ -28,11 +28,12 @@ from meibodesk.lids.geometry.raster import (
     rasterise_patch,
     read_only,
 )
-from meibodesk.lids.geometry.regions import central_band, traced_region
+from meibodesk.lids.geometry.regions import central_band, thirds, traced_region
 from meibodesk.lids.measuring.footprints import Footprint, footprints
 from meibodesk.lids.measuring.gland_types import types_by_size, usual_width
 from meibodesk.lids.measuring.grade_signs import GradeSigns, grade_signs
 from meibodesk.lids.measuring.grading import RULE_NONE_UP_TO, meiboscore, pult_grade
+from meibodesk.lids.measuring.quality import Quality, picture_quality
 from meibodesk.lids.pages import Box
 from meibodesk.lids.terms import GlandType
 
@@ -114,6 +115,17 @@ class LidMeasures:
     def grade_signs(self) -> GradeSigns | None:
         """The signs from which a grade is suggested, if the lid has them."""
         return grade_signs(*self.in_own_box)
+
+    @cached_property
+    def quality(self) -> Quality:
+        annotation, pixels = self.in_own_box
+        return picture_quality(pixels, annotation.eyelid)
+
+    @cached_property
+    def thirds(self) -> list["LidMeasures"]:
+        """The measurements of each third of the eyelid's width, from the left. With no eyelid there are none."""
+        eyelid = self.annotation.eyelid
+        return [] if eyelid.is_empty else measure_parts(self, thirds(eyelid, self.annotation.quarter_turns))
 
     def count_of_type(self, gland_type: GlandType) -> int | None:
         """Returns how many glands have a type, or None if the types of any are unknown."""

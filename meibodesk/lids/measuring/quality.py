@@ -1,6 +1,7 @@
 """Faults of a picture that make its measurements doubtful: blur, glare, poor eversion, and a lid that is cut off."""
 
 from enum import StrEnum
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -65,28 +66,41 @@ _SENTENCES = {
 }
 
 
-def picture_faults(pixels: Array, eyelid: Outline, lid: Lid | None) -> list[Fault]:
-    """Returns the faults of a grey picture within the eyelid. Without an eyelid, none can be found."""
+class Quality(NamedTuple):
+    """What is wrong with a picture, whichever lid it shows."""
+
+    faults: frozenset[Fault] = frozenset()
+    # The lid's greatest depth over its width, by which eversion is judged. It is unknown if the lid leaves the frame.
+    depth_share: float | None = None
+
+    def faults_as(self, lid: Lid | None) -> list[Fault]:
+        """Returns all the faults, if the picture is of this lid."""
+        faults = set(self.faults)
+        if lid and self.depth_share is not None and self.depth_share < MIN_EVERTED_DEPTHS[lid]:
+            faults.add(Fault.POOR_EVERSION)
+        return [fault for fault in Fault if fault in faults]
+
+
+def picture_quality(pixels: Array, eyelid: Outline) -> Quality:
+    """Judges a grey picture within the eyelid. Without an eyelid, no fault can be found."""
     if eyelid.is_empty:
-        return []
+        return Quality()
     size = Size(*pixels.shape)
     crop = lid_crop(eyelid, size, whole_lid_width(eyelid, (), size), margin=0)
     inside = rasterise([crop.outline_in_view(eyelid)], crop.size)
     view = crop.view(pixels)
 
-    faults = []
+    faults = set()
     if _sharpness(view, inside) < MIN_SHARPNESS:
-        faults.append(Fault.BLURRED)
+        faults.add(Fault.BLURRED)
         glare = view >= burnt_out_grey(pixels)  # all of a blurred picture is as flat as glare
     else:
         glare = glare_mask(view, inside, burnt_out_grey(pixels))
     if np.count_nonzero(glare & inside) > MAX_GLARE_SHARE * np.count_nonzero(inside):
-        faults.append(Fault.GLARE)
-    if _is_poorly_everted(eyelid, lid, size):
-        faults.append(Fault.POOR_EVERSION)
+        faults.add(Fault.GLARE)
     if _is_cut_off(eyelid, size):
-        faults.append(Fault.CUT_OFF)
-    return faults
+        faults.add(Fault.CUT_OFF)
+    return Quality(frozenset(faults), _depth_share(eyelid, size))
 
 
 def _sharpness(view: Array, inside: Mask) -> float:
@@ -125,11 +139,10 @@ def burnt_out_grey(pixels: Array) -> float:
     return BURNT_OUT_LEVEL * np.iinfo(pixels.dtype).max
 
 
-def _is_poorly_everted(eyelid: Outline, lid: Lid | None, size: Size) -> bool:
-    """Tells whether too little of the lid's depth shows for its width. That is unknown if it runs out of the frame."""
-    if lid is None or runs_out_of_frame(eyelid, size):
-        return False
-    return greatest_depth(eyelid) < MIN_EVERTED_DEPTHS[lid] * seen_lid_width(eyelid, size)
+def _depth_share(eyelid: Outline, size: Size) -> float | None:
+    if runs_out_of_frame(eyelid, size):
+        return None
+    return greatest_depth(eyelid) / seen_lid_width(eyelid, size)
 
 
 def _is_cut_off(eyelid: Outline, size: Size) -> bool:

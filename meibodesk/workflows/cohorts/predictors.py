@@ -9,7 +9,7 @@ from uuid import uuid4
 import numpy as np
 
 from meibodesk.arrays import Array, write_array
-from meibodesk.errors import MeiboDeskError
+from meibodesk.errors import FileError, MeiboDeskError
 from meibodesk.formats.json_files import write_json
 from meibodesk.formats.tables.reading import column_key
 from meibodesk.formats.tables.spreadsheets import Value
@@ -22,12 +22,12 @@ from meibodesk.study.folder import Study
 from meibodesk.workflows.cohorts.cohort import Cohort
 from meibodesk.workflows.cohorts.findings import Findings
 from meibodesk.workflows.cohorts.plain_regression import relations
-from meibodesk.workflows.cohorts.records import Record, measure_record, notes_on_removed, records_of, without_withheld
+from meibodesk.workflows.cohorts.records import Record, measure_records, notes_on_removed, records_of, without_withheld
 from meibodesk.workflows.jobs.requests import Rank
 from meibodesk.workflows.lids.columns import GLAND_MEASURES, LID_MEASURES, column_by_key, in_units
 from meibodesk.workflows.lids.drawing import Drawer
 from meibodesk.workflows.lids.measuring import measure_versions
-from meibodesk.workflows.lids.results import Column, GlandResult
+from meibodesk.workflows.lids.results import Column, GlandResult, LidResult
 from meibodesk.workflows.lids.stored import case_pixels
 
 # The keys of the columns that are ranked.
@@ -146,9 +146,11 @@ def _rank_for_ghosts(study: Study, records: Sequence[Record]) -> Generator[Event
     columns = [column for column in in_units(GLAND_MEASURES, scaled) if column.key in GLAND_FEATURES]
     approved = [record for record in records if Layer.GLANDS in record.approvals]
     glands: list[_GlandRow] = []
-    for done, record in enumerate(approved):
+    for done, (case, result) in enumerate(measure_records(study, approved)):
         yield Progress("Measuring glands", done, len(approved))
-        glands += _gland_rows(study, record, columns)
+        if isinstance(result, FileError):
+            raise result
+        glands += _gland_rows(result, result.details.subject or f"case {case.id}", columns)
 
     labels = np.array([gland.label for gland in glands])
     subjects = np.array([gland.subject for gland in glands])
@@ -164,10 +166,8 @@ def _rank_for_ghosts(study: Study, records: Sequence[Record]) -> Generator[Event
     return Findings(target="ghost glands", noun="gland", ranking=ranking, order=["normal", "ghost"], notes=notes)
 
 
-def _gland_rows(study: Study, record: Record, columns: Sequence[Column[GlandResult]]) -> Iterator[_GlandRow]:
+def _gland_rows(result: LidResult, subject: str, columns: Sequence[Column[GlandResult]]) -> Iterator[_GlandRow]:
     """Yields the glands of one lid that have every feature, and are known to be ghosts or known not to be."""
-    result, _ = measure_record(study, record)
-    subject = record.details.subject or f"case {record.case_id}"
     for gland in result.measures.glands:
         shape = gland.shape
         features = [column.value(GlandResult(result, gland)) for column in columns]

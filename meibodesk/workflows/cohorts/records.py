@@ -1,36 +1,32 @@
 """The study's lids as the tables and charts see them: as they are today, or as a snapshot froze them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from importlib import metadata
 from pathlib import Path
 
 from meibodesk import __version__
-from meibodesk.arrays import Array
 from meibodesk.errors import FileError, MeiboDeskError
 from meibodesk.files import folded, safe_stem
 from meibodesk.formats.json_files import read_json, write_json
 from meibodesk.layers import Layer
-from meibodesk.lids.measuring.measurements import measure
 from meibodesk.lids.measuring.suggested_grade import GradeModel
 from meibodesk.lids.pages import Box
 from meibodesk.lids.terms import Lid
 from meibodesk.study import review, schema, subjects
-from meibodesk.study.cases import all_cases, get_case
+from meibodesk.study.cases import Case, all_cases, get_case
 from meibodesk.study.exclusions import ADVICE_ON_COPIES, Exclusions
 from meibodesk.study.folder import SNAPSHOTS_FOLDER, Study
 from meibodesk.study.lid_settings import grade_model_of
-from meibodesk.study.originals import verify_original
 from meibodesk.study.terms import Approval, Details, Kind, Person, Status
 from meibodesk.study.visit_measures import facts_of_own_eye, visit_measures
 from meibodesk.wording import count_of
 from meibodesk.workflows.clinic.visits import takes_of_each_lid
 from meibodesk.workflows.cohorts.methods import Provenance, methods_paragraph, predrawing_models
-from meibodesk.workflows.lids.measuring import Version
+from meibodesk.workflows.lids.measuring import MeasuredLid, StoredLid, Version, measure_each
 from meibodesk.workflows.lids.results import LidResult
-from meibodesk.workflows.lids.stored import case_pixels
 from meibodesk.workflows.plugins.registry import registry
 
 # A snapshot records the versions of these, as a measurement could change with them.
@@ -217,19 +213,28 @@ def fact_names(records: Iterable[Record]) -> list[str]:
     return sorted(names)
 
 
-def measure_record(study: Study, record: Record, grade_model: GradeModel | None = None) -> tuple[LidResult, Array]:
-    """Reads a record's picture and measures its outlines. Returns the result, and the picture's pixels."""
+def measure_records(
+    study: Study, records: Sequence[Record], grade_model: GradeModel | None = None
+) -> Iterator[tuple[Case, LidResult | FileError]]:
+    """Yields each record's case, with its result or else what is wrong with its stored picture."""
     with study.reading() as db:
-        case = get_case(db, record.case_id)
-        annotation = review.compose(db, record.revisions)
-    verify_original(study, case.original, case.image)
-    pixels = case_pixels(study, case)
-    result = LidResult(
+        listed = {case.id: case for case in all_cases(db, Kind.IMAGE)}
+        cases = [listed.get(record.case_id) or get_case(db, record.case_id) for record in records]
+    lids = [StoredLid(case, record.revisions, record.page_box) for case, record in zip(cases, records, strict=True)]
+    for case, record, measured in zip(cases, records, measure_each(study, lids), strict=True):
+        if isinstance(measured, FileError):
+            yield case, measured
+        else:
+            yield case, _result_of(record, case, measured, grade_model)
+
+
+def _result_of(record: Record, case: Case, measured: MeasuredLid, grade_model: GradeModel | None) -> LidResult:
+    return LidResult(
         image=case.image,
         stem=case.stem,
         details=record.details,
-        annotation=annotation,
-        measures=measure(annotation, pixels, box=record.page_box),
+        annotation=measured.annotation,
+        measures=measured.measures,
         status=record.status,
         unsettled=record.unsettled,
         approved=record.approvals,
@@ -239,7 +244,6 @@ def measure_record(study: Study, record: Record, grade_model: GradeModel | None 
         grade_model=grade_model,
         excluded=record.excluded or case.excluded,  # a snapshot's lid may have been excluded since
     )
-    return result, pixels
 
 
 def snapshot_names(study: Study) -> list[str]:

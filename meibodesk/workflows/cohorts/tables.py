@@ -22,7 +22,7 @@ from meibodesk.workflows.cohorts.records import (
     Snapshot,
     fact_names,
     grade_model_for,
-    measure_record,
+    measure_records,
     notes_on_removed,
     read_snapshot,
     records_of,
@@ -32,6 +32,7 @@ from meibodesk.workflows.exporting.de_identifying import DeIdentifier
 from meibodesk.workflows.exporting.excluded import marked_sentence
 from meibodesk.workflows.exporting.requests import ExportTables
 from meibodesk.workflows.lids.columns import GLAND_COLUMNS, LID_COLUMNS, LID_MEASURES, gland_rows, lid_row
+from meibodesk.workflows.lids.stored import case_pixels
 from meibodesk.workflows.review.readings import READING_COLUMNS, reading_tables
 from meibodesk.workflows.scans.results import COLUMNS as JAW_COLUMNS
 
@@ -39,6 +40,7 @@ Row = dict[str, Value]
 
 # The columns that tell one visit from another. A de-identified export has `visit_day` in place of `visit_date`.
 _VISIT_COLUMNS = ("subject", "visit_date", "visit_day")
+_DICTIONARY_COLUMNS = ("table", "column", "unit", "meaning")
 # At most five digits before the point, and no leading zero. So a code such as 007, or a record number, stays text.
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,4})(\.\d+)?")
 
@@ -48,6 +50,13 @@ class _Description(NamedTuple):
 
     unit: str
     meaning: str
+
+
+class _Sharing(NamedTuple):
+    """What de-identifies an export, and the folder that its pictures go into."""
+
+    de_identifier: DeIdentifier
+    folder: Path
 
 
 class _FactColumn(NamedTuple):
@@ -65,7 +74,7 @@ class _FactColumn(NamedTuple):
 
 
 def export_tables(study: Study, request: ExportTables, hidden_ids: Collection[int] = ()) -> Iterator[Event]:
-    """Measures every lid, and writes the tables into a new folder. A lid that cannot be read is named and left out."""
+    """Writes the tables into a new folder. A lid that cannot be read is named and left out."""
     if request.conflict:
         raise MeiboDeskError(request.conflict)
     records = records_of(study, request.snapshot, request.approved_only)
@@ -77,7 +86,8 @@ def export_tables(study: Study, request: ExportTables, hidden_ids: Collection[in
         records = de_identifier.records
 
     with NewFolder(request.out) as folder:
-        tables = yield from _measure(study, records, request.snapshot, folder.staging, de_identifier)
+        sharing = _Sharing(de_identifier, folder.staging) if de_identifier else None
+        tables = yield from _lid_tables(study, records, request.snapshot, sharing)
         lids = tables["lids"]
         tables |= yield from jaw_tables(study, request, hidden_ids)
         if request.readings:
@@ -102,31 +112,38 @@ def export_tables(study: Study, request: ExportTables, hidden_ids: Collection[in
     yield Finished(f"Wrote the tables of {written} to {request.out}.")
 
 
-def _measure(
-    study: Study, records: Sequence[Record], snapshot: str | None, folder: Path, de_identifier: DeIdentifier | None
+def read_tables(
+    study: Study, snapshot: str | None, approved_only: bool
 ) -> Generator[Event, None, dict[str, list[Row]]]:
-    """Returns the tables of subjects, lids and glands. To de-identify, it also writes the pictures into `folder`."""
+    """Returns the tables of subjects, lids and glands that `export_tables` writes, and their dictionary."""
+    tables = yield from _lid_tables(study, records_of(study, snapshot, approved_only), snapshot)
+    return tables | {"dictionary": _dictionary(tables)}
+
+
+def _lid_tables(
+    study: Study, records: Sequence[Record], snapshot: str | None, sharing: _Sharing | None = None
+) -> Generator[Event, None, dict[str, list[Row]]]:
+    """Returns the tables of subjects, lids and glands."""
     grade_model = grade_model_for(study, snapshot)
     fact_columns = _fact_columns(fact_names(records), records)
     lids: list[Row] = []
     glands: list[Row] = []
     mark_counts = []
-    for done, record in enumerate(records):
+    results = measure_records(study, records, grade_model)
+    for done, (record, (case, result)) in enumerate(zip(records, results, strict=True)):
         yield Progress("Measuring", done, len(records))
-        try:
-            result, pixels = measure_record(study, record, grade_model)
-        except FileError as error:
-            yield Failure(str(error))
+        if isinstance(result, FileError):
+            yield Failure(str(result))
             continue
-        if de_identifier:
-            result = de_identifier.recode(record, result)
-            de_identifier.write_pictures(folder, result, pixels)
+        if sharing:
+            result = sharing.de_identifier.recode(record, result)
+            sharing.de_identifier.write_pictures(sharing.folder, result, case_pixels(study, case))
         lid = lid_row(result)
         lid["counted"] = record.is_counted
         for name in ("excluded", "unsettled"):  # they come after `counted`, which keeps its place for scripts
             lid[name] = lid.pop(name)
-        if de_identifier:
-            lid = de_identifier.clean_row(record, lid)
+        if sharing:
+            lid = sharing.de_identifier.clean_row(record, lid)
         for column in fact_columns:
             lid[column.heading] = column.value(record)
         lids.append(lid)
@@ -207,21 +224,24 @@ def _known_values(rows: Sequence[Row], name: str) -> list[float]:
 def _write_tables(folder: Path, tables: Mapping[str, list[Row]]) -> None:
     """Writes each table that has rows, and the data dictionary: as CSV files, and as the sheets of one workbook."""
     sheets: dict[str, list[list[Value]]] = {}
-    dictionary: list[list[Value]] = [["table", "column", "unit", "meaning"]]
     for table, rows in tables.items():
-        if not rows:
-            continue
-        headings = list(rows[0])
-        sheets[table] = [[*headings]]
-        sheets[table] += [list(row.values()) for row in rows]
-        for heading in headings:
-            unit, meaning = _describe(table, heading)
-            dictionary.append([table, heading, unit, meaning])
-    sheets["dictionary"] = dictionary
+        if rows:
+            sheets[table] = [[*rows[0]], *(list(row.values()) for row in rows)]
+    sheets["dictionary"] = [[*_DICTIONARY_COLUMNS], *(list(row.values()) for row in _dictionary(tables))]
 
     for name, sheet in sheets.items():
         write_csv(folder / f"{name}.csv", sheet)
     write_xlsx(folder / "tables.xlsx", sheets)
+
+
+def _dictionary(tables: Mapping[str, list[Row]]) -> list[Row]:
+    """Returns a row for each column of each table that has rows."""
+    dictionary: list[Row] = []
+    for table, rows in tables.items():
+        for heading in rows[0] if rows else ():
+            cells = (table, heading, *_describe(table, heading))
+            dictionary.append(dict(zip(_DICTIONARY_COLUMNS, cells, strict=True)))
+    return dictionary
 
 
 def _describe(table: str, heading: str) -> _Description:

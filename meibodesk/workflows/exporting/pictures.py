@@ -4,7 +4,7 @@ That is the original file where every program shows it alike and it holds nothin
 """
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,14 +27,14 @@ _OPPOSITE_ORIENTATIONS = {6: 8, 8: 6}
 
 @dataclass(frozen=True, eq=False)
 class ExportedPicture:
-    """A lid's picture. `pixels` are the upright, grey ones of `original`, on which the lid has the box `own_box`.
+    """A lid's picture. `read_pixels` gives the upright, grey ones of `original`, on which the lid has `own_box`.
 
     The `hidden` boxes are blanked. `upright` is false for a program whose outlines lie on the stored pixels, as it
     ignores an orientation tag. For such a program the pixels stay as they are stored.
     """
 
     original: Path
-    pixels: Array
+    read_pixels: Callable[[], Array]
     own_box: Box
     hidden: Sequence[Box] = ()
     upright: bool = True
@@ -72,12 +72,13 @@ class ExportedPicture:
 
     def _colours_or_grey(self) -> Array:
         """Returns the picture as RGB if its file holds plain 8-bit colours, and otherwise as it is measured."""
+        grey = self.read_pixels()
         values = read_stored_pixels(self.original).values
         if values.ndim == 3 and values.shape[2] >= 3 and values.dtype == np.uint8:
             colours = np.ascontiguousarray(values[..., :3])
-            if np.array_equal(cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY), self.pixels):
+            if np.array_equal(cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY), grey):
                 return colours
-        return self.pixels
+        return grey
 
     def _blanked(self, values: Array) -> Array:
         blanked = values.copy()

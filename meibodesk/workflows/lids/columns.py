@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from numbers import Real
-from typing import TypeVar, overload
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from meibodesk.plugins import GlandMeasurement, LidMeasurement, Number
 from meibodesk.workflows.lids import added_columns, results
 from meibodesk.workflows.lids.results import Column, GlandResult, LidResult
 from meibodesk.workflows.plugins.offers import Measurement, columns_of_measurement, label_of
-from meibodesk.workflows.plugins.registry import PluginError, Registry, registry
+from meibodesk.workflows.plugins.registry import Registry, registry
 
 Result = TypeVar("Result")
 OWN_PREFIX = "meibodesk_"  # for an added column whose name a plugin has
@@ -84,22 +84,24 @@ def _lid_value(plugins: Registry, offer: LidMeasurement, mm_power: int, lid: Lid
     """Returns a lid's cell. `mm_power` is 1 for a column in mm, 2 for one in mm², and 0 for one that is not scaled."""
     if lid.measures == _NOTHING_MEASURED:
         return None
-    value = _measure_safely(plugins, offer, lambda: offer.value(lid.measures))
+    value = _measure_safely(plugins, offer, lid.measures)
     return lid.mm(value, mm_power) if mm_power else value
 
 
 def _gland_value(plugins: Registry, offer: GlandMeasurement, mm_power: int, result: GlandResult) -> Number:
-    value = _measure_safely(plugins, offer, lambda: offer.value(result.gland, result.lid.measures))
+    value = _measure_safely(plugins, offer, result.gland, result.lid.measures)
     return result.lid.mm(value, mm_power) if mm_power else value
 
 
-def _measure_safely(plugins: Registry, offer: Measurement, measure: Callable[[], object]) -> Number:
+def _measure_safely(plugins: Registry, offer: Measurement, *measured: Any) -> Number:
     """Calls a plugin's measurement. One that fails is reported once, and leaves its cells empty."""
     try:
-        with plugins.calling(offer):
-            return _as_number(measure())
-    except PluginError as error:
-        plugins.report_fault_once(label_of(offer), f"{error} Those cells are left empty.")
+        return _as_number(offer.value(*measured))
+    except (Exception, SystemExit) as error:  # `plugins.calling` would take longer than most measurements do
+        fault = plugins.fault_of(offer, error)
+        if fault is None:
+            raise
+        plugins.report_fault_once(label_of(offer), f"{fault} Those cells are left empty.")
         return None
 
 
@@ -109,7 +111,7 @@ def _as_number(value: object) -> Number:
         value = value.item()
     if value is None:
         return None
-    if not isinstance(value, int | float | Real):
+    if not isinstance(value, (float, int, Real)):
         raise TypeError(f"a measurement is a number or None, and not a {type(value).__name__}")
     if not math.isfinite(value):
         return None
@@ -160,8 +162,9 @@ def lid_row(lid: LidResult) -> dict[str, Value]:
 
 def gland_rows(lid: LidResult) -> list[dict[str, Value]]:
     """Returns a lid's rows of `glands.csv`."""
+    columns = list(GLAND_COLUMNS)
     rows = []
     for gland in lid.measures.glands:
         result = GlandResult(lid, gland)
-        rows.append({column.name: column.value(result) for column in GLAND_COLUMNS})
+        rows.append({column.name: column.value(result) for column in columns})
     return rows

@@ -1,8 +1,13 @@
-"""Each lid's measurements, kept in the study so that views of many lids need not read their pictures."""
+"""Each lid's measurements, kept in the study so that views and exports of many lids need not read their pictures.
+
+Two rows are kept. A lid's *figures* are the few numbers that charts need, and are quick to read for a whole study. Its
+*measures* are all that its rows of the tables need.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -11,14 +16,17 @@ from meibodesk.layers import Layer
 from meibodesk.lids.annotation import LID_LAYERS, Annotation
 from meibodesk.lids.measuring.grade_signs import GradeSigns
 from meibodesk.lids.measuring.measurements import LidMeasures, measure
-from meibodesk.plugins import LidMeasurement
+from meibodesk.lids.pages import Box
+from meibodesk.plugins import GlandMeasurement, LidMeasurement
 from meibodesk.progress import Event, Failure, Finished, Progress
 from meibodesk.study import review, schema
-from meibodesk.study.cases import get_case
+from meibodesk.study.cases import Case, get_case
 from meibodesk.study.database import StorageError, in_batches, upsert
 from meibodesk.study.folder import Study
+from meibodesk.study.originals import verify_original
 from meibodesk.study.terms import Details
 from meibodesk.workflows.lids.columns import LID_MEASURES, in_units
+from meibodesk.workflows.lids.kept_measures import Document, pack_measures, unpack_measures
 from meibodesk.workflows.lids.results import LidResult
 from meibodesk.workflows.lids.stored import case_pixels
 from meibodesk.workflows.plugins.registry import Registry, registry
@@ -26,11 +34,39 @@ from meibodesk.workflows.plugins.registry import Registry, registry
 METHOD_VERSION = 3  # raise it when a measurement changes, so that the kept figures are not used
 # A lid's `GradeSigns` are kept, and not its suggested grade, which changes with the model. No column has such a name.
 _SIGN_KEYS = tuple(f"sign of grade: {name}" for name in GradeSigns._fields)
+LIDS_AT_ONCE = 50  # are read in one transaction, during which nobody can save
 _POWER_OF_SCALE = {"mm": 1, "mm2": 2}  # by the ending of a column's name
 
 Revisions = Mapping[Layer, str]  # the id of the revision that each layer is taken from
 Version = tuple[int, Revisions]  # a case's id, and its layers' revisions
 Figures = Mapping[str, float | None]  # by column name; lengths and areas are in pixels
+
+
+class Keepable(NamedTuple):
+    """A lid's figures and its packed measures."""
+
+    figures: Figures
+    measures: Document
+
+
+class StoredLid(NamedTuple):
+    """A version of a case, and its box on a page. A snapshot's box may differ from the case's."""
+
+    case: Case
+    revisions: Revisions
+    box: Box | None
+
+    @property
+    def may_be_kept(self) -> bool:
+        """Whether its measures are those of the case as it is today. Without a revision, its key names no case."""
+        return bool(self.revisions) and self.box == self.case.page_box
+
+
+class MeasuredLid(NamedTuple):
+    """A lid's outlines, and what was measured of them."""
+
+    annotation: Annotation
+    measures: LidMeasures
 
 
 def figures_key(revisions: Revisions) -> str:
@@ -48,8 +84,22 @@ def _method_name(plugins: Registry) -> str:
     return "+".join([str(METHOD_VERSION), *versions[1:]])
 
 
-def keep_measures(db: Connection, revisions: Revisions, measures: LidMeasures) -> None:
-    upsert(db, schema.measures, [{"basis": figures_key(revisions), "values": _as_figures(measures)}])
+def _measures_key(revisions: Revisions, box: Box | None) -> str:
+    corners = ",".join(map(str, box)) if box else "whole"
+    return f"{figures_key(revisions)} measures {corners}"
+
+
+def to_keep(measures: LidMeasures) -> Keepable:
+    """Returns what is kept of a lid. That takes some measuring, so call it before a transaction begins."""
+    return Keepable(_as_figures(measures), pack_measures(measures))
+
+
+def keep_measures(db: Connection, revisions: Revisions, box: Box | None, keepable: Keepable) -> None:
+    rows = [
+        {"basis": figures_key(revisions), "values": keepable.figures},
+        {"basis": _measures_key(revisions, box), "values": keepable.measures},
+    ]
+    upsert(db, schema.measures, rows)
 
 
 def forget_figures(db: Connection) -> None:
@@ -60,11 +110,56 @@ def forget_figures(db: Connection) -> None:
 def kept_figures(db: Connection, versions: Iterable[Version]) -> list[Figures | None]:
     """Returns the figures that are kept for each version, or None for a version that has not been measured."""
     keys = [figures_key(revisions) for _, revisions in versions]
-    kept: dict[str, Figures] = {figures_key({}): {}}  # a lid with no revision has nothing to measure
-    for batch in in_batches(keys):
-        query = schema.measures.select().where(schema.measures.c.basis.in_(batch))
-        kept.update(db.execute(query).all())
+    kept = {figures_key({}): {}} | _read_kept(db, keys)  # a lid with no revision has nothing to measure
     return [kept.get(key) for key in keys]
+
+
+def _read_kept(db: Connection, keys: Iterable[str]) -> dict[str, Any]:
+    kept: dict[str, Any] = {}
+    for batch in in_batches(keys):
+        kept.update(db.execute(schema.measures.select().where(schema.measures.c.basis.in_(batch))).all())
+    return kept
+
+
+def measure_each(study: Study, lids: Sequence[StoredLid]) -> Iterator[MeasuredLid | FileError]:
+    """Yields each lid's outlines and measures, or else what is wrong with its stored picture.
+
+    Measures that are not kept yet are worked out, and kept. The measures need not have the lid's pixels.
+    """
+    for start in range(0, len(lids), LIDS_AT_ONCE):
+        batch = lids[start : start + LIDS_AT_ONCE]
+        keys = [_measures_key(lid.revisions, lid.box) for lid in batch]
+        with study.reading() as db:
+            annotations = review.compose_each(db, [lid.revisions for lid in batch])
+            kept = {} if _has_measuring_plugin() else _read_kept(db, keys)
+        newly_measured = []
+        for lid, annotation, key in zip(batch, annotations, keys, strict=True):
+            try:
+                verify_original(study, lid.case.original, lid.case.image)
+                if key in kept:
+                    measures = unpack_measures(kept[key], annotation)
+                else:
+                    measures = measure(annotation, case_pixels(study, lid.case), box=lid.box)
+                    newly_measured.append((lid, to_keep(measures)))
+            except FileError as error:
+                yield error
+            else:
+                yield MeasuredLid(annotation, measures)
+        _keep_if_possible(study, newly_measured)
+
+
+def _has_measuring_plugin() -> bool:
+    """Says whether an installed plugin measures anything. It may look at the pixels, which are not kept."""
+    offers = (offer for plugin in registry().installed for offer in plugin.offers)
+    return any(isinstance(offer, LidMeasurement | GlandMeasurement) for offer in offers)
+
+
+def _keep_if_possible(study: Study, measured: Sequence[tuple[StoredLid, Keepable]]) -> None:
+    keepable_lids = [(lid, keepable) for lid, keepable in measured if lid.may_be_kept]
+    if keepable_lids:
+        with suppress(StorageError), study.writing() as db:  # a read-only study is measured each time
+            for lid, keepable in keepable_lids:
+                keep_measures(db, lid.revisions, lid.box, keepable)
 
 
 def figures_of(study: Study, versions: Sequence[Version]) -> list[Figures]:
@@ -111,10 +206,9 @@ def _measure_and_keep(study: Study, case_id: int, revisions: Revisions) -> Figur
     with study.reading() as db:
         case = get_case(db, case_id)
         annotation = review.compose(db, revisions)
-    measures = measure(annotation, case_pixels(study, case), box=case.box)
-    with suppress(StorageError), study.writing() as db:  # a read-only study is measured each time
-        keep_measures(db, revisions, measures)
-    return _as_figures(measures)
+    keepable = to_keep(measure(annotation, case_pixels(study, case), box=case.box))
+    _keep_if_possible(study, [(StoredLid(case, revisions, case.page_box), keepable)])
+    return keepable.figures
 
 
 def _as_figures(measures: LidMeasures) -> Figures:

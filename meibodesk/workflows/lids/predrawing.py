@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from meibodesk.arrays import Array
 from meibodesk.layers import Layer, Source
 from meibodesk.lids.annotation import Annotation
-from meibodesk.lids.measuring.measurements import LidMeasures, measure
+from meibodesk.lids.measuring.measurements import measure
 from meibodesk.lids.pages import find_panels
 from meibodesk.lids.predrawing.hints import Hints
 from meibodesk.models.lids.model import Drawing
@@ -29,7 +29,7 @@ from meibodesk.workflows.lids.framed_drawing import (
     begin_in_box,
     doubt_about,
 )
-from meibodesk.workflows.lids.measuring import keep_measures
+from meibodesk.workflows.lids.measuring import Keepable, keep_measures, to_keep
 from meibodesk.workflows.lids.stored import case_pixels, keep_evidence
 
 CUT_BY_HAND = "choose Case › Cut the page into lids"
@@ -76,7 +76,9 @@ class _Picture:
         """Saves the lids in one transaction, so that a page is never half cut. Someone's work meanwhile prevents it."""
         if lids[0].drawing.annotation == self.given:
             return
-        all_measures = [measure(lid.drawing.annotation, self.pixels, box=lid.box or self.case.box) for lid in lids]
+        all_measures = [
+            to_keep(measure(lid.drawing.annotation, self.pixels, box=lid.box or self.case.box)) for lid in lids
+        ]
         with self.study.writing() as db:
             if not self._may_store(db, cuts=lids[0].box is not None):
                 return
@@ -116,14 +118,14 @@ class _Picture:
             forget_details_from_name(db, first)
         return [first.id, *(pages.add_lid(db, first, box) for box in other_boxes if box)]
 
-    def _save(self, db: Connection, case: Case, drawing: Drawing, measures: LidMeasures) -> None:
+    def _save(self, db: Connection, case: Case, drawing: Drawing, measures: Keepable) -> None:
         """Makes a drawing the case's current revision, and records what the model saw and doubts."""
         annotation = drawing.annotation
         summary = "Add missing layers" if self.given.layers else "Pre-draw"
         revision = Revision(case.id, case.current_id, self.drawer.origin.name, Source.MODEL, summary)
         save_model_revision(db, case, revision, annotation, Status.NO_EYELID if annotation.no_eyelid else None)
         add_doubt(db, revision.id, doubt_about(drawing) or self._doubt_that_stays(case))
-        keep_measures(db, dict.fromkeys(Layer, revision.id), measures)
+        keep_measures(db, dict.fromkeys(Layer, revision.id), case.page_box, measures)
         if not self.given.layers:
             cases.update_progress(db, case.id, predrawn_id=revision.id, certainty=drawing.certainty)
         if drawing.lid and case.lid_source in (None, Source.MODEL):

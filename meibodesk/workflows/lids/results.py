@@ -11,13 +11,13 @@ from meibodesk.formats.tables.spreadsheets import Value
 from meibodesk.layers import Layer, Origin, Source
 from meibodesk.lids.annotation import ANATOMY, Annotation, Extent
 from meibodesk.lids.atrophy.rule import is_for_other_lid
-from meibodesk.lids.geometry.regions import Third, thirds
+from meibodesk.lids.geometry.regions import Third, thirds_from_left
 from meibodesk.lids.measuring import grading
-from meibodesk.lids.measuring.measurements import GlandMeasures, LidMeasures, measure_parts
-from meibodesk.lids.measuring.quality import Fault, picture_faults
+from meibodesk.lids.measuring.measurements import GlandMeasures, LidMeasures
+from meibodesk.lids.measuring.quality import Fault
 from meibodesk.lids.measuring.suggested_grade import GradeModel, Suggestion
 from meibodesk.lids.pages import Box
-from meibodesk.lids.terms import Eye, GlandType, Lid
+from meibodesk.lids.terms import GlandType, Lid
 from meibodesk.study.terms import Approvals, Details
 from meibodesk.wording import display_text
 
@@ -77,19 +77,17 @@ class LidResult:
     @cached_property
     def faults(self) -> list[Fault]:
         """What is wrong with the lid's picture."""
-        annotation, pixels = self.measures.in_own_box
-        return picture_faults(pixels, annotation.eyelid, self.details.lid)
+        return self.measures.quality.faults_as(self.details.lid)
 
     @cached_property
     def thirds(self) -> dict[Third, LidMeasures]:
         """The measurements of each third. The outer two need all to be traced, and the eye to tell them apart."""
-        annotation = self.measures.annotation
-        if annotation.eyelid.is_empty:
+        if not self.measures.thirds:
             return {}
-        regions = thirds(annotation.eyelid, self.details.eye or Eye.RIGHT, annotation.quarter_turns)
-        is_traced_whole = all(tracing.extent is Extent.WHOLE for tracing in annotation.layers.values())
+        by_name = dict(zip(thirds_from_left(self.details.eye), self.measures.thirds, strict=True))
+        is_traced_whole = all(tracing.extent is Extent.WHOLE for tracing in self.measures.annotation.layers.values())
         known = list(Third) if self.details.eye and is_traced_whole else [Third.CENTRAL]
-        return dict(zip(known, measure_parts(self.measures, [regions[third] for third in known]), strict=True))
+        return {third: by_name[third] for third in known}
 
     @property
     def types_sentence(self) -> str:

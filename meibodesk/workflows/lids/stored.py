@@ -9,13 +9,16 @@ from meibodesk.arrays import Array
 from meibodesk.files import write_whole
 from meibodesk.formats.pictures.evidence_png import encode_evidence
 from meibodesk.formats.pictures.images import may_lack_depth, read_picture
+from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.evidence import Evidence
-from meibodesk.lids.measuring.measurements import measure
+from meibodesk.lids.measuring.measurements import LidMeasures, measure
+from meibodesk.lids.measuring.suggested_grade import GradeModel
 from meibodesk.study import review
 from meibodesk.study.cases import Case
 from meibodesk.study.depths import white_of
 from meibodesk.study.folder import Study
 from meibodesk.study.lid_settings import grade_model_of
+from meibodesk.study.terms import Approvals
 from meibodesk.workflows.lids.results import LidResult
 
 
@@ -45,19 +48,33 @@ def case_result(study: Study, case: Case, pixels: Array, *, approved_only: bool 
     with study.reading() as db:
         approvals = review.approvals_of(db, case.id)
         annotation = review.compose(db, review.result_revisions(case, approvals, approved_only=approved_only))
+    measures = measure(annotation, pixels, box=case.box)
+    return result_of(case, approvals, annotation, measures, grade_model_of(study), approved_only=approved_only)
+
+
+def result_of(
+    case: Case,
+    approvals: Approvals,
+    annotation: Annotation,
+    measures: LidMeasures,
+    grade_model: GradeModel | None,
+    *,
+    approved_only: bool,
+) -> LidResult:
+    """Returns what `case_result` does, given the outlines and their measures."""
     return LidResult(
         image=case.image,
         stem=case.stem,
         details=case.details,
         annotation=annotation,
-        measures=measure(annotation, pixels, box=case.box),
+        measures=measures,
         status=review.result_status(case),
         unsettled=case.is_unsettled,
         approved=approvals,
         certainty=case.certainty,
         doubt="" if approved_only else review.result_doubt(case, approvals),
         page_box=case.page_box,
-        grade_model=grade_model_of(study),
+        grade_model=grade_model,
     )
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from meibodesk.formats.outlines.interface import StreamedFormat
 from meibodesk.plugins import (
     ClickAssistant,
     GlandMeasurement,
@@ -26,6 +27,7 @@ KIND_NAMES: dict[type, str] = {
     GlandMeasurement: "gland measurement",
     LidMeasurement: "lid measurement",
     OutlineFormat: "format",
+    StreamedFormat: "format",
     TrainingRecipe: "recipe",
 }
 MAX_NAME_LENGTH = 40

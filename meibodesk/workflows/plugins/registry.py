@@ -113,10 +113,16 @@ class Registry:
         try:
             yield
         except (Exception, SystemExit) as error:
-            owner = self.owner(offer)
-            if owner.name == BUILT_IN.name:
-                raise
-            raise PluginError(f"The plugin {owner.name} failed in its {label_of(offer)}: {_cause(error)}.") from error
+            if fault := self.fault_of(offer, error):
+                raise fault from error
+            raise
+
+    def fault_of(self, offer: Offer, error: BaseException) -> PluginError | None:
+        """Returns the error that puts a failure down to the offer's plugin, or None if the offer is built in."""
+        owner = self.owner(offer)
+        if owner.name == BUILT_IN.name:
+            return None
+        return PluginError(f"The plugin {owner.name} failed in its {label_of(offer)}: {_cause(error)}.")
 
     def report_fault_once(self, culprit: Hashable, message: str) -> None:
         """Reports the first fault of a culprit: to the `fault_listeners`, and on stderr for commands and notebooks."""

@@ -8,7 +8,7 @@ from meibodesk.formats.pictures.images import read_picture
 from meibodesk.formats.pictures.masks import read_mask
 from meibodesk.layers import Layer
 from meibodesk.lids.geometry.raster import Size
-from meibodesk.lids.measuring.quality import Fault, burnt_out_share, picture_faults
+from meibodesk.lids.measuring.quality import Fault, burnt_out_share, picture_quality
 from meibodesk.lids.terms import Lid
 from tests.support.lab import EYELID, picture_of
 
@@ -16,6 +16,10 @@ from tests.support.lab import EYELID, picture_of
 def point_on_eyelid(lid):
     point = lid.annotation.eyelid.representative_point()
     return int(point.x), int(point.y)
+
+
+def picture_faults(pixels, eyelid, lid):
+    return picture_quality(pixels, eyelid).faults_as(lid)
 
 
 def test_a_good_picture_has_no_fault(drawn_lid):
