@@ -37,7 +37,7 @@ def paint_surroundings(rng: Generator, plate: Plate, lid: Lid) -> Array:
     other_roots = plate.at(rng.uniform(-0.9, 0.9, OTHER_LID_LASH_COUNT), other_lid_depth + 0.12)
     paint_lashes(rng, picture, other_roots, direction=-outward, scale=0.55)
     roots = plate.at(rng.uniform(-0.98, 0.98, LASH_COUNT), MARGIN_DEPTH - rng.uniform(0, 0.05, LASH_COUNT))
-    paint_lashes(rng, picture, roots, direction=outward, scale=0.85)
+    paint_lashes(rng, picture, roots, direction=outward)
     if lid is Lid.LOWER:
         _paint_everter(rng, picture, plate)
 

@@ -1,10 +1,12 @@
 """Spreading work that holds Python's lock over other processes. Importing this does not import torch."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from multiprocessing import get_context, parent_process
 from threading import Thread
+from typing import TypeVar
 
 import cv2
 from threadpoolctl import threadpool_limits
@@ -14,6 +16,11 @@ START_METHOD = "spawn"  # the one way that every system has, and that is safe be
 NICENESS = 10
 MAX_JOB_PROCESSES = 16  # each takes up to 0.4 GB
 MIN_JOBS_PER_PROCESS = 4  # of a few seconds each; fewer would not pay for a process's start
+ITEMS_PER_HELPER = 3  # so that a helper still has work when this process comes back from an item of its own
+MAX_WAITING_PER_HELPER = 8  # results that are held in memory behind one that is not ready
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def use_one_core(_process_number: int = 0) -> None:
@@ -37,6 +44,42 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
+def helper_pool(count: int) -> ProcessPoolExecutor:
+    """Returns a pool of processes that each use one core, and end with this one."""
+    return ProcessPoolExecutor(count, get_context(START_METHOD), initializer=_set_up_for_jobs)
+
+
+def shared_with_helpers(
+    work: Callable[[Item], Result],
+    helpers_work: Callable[[Item], Result],
+    items: Sequence[Item],
+    helper_count: int,
+    warm_up: Callable[[], None],
+) -> Generator[Result, None, None]:
+    """Yields each item's result in order: that of `work` in this process, or of `helpers_work` in another.
+
+    The helpers first do `warm_up`, which may take seconds, and nobody waits for them meanwhile. All that they are
+    given and return must be fit to pickle.
+    """
+    pool = helper_pool(helper_count)
+    try:
+        warming = [pool.submit(warm_up) for _ in range(helper_count)]
+        waiting: deque[Future[Result]] = deque()
+        for item in items:
+            ready_count = sum(helper.done() and not helper.exception() for helper in warming)
+            if sum(not future.done() for future in waiting) < ITEMS_PER_HELPER * ready_count:
+                waiting.append(pool.submit(helpers_work, item))
+            else:
+                waiting.append(Future())
+                waiting[-1].set_result(work(item))
+            while waiting and (waiting[0].done() or len(waiting) > MAX_WAITING_PER_HELPER * helper_count):
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def run_on_all_cores(jobs: Sequence[Callable[[], None]]) -> Generator[None, None, None]:
     """Runs jobs that can be pickled, and yields once for each. Closing the generator cancels those not yet begun."""
     process_count = min(os.cpu_count() or 1, MAX_JOB_PROCESSES, len(jobs) // MIN_JOBS_PER_PROCESS)
@@ -44,7 +87,7 @@ def run_on_all_cores(jobs: Sequence[Callable[[], None]]) -> Generator[None, None
         for job in jobs:
             yield job()
         return
-    pool = ProcessPoolExecutor(process_count, get_context(START_METHOD), initializer=_set_up_for_jobs)
+    pool = helper_pool(process_count)
     try:
         for future in [pool.submit(job) for job in jobs]:
             yield future.result()

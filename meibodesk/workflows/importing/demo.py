@@ -20,7 +20,7 @@ GLAND_LOSS = {
     "demo-2": {"2025-03-17": 0.0},
     "demo-3": {"2025-03-18": 0.65},
 }
-FIRST_SEED = 9000  # models train on lids of the lowest seeds, so these are new to them
+FIRST_SEED = 9001  # models train on lids of the lowest seeds, so these are new to them
 
 
 def fill_with_demo(study: Study, person: Person) -> Iterator[Event]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-import skimage
 import torch
 from numpy.random import Generator
 from torch import Tensor
@@ -15,6 +14,7 @@ from torch.nn import functional
 from meibodesk.arrays import Array
 from meibodesk.lids.geometry.raster import Size
 from meibodesk.lids.geometry.scaling import resize
+from meibodesk.lids.predrawing.separation import separate
 from meibodesk.lids.terms import Lid
 from meibodesk.models.core.feeding import Feed, stacked
 from meibodesk.models.lids.examples import LidExample, Plane
@@ -44,9 +44,7 @@ PULL_MARGIN = 0.5  # a pixel this near its gland's mean is left alone
 PUSH_MARGIN = 1.5  # means that are twice this far apart are left alone
 MEAN_NORM_WEIGHT = 1e-3
 
-CORE_CENTREDNESS = 140  # of 255; the parts of glands above this do not touch one another
-MIN_CORE_AREA = 20  # pixels of a stored example
-CORE_GROWTH = 4  # pixels by which a core is grown to cover its gland
+CORE_CENTREDNESS = 100  # of 255; the parts of glands above this do not touch one another
 
 
 class _Framing(NamedTuple):
@@ -121,7 +119,7 @@ def _random_view(example: LidExample, framing: _Framing, rng: Generator) -> tupl
     planes[Plane.PICTURE] = standardise(planes[Plane.PICTURE])
     gland_numbers = np.zeros(size, np.uint8)
     if framing.numbers_glands:
-        gland_numbers = _numbers_of_nearest_cores(stored[Plane.CENTRES], size) * (planes[Plane.GLANDS] > 0.5)
+        gland_numbers = numbers_of_glands(stored, size) * (planes[Plane.GLANDS] > 0.5)
 
     top, left = rng.integers(framing.uncropped_side - framing.side + 1, size=2)
     columns = np.arange(left, left + framing.side)[:: rng.choice([-1, 1])]  # half the views are mirrored
@@ -129,18 +127,18 @@ def _random_view(example: LidExample, framing: _Framing, rng: Generator) -> tupl
     return planes[crop].astype(np.float16), gland_numbers[crop], np.array(example.lid is Lid.UPPER, np.float32)
 
 
-def _numbers_of_nearest_cores(centres: Array, size: Size) -> Array:
-    """Gives every pixel a gland's number. An example keeps none, but the cores of its glands tell touching ones apart.
+def numbers_of_glands(planes: Array, size: Size) -> Array:
+    """Returns each pixel's gland number at this size, given an example's planes.
 
-    Specks are left out, as are any cores beyond the `MAX_GLANDS` largest.
+    An example keeps no numbers, but its centres tell touching glands apart. Only the `MAX_GLANDS` largest get one.
     """
-    _, cores, statistics, _ = cv2.connectedComponentsWithStats((centres > CORE_CENTREDNESS).astype(np.uint8))
-    areas = statistics[1:, cv2.CC_STAT_AREA]
-    largest = np.argsort(-areas)[: min(np.count_nonzero(areas >= MIN_CORE_AREA), MAX_GLANDS)]
-    number_of_core = np.zeros(1 + len(areas), np.uint8)
-    number_of_core[1 + largest] = np.arange(1, 1 + len(largest))
-    numbers = cv2.resize(number_of_core[cores.astype(int)], size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    return np.asarray(skimage.segmentation.expand_labels(numbers, CORE_GROWTH))
+    centres = planes[Plane.CENTRES]
+    separated = separate(planes[Plane.GLANDS] > 0, centres > CORE_CENTREDNESS, centres.astype(np.float32))
+    areas = np.bincount(separated.ravel())[1:]
+    largest = np.argsort(-areas)[: min(np.count_nonzero(areas), MAX_GLANDS)]
+    new_numbers = np.zeros(1 + len(areas), np.uint8)
+    new_numbers[1 + largest] = np.arange(1, 1 + len(largest))
+    return cv2.resize(new_numbers[separated], size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def discriminative_loss(embeddings: Tensor, in_glands: Tensor) -> Tensor:
