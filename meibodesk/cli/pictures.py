@@ -33,9 +33,8 @@ def analyze(
     """Draw and measure images, with no study."""
     import_model_libraries()
     from meibodesk.workflows.lids.analysing import analyse
-    from meibodesk.workflows.lids.drawing import Drawer
 
-    follow(analyse(paths, out, Drawer.load(device, model), mm_per_pixel, bit_depth))
+    follow(analyse(paths, out, device, model, mm_per_pixel, bit_depth))
 
 
 @commands.command()

@@ -18,7 +18,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import IO, Self
+from typing import IO, Any, Self
 from uuid import uuid4
 
 from meibodesk.errors import FileError
@@ -86,7 +86,8 @@ class ResultFolder:
             fault.filename = fault.filename or str(self.folder)  # the error of a full disk names no place
             raise
         finally:
-            for file in (*self._new_rows.values(), *self._spools):
+            temporary_files: list[IO[Any]] = [*self._new_rows.values(), *self._spools]
+            for file in temporary_files:
                 with suppress(OSError):  # on a full disk, closing fails too
                     file.close()
 

@@ -1,7 +1,7 @@
 """Cases: each is one picture or one scan, with whose it is and how far its work has come."""
 
 from collections import defaultdict, namedtuple
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import PurePath
@@ -283,7 +283,7 @@ def cases_where(
     for row in db.execute(open_assignments):
         assignments_by_case[row.case_id].append(row)
 
-    rows = map(_CaseRow._make, db.execute(_CASE_ROWS.where(condition)).all())
+    rows: Iterable[Any] = map(_CaseRow._make, db.execute(_CASE_ROWS.where(condition)).all())
     return [_as_case(row, assignments_by_case.get(row.id, ())) for row in rows]
 
 

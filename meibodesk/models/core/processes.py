@@ -4,6 +4,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from multiprocessing import get_context, parent_process
 from threading import Thread
 from typing import TypeVar
@@ -64,18 +66,28 @@ def shared_with_helpers(
     pool = helper_pool(helper_count)
     try:
         warming = [pool.submit(warm_up) for _ in range(helper_count)]
-        waiting: deque[Future[Result]] = deque()
-        for item in items:
+        waiting: deque[tuple[Item, Future[Result]]] = deque()
+
+        def next_result() -> Result:
+            item, future = waiting.popleft()
+            # A helper may be killed, as when memory runs out.
+            return work(item) if isinstance(future.exception(), BrokenProcessPool) else future.result()
+
+        def begun(item: Item) -> Future[Result]:
             ready_count = sum(helper.done() and not helper.exception() for helper in warming)
-            if sum(not future.done() for future in waiting) < ITEMS_PER_HELPER * ready_count:
-                waiting.append(pool.submit(helpers_work, item))
-            else:
-                waiting.append(Future())
-                waiting[-1].set_result(work(item))
-            while waiting and (waiting[0].done() or len(waiting) > MAX_WAITING_PER_HELPER * helper_count):
-                yield waiting.popleft().result()
+            if sum(not future.done() for _, future in waiting) < ITEMS_PER_HELPER * ready_count:
+                with suppress(BrokenProcessPool):
+                    return pool.submit(helpers_work, item)
+            finished: Future[Result] = Future()
+            finished.set_result(work(item))
+            return finished
+
+        for item in items:
+            waiting.append((item, begun(item)))
+            while waiting and (waiting[0][1].done() or len(waiting) > MAX_WAITING_PER_HELPER * helper_count):
+                yield next_result()
         while waiting:
-            yield waiting.popleft().result()
+            yield next_result()
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -156,6 +156,10 @@ class Drawer:
         """The origin that the pre-drawer's outlines get."""
         return self._loaded.origin
 
+    @property
+    def uses_own_pre_drawer(self) -> bool:
+        return self.pre_drawer is _default_pre_drawer()
+
     def draw(
         self, pixels: Array, lid: Lid | None = None, given: Annotation | None = None, hints: Hints = NO_HINTS
     ) -> Drawing:

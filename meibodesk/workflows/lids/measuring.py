@@ -110,7 +110,8 @@ def forget_figures(db: Connection) -> None:
 def kept_figures(db: Connection, versions: Iterable[Version]) -> list[Figures | None]:
     """Returns the figures that are kept for each version, or None for a version that has not been measured."""
     keys = [figures_key(revisions) for _, revisions in versions]
-    kept = {figures_key({}): {}} | _read_kept(db, keys)  # a lid with no revision has nothing to measure
+    kept: dict[str, Figures] = _read_kept(db, keys)
+    kept[figures_key({})] = {}  # a lid with no revision has nothing to measure
     return [kept.get(key) for key in keys]
 
 
