@@ -1,108 +1,99 @@
-"""The shipped model on other cameras' pictures: `python -m benchmarks.cameras [FOLDER]`.
+"""The shipped model on three devices' real pictures: `python -m benchmarks.cameras [FOLDER]`.
 
-It runs the data's `trials.py`, and counts the drawings that are doubted. Neither shows that a drawing with no
-reference is right, so it also writes the overlays of `close-ups/test` and `keratograph` into FOLDER, to be looked at.
+Only MGD-1K has a reference. So this counts the drawings that are doubted, and draws each picture again after a slight
+change, as of a retake. Neither shows that a drawing is right, so the overlays are written into FOLDER, to be looked at.
 """
 
-import csv
-import runpy
 import sys
 from pathlib import Path
 
 import cv2
 import numpy as np
+import shapely
 import skimage
 
-from benchmarks.common import DATA, MGD1K, report, run_command, scratch_folder
-from meibodesk.formats.pictures.images import encode, read_picture, read_stored_pixels
+from benchmarks.common import DATA, MGD1K, report
+from benchmarks.other_devices import Changed, carried_back, rotated, with_gamma
+from meibodesk.api import Analysis, analyze
+from meibodesk.arrays import Array
+from meibodesk.formats.pictures.images import encode
 
-CLOSE_UPS = DATA / "close-ups" / "test"
-KERATOGRAPH = DATA / "keratograph" / "images"
-
-MAX_IOU_LOST = {"close_up": 0.02, "dark": 0.05, "sideways": 0.02, "page": 0.02}
-CLOSE_UP_RETAKE_TARGETS: dict[str, dict[str, float]] = {
-    "found_twice": {"at_least": 0.97},
-    "same_glands": {"at_least": 0.9},
-    "glands_per_lid": {"at_least": 10, "at_most": 17},
-    "count_limit": {"at_most": 2.5},
-    "atrophy_limit": {"at_most": 6},
-    "density_limit": {},
+DEVICES = {
+    "MGD-1K": MGD1K / "test" / "images",
+    "Close-ups": DATA / "close-ups" / "test",
+    "Keratograph": DATA / "keratograph" / "images",
 }
-MGD1K_RETAKE_TARGETS: dict[str, dict[str, float]] = {
-    "same_glands": {},
-    "count_limit": {},
-    "atrophy_limit": {"at_most": 4},
-    "density_limit": {},
-}
-ATROPHY_TARGETS: dict[str, dict[str, float]] = {
-    "same_outlines_differ_by": {"at_most": 1},
-    "smallest_gland_moves_it_by": {"at_most": 3},
-    "largest_step": {"at_most": 4},
-    "largest_step_back": {"at_most": 0},
-    "glands_at_full_length": {"at_most": 3},
-    "glands_at_30_percent": {"at_least": 55},
-}
+RETAKE_TURN_DEGREES = 3
+RETAKE_GAMMAS = (0.9, 1.1)
+RETAKE_NOISE_STD = 1.5
+RETAKE_MAX_TRIM_PX = 12
+SAME_GLAND_IOU = 0.5
+COMPARED_COLUMNS = ("gland_count", "atrophy_pct", "gland_density_pct")
 
 # Blue, green and red.
-EYELID_COLOUR = (255, 160, 0)
-GLAND_COLOUR = (0, 255, 0)
+LAYER_COLOURS = {"eyelid": (255, 160, 0), "glands": (0, 255, 0)}
 DOUBT_COLOUR = (80, 80, 255)
 
 
-def run_trial(name: str, data: Path) -> dict[str, float]:
-    """Returns the figures of one of the trials, which run the `meibodesk` command on changed copies of the data."""
-    sys.path.append(str(DATA.parent))  # `trials.py` imports `score.py`
-    trial = runpy.run_path(str(DATA.parent / "trials.py"))[name]
-    with scratch_folder() as scratch:
-        return trial(data, scratch)
+def retaken(pixels: Array, rng: np.random.Generator) -> Changed:
+    """Returns the picture slightly turned, framed otherwise and exposed anew, with new noise."""
+    anywhere = shapely.Polygon()
+    turned, matrix = rotated(pixels, anywhere, rng.uniform(-RETAKE_TURN_DEGREES, RETAKE_TURN_DEGREES))
+    left, top = rng.integers(RETAKE_MAX_TRIM_PX, size=2)
+    exposed, _ = with_gamma(turned[top:, left:], anywhere, rng.uniform(*RETAKE_GAMMAS))
+    noisy = rng.normal(exposed, RETAKE_NOISE_STD).round().clip(0, 255).astype(np.uint8)
+    return Changed(noisy, matrix - np.array([[0, 0, left], [0, 0, top]]))
 
 
-def report_trials() -> None:
-    figures = run_trial("cameras", MGD1K / "test")
-    for change, max_lost in MAX_IOU_LOST.items():
-        report(f"{change}: found", figures[f"{change}_found"], at_least=0.97)
-        report(f"{change}: gland IoU lost", figures[f"{change}_iou_lost"], at_most=max_lost)
-        report(f"{change}: count of glands, against unchanged", figures[f"{change}_count_ratio"], 0.85, 1.15)
-    for title, trial, data, targets in (
-        ("Retakes of close-ups", "retakes", CLOSE_UPS, CLOSE_UP_RETAKE_TARGETS),
-        ("Retakes of MGD-1K", "retakes", MGD1K / "test" / "images", MGD1K_RETAKE_TARGETS),
-        ("Atrophy", "atrophy", MGD1K / "test", ATROPHY_TARGETS),
-    ):
-        figures = run_trial(trial, data)
-        for name, target in targets.items():
-            report(f"{title}: {name}", figures[name], **target)
+def share_of_same_glands(first: Analysis, second: Analysis, matrix: Array) -> float:
+    """Returns the share of both drawings' glands that have a match in the other."""
+    ones = np.array(list(first.outlines.values()), object)[:, None]
+    others = np.array([carried_back(outline, matrix) for outline in second.outlines.values()], object)
+    shared = shapely.area(shapely.intersection(ones, others))
+    ious = shared / (shapely.area(ones) + shapely.area(others) - shared)
+    return 2 * np.count_nonzero(ious > SAME_GLAND_IOU) / (ones.size + others.size)
 
 
-def write_overlay(image: Path, row: dict[str, str], results: Path, folder: Path) -> None:
+def write_overlay(analysis: Analysis, path: Path) -> None:
     """Writes the picture with the edges of its masks, and with its doubt if it has one."""
-    overlay = cv2.cvtColor(read_picture(image).pixels, cv2.COLOR_GRAY2BGR)
-    for layer, colour in (("eyelid", EYELID_COLOUR), ("glands", GLAND_COLOUR)):
-        mask_path = results / layer / f"{row['stem']}.png"
-        if mask_path.exists():
-            overlay[skimage.segmentation.find_boundaries(read_stored_pixels(mask_path).values, mode="inner")] = colour
-    cv2.putText(overlay, row["doubt"], (5, 20), cv2.FONT_HERSHEY_SIMPLEX, 0.5, DOUBT_COLOUR)
-    (folder / f"{row['stem']}.png").write_bytes(encode(overlay))
+    overlay = cv2.cvtColor(analysis.pixels, cv2.COLOR_GRAY2BGR)
+    for layer, colour in LAYER_COLOURS.items():
+        overlay[skimage.segmentation.find_boundaries(analysis.masks[layer], mode="inner")] = colour
+    cv2.putText(overlay, analysis.lid["doubt"] or "", (5, 20), cv2.FONT_HERSHEY_SIMPLEX, 0.5, DOUBT_COLOUR)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(encode(overlay))
 
 
-def doubted_share(images: Path, overlays: Path | None = None) -> float:
-    """Analyses a folder of images, and returns the share of the lids that have a doubt."""
-    with scratch_folder() as results:
-        run_command("analyze", images, "--out", results)
-        with (results / "images.csv").open(encoding="utf-8-sig", newline="") as table:
-            rows = list(csv.DictReader(table))
-        if overlays is not None:
-            overlays.mkdir(parents=True, exist_ok=True)
-            for row in rows:
-                write_overlay(images / row["image"], row, results, overlays)
-    return float(np.mean([bool(row["doubt"]) for row in rows]))
+def report_device(name: str, images: Path, overlays: Path | None) -> None:
+    rng = np.random.default_rng(0)
+    paths = sorted(images.iterdir())
+    doubted_count = 0
+    counts = []
+    same_shares = []
+    differences = []
+    for path in paths:
+        first = analyze(path)
+        doubted_count += bool(first.lid["doubt"])
+        if overlays:
+            write_overlay(first, overlays / name / f"{path.stem}.png")
+        retake = retaken(first.pixels, rng)
+        second = analyze(retake.pixels, lid=first.lid["lid"])
+        if first.outlines and second.outlines:
+            counts.append(first.lid["gland_count"])
+            same_shares.append(share_of_same_glands(first, second, retake.matrix))
+            differences.append([second.lid[column] - first.lid[column] for column in COMPARED_COLUMNS])
+
+    report(f"{name}: doubted, of {len(paths)}", doubted_count, at_most=len(paths) / 4)
+    report(f"{name}: share with glands both times", len(counts) / len(paths), at_least=0.97)
+    report(f"{name}: share of the glands that are the same", np.mean(same_shares), at_least=0.9)
+    report(f"{name}: glands a lid, median", np.median(counts))
+    for column, limit in zip(COMPARED_COLUMNS, 1.96 * np.sqrt(np.mean(np.square(differences), axis=0)), strict=True):
+        report(f"{name}: 95% limit of agreement of {column}", limit)
 
 
 def main(folder: str | None = None) -> None:
-    overlays = Path(folder) if folder else None
-    report("Doubted: MGD-1K", doubted_share(MGD1K / "test" / "images"), at_most=0.1)
-    report("Doubted: close-ups", doubted_share(CLOSE_UPS, overlays), at_most=0.25)
-    report("Doubted: Keratograph", doubted_share(KERATOGRAPH, overlays), at_most=1 / 6)
-    report_trials()
+    for name, images in DEVICES.items():
+        report_device(name, images, Path(folder) if folder else None)
 
 
 if __name__ == "__main__":

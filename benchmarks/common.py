@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, SupportsFloat, TypeVar
@@ -38,7 +38,7 @@ Result = TypeVar("Result")
 DATA = Path(os.environ.get("MEIBODESK_DATA", Path(__file__).parents[2] / "shared" / "data"))
 MGD1K = DATA / "mgd1k"
 
-MEMORY_POLL_SECONDS = 0.02
+MEMORY_POLL_SECONDS = 0.1
 
 
 class Cost(NamedTuple):
@@ -50,7 +50,7 @@ class Cost(NamedTuple):
 
 def graded_lids(split: str) -> list[dict[str, str]]:
     """Returns a row for each of MGD-1K's lids in the split, with its image, subject, eye, lid and grades."""
-    with (MGD1K / split / "grades.csv").open(encoding="utf-8") as file:
+    with (MGD1K / split / "grades.csv").open(encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
 
 
@@ -127,13 +127,20 @@ def run_as_installed() -> None:
 
 
 def run_command(*arguments: object) -> Cost:
-    """Runs `meibodesk` with these arguments, and returns its time and its peak memory. Exits if it fails."""
+    """Runs `meibodesk` with these arguments, as `run_python` does."""
+    return run_python("-m", "meibodesk", *arguments)
+
+
+def run_python(*arguments: object, folder: Path | None = None) -> Cost:
+    """Runs Python in a folder, and returns its time and its peak memory, with its helpers'. Exits if it fails."""
     started = time.perf_counter()
-    process = psutil.Popen([sys.executable, "-m", "meibodesk", *map(str, arguments)], stdout=subprocess.DEVNULL)
+    process = psutil.Popen([sys.executable, *map(str, arguments)], cwd=folder, stdout=subprocess.DEVNULL)
     peak_bytes = 0
     while process.poll() is None:
-        peak_bytes = max(peak_bytes, process.memory_info().rss)
-        time.sleep(MEMORY_POLL_SECONDS)
+        with suppress(psutil.NoSuchProcess):
+            peak_bytes = max(peak_bytes, sum(each.memory_info().rss for each in (process, *process.children())))
+        with suppress(psutil.TimeoutExpired):
+            process.wait(MEMORY_POLL_SECONDS)
     if process.returncode:
-        sys.exit(f"meibodesk {arguments[0]} failed")
+        sys.exit(f"python {' '.join(map(str, arguments))} failed")
     return Cost(seconds=time.perf_counter() - started, megabytes=peak_bytes / 1e6)

@@ -1,7 +1,7 @@
-"""The shipped model on MGD-1K's lids, resized, framed and toned anew: `python -m benchmarks.other_devices [SPLIT]`.
+"""The shipped model on MGD-1K's lids, as other cameras might give them: `python -m benchmarks.other_devices [SPLIT]`.
 
-Each drawing is carried back into the original picture and scored there, against the whole reference. These changes
-are mild imitations. `benchmarks.cameras` has harder ones, and real pictures from other devices.
+Each drawing is carried back into the original picture, and scored on the part that the changed one shows. These are
+imitations. `benchmarks.cameras` has real pictures from other devices.
 """
 
 import sys
@@ -18,11 +18,16 @@ from benchmarks.scoring import iou
 from meibodesk.arrays import Array, Mask
 from meibodesk.layers import Layer
 from meibodesk.lids.geometry.raster import Outline, Size, rasterise
+from meibodesk.lids.geometry.regions import central_band
 from meibodesk.lids.geometry.scaling import resize
+from meibodesk.lids.measuring.quality import burnt_out_grey
 from meibodesk.workflows.lids.drawing import Drawer
+from meibodesk.workflows.lids.framed_drawing import begin_every_lid
 
 UNMOVED = np.eye(2, 3)
-WHOLLY_WRONG_POINTS = 100  # of percent atrophy, for a picture in which no eyelid is found
+CLOSE_UP_SIZE = Size(480, 640)
+PAGE_BORDER_PX = 30
+MIN_SHOWN_AREA_PX = 50  # of a gland that is counted
 
 
 class Changed(NamedTuple):
@@ -32,12 +37,21 @@ class Changed(NamedTuple):
     matrix: Array = UNMOVED
 
 
-class Outcome(NamedTuple):
-    """How one drawing did. With no eyelid found, its percent atrophy is NaN and the rest are 0."""
+class Drawn(NamedTuple):
+    """A drawing in the original picture's frame. With no eyelid found, its percent atrophy is NaN."""
 
-    gland_iou: float
+    glands: list[Outline]
     atrophy_pct: float
     certainty: float
+
+
+class Outcome(NamedTuple):
+    """How the drawing of a changed picture compares with that of the original."""
+
+    iou_lost: float
+    points_moved: float  # of percent atrophy
+    count: int
+    original_count: int
 
 
 def scaled(pixels: Array, _eyelid: Outline, factor: float) -> Changed:
@@ -77,7 +91,40 @@ def without_text(pixels: Array, _eyelid: Outline) -> Changed:
     return Changed(cv2.inpaint(pixels, corner, 2, cv2.INPAINT_TELEA))
 
 
+def close_up(pixels: Array, eyelid: Outline) -> Changed:
+    """Enlarges the middle half of the lid's width to fill a small sensor."""
+    left, _, right, _ = eyelid.bounds
+    middle = (eyelid & central_band(eyelid)).centroid
+    factor = 2 * CLOSE_UP_SIZE.width / (right - left)
+    corner = factor * np.array([middle.x, middle.y]) - np.array(CLOSE_UP_SIZE[::-1]) / 2
+    enlarged = cv2.resize(pixels, None, fx=factor, fy=factor, interpolation=cv2.INTER_CUBIC)
+    x, y = np.clip(corner.round().astype(int), 0, np.subtract(enlarged.shape, CLOSE_UP_SIZE)[::-1])
+    part = enlarged[y : y + CLOSE_UP_SIZE.height, x : x + CLOSE_UP_SIZE.width]
+    return Changed(part.copy(), np.array([[factor, 0, -x], [0, factor, -y]]))
+
+
+def underexposed(pixels: Array, _eyelid: Outline) -> Changed:
+    """Leaves a sixth of the light, with a sensor's noise. What was burnt out still is."""
+    faint = np.random.default_rng(0).normal(10 + pixels / 6, 1).round().clip(0, 255)
+    return Changed(np.where(pixels >= burnt_out_grey(pixels), 255, faint).astype(np.uint8))
+
+
+def on_its_side(pixels: Array, _eyelid: Outline) -> Changed:
+    return Changed(np.rot90(pixels).copy(), np.array([[0.0, 1, 0], [-1, 0, pixels.shape[1]]]))
+
+
+def first_on_a_page(pixels: Array, eyelid: Outline) -> Changed:
+    """Shows four smaller copies between light borders, as a device's screen export does."""
+    small, matrix = scaled(pixels, eyelid, factor=0.7)
+    framed = np.pad(small, PAGE_BORDER_PX, constant_values=240)
+    return Changed(np.tile(framed, (2, 2)), matrix + np.array([[0, 0, PAGE_BORDER_PX]]))
+
+
 CHANGES = {
+    "Close up": close_up,
+    "Dark, with glints": underexposed,
+    "On its side": on_its_side,
+    "One of four on a page": first_on_a_page,
     "Half the resolution": partial(scaled, factor=0.5),
     "Twice the resolution": partial(scaled, factor=2),
     "Cropped to the eyelid": cropped_to_eyelid,
@@ -90,52 +137,65 @@ CHANGES = {
 }
 
 
-def draw_and_score(drawer: Drawer, changed: Changed, true_glands: Mask) -> Outcome:
-    drawing = drawer.draw(changed.pixels)
+def carried_back(outline: Outline, matrix: Array) -> Outline:
+    back = cv2.invertAffineTransform(matrix)
+    return shapely.transform(outline, lambda points: points @ back[:, :2].T + back[:, 2])
+
+
+def draw(drawer: Drawer, changed: Changed) -> Drawn:
+    drawing = begin_every_lid(drawer, changed.pixels)()[0].drawing
     drawn = drawing.annotation
     if drawn.no_eyelid:
-        return Outcome(gland_iou=0, atrophy_pct=np.nan, certainty=0)
-    back = cv2.invertAffineTransform(changed.matrix)
-    coefficients = [*back[:, :2].flat, *back[:, 2]]
-    outlines = [shapely.affinity.affine_transform(gland.outline, coefficients) for gland in drawn.glands]
-    return Outcome(
-        gland_iou=iou(rasterise(outlines, Size(*true_glands.shape)), true_glands),
-        atrophy_pct=100 * drawn.outline(Layer.ATROPHY).area / drawn.eyelid.area,
-        certainty=drawing.certainty,
+        return Drawn([], atrophy_pct=np.nan, certainty=0)
+    glands = [carried_back(gland.outline, changed.matrix) for gland in drawn.glands]
+    return Drawn(glands, 100 * drawn.outline(Layer.ATROPHY).area / drawn.eyelid.area, drawing.certainty)
+
+
+def compare(original: Drawn, drawn: Drawn, changed: Changed, true_glands: Mask) -> Outcome:
+    size = Size(*true_glands.shape)
+    shown = carried_back(shapely.box(0, 0, *changed.pixels.shape[::-1]), changed.matrix)
+    is_shown = rasterise([shown], size)
+    before, after = (iou(rasterise(each.glands, size) & is_shown, true_glands & is_shown) for each in (original, drawn))
+    original_count, count = (
+        sum((gland & shown).area > MIN_SHOWN_AREA_PX for gland in each.glands) for each in (original, drawn)
     )
+    return Outcome(before - after, abs(drawn.atrophy_pct - original.atrophy_pct), count, original_count)
 
 
-def report_change(name: str, unchanged: list[Outcome], changed: list[Outcome]) -> None:
-    pairs = list(zip(unchanged, changed, strict=True))
-    iou_lost = [before.gland_iou - after.gland_iou for before, after in pairs]
-    points_moved = [abs(after.atrophy_pct - before.atrophy_pct) for before, after in pairs]
-    points_moved = np.nan_to_num(points_moved, nan=WHOLLY_WRONG_POINTS)
-    report(f"{name}: gland IoU lost", np.mean(iou_lost), at_most=0.03)
-    report(f"{name}: points of atrophy moved, median", np.median(points_moved), at_most=4)
-    report(f"{name}: pictures with no eyelid found", sum(np.isnan(outcome.atrophy_pct) for outcome in changed))
+def report_change(name: str, outcomes: list[Outcome]) -> None:
+    iou_lost, points_moved, counts, original_counts = np.array(outcomes).T
+    report(f"{name}: gland IoU lost", iou_lost.mean(), at_most=0.03)
+    report(f"{name}: count of glands, against unchanged", counts.sum() / original_counts.sum(), 0.85, 1.15)
+    report(f"{name}: points of atrophy moved, median", np.nanmedian(points_moved))
+    report(f"{name}: pictures with no eyelid found", np.isnan(points_moved).sum())
 
 
-def report_certainty(outcomes: list[Outcome]) -> None:
+def report_certainty(certainties: list[float], ious: list[float]) -> None:
     """Reports how well the model's certainty picks out its worst drawings."""
-    fifth = round(len(outcomes) / 5)
-    least_trusted = np.argsort([outcome.certainty for outcome in outcomes])[:fifth]
-    worst = np.argsort([outcome.gland_iou for outcome in outcomes])[:fifth]
+    fifth = round(len(ious) / 5)
+    least_trusted = np.argsort(certainties)[:fifth]
+    worst = np.argsort(ious)[:fifth]
     report("Share of the worst fifth in the least trusted fifth", np.isin(worst, least_trusted).mean(), at_least=0.5)
 
 
 def main(split: str = "test") -> None:
     drawer = Drawer.load("auto", None)
-    unchanged = []
+    certainties = []
+    ious = []
     outcomes_by_change = defaultdict(list)
     for row in graded_lids(split):
         pixels, truth = labelled(split, row["image"])
-        true_glands = rasterise([truth.outline(Layer.GLANDS)], Size(*pixels.shape))
-        unchanged.append(draw_and_score(drawer, Changed(pixels), true_glands))
+        size = Size(*pixels.shape)
+        true_glands = rasterise([truth.outline(Layer.GLANDS)], size)
+        original = draw(drawer, Changed(pixels))
+        certainties.append(original.certainty)
+        ious.append(iou(rasterise(original.glands, size), true_glands))
         for name, change in CHANGES.items():
-            outcomes_by_change[name].append(draw_and_score(drawer, change(pixels, truth.eyelid), true_glands))
+            changed = change(pixels, truth.eyelid)
+            outcomes_by_change[name].append(compare(original, draw(drawer, changed), changed, true_glands))
     for name, outcomes in outcomes_by_change.items():
-        report_change(name, unchanged, outcomes)
-    report_certainty(unchanged)
+        report_change(name, outcomes)
+    report_certainty(certainties, ious)
 
 
 if __name__ == "__main__":

@@ -72,8 +72,9 @@ def rows_by_stem(table: Path) -> dict[str, dict[str, str]]:
 
 
 def mean_grade(row: dict[str, str]) -> float:
-    """Returns the mean of the grades that MGD-1K's observers gave a lid, over all their rounds."""
-    return fmean(int(grade) for column, grade in row.items() if column.startswith("observer") and grade)
+    """Returns the mean of the grades that MGD-1K's observers gave a lid, over all rounds, or else its one grade."""
+    rounds = [int(grade) for column, grade in row.items() if column.startswith("observer") and grade]
+    return fmean(rounds or [int(row["meiboscore"])])
 
 
 def _mask(folder: Path, layer: str, stem: str) -> NDArray:

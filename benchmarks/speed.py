@@ -1,9 +1,13 @@
-"""Times the whole job for a lid on the processor, beside the dissertation's networks: `python -m benchmarks.speed`.
+"""Times the whole job for a lid on the processor, beside the dissertation's networks.
 
-Those networks have no trained weights here, which changes nothing of their time. So that they have glands to
-separate, trace and measure, those steps are given the shipped model's glands.
+python -m benchmarks.speed [PSPNET_RUN RESEG_RUN]
+
+Those are folders of trained runs. Without them, the dissertation's networks are not timed. Its classifier of ghosts is
+timed untrained, which changes nothing of its time.
 """
 
+import shutil
+import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -18,14 +22,13 @@ from torch import nn
 from benchmarks.common import MGD1K, network_inputs, report, run_as_installed, run_command, scratch_folder
 from meibodesk.formats.pictures.images import read_picture
 from meibodesk.lids.annotation import Annotation
-from meibodesk.lids.geometry.raster import Size, rasterise, rasterise_numbered
+from meibodesk.lids.geometry.raster import Size, rasterise
 from meibodesk.lids.geometry.scaling import resize
 from meibodesk.lids.measuring.measurements import measure
-from meibodesk.lids.predrawing.outlining import numbered_outlines
 from meibodesk.models.core.unet import folded
+from meibodesk.models.lids.model import LidModel
 from meibodesk.models.lids.network import standardise
-from meibodesk.models.research.published.drawing import VIEW_WIDTH, masks_of
-from meibodesk.models.research.published.networks import PSPNet, ReSeg
+from meibodesk.models.research.published.networks import PSPNet
 from meibodesk.models.research.published.resnet import ResNet
 from meibodesk.workflows.lids.analysing import analyse
 from meibodesk.workflows.lids.drawing import Drawer
@@ -37,6 +40,7 @@ Network = TypeVar("Network", bound=nn.Module)
 CPU = torch.device("cpu")
 GHOST_VIEW = Size(224, 224)  # ResNet-18's own; the dissertation gives none
 RESNET_STAGES = [(1, 1), (2, 1), (2, 1), (2, 1)]  # each stage's stride and dilation, as in the original ResNet
+FOLDER_COPIES = 3  # of each test lid, so that a folder has about 400
 LAUNCH_COUNT = 5
 SAMPLE_EVERY = 12  # the networks are timed on one in so many of the lids
 
@@ -62,31 +66,21 @@ def for_inference(network: Network) -> Network:
 
 
 class DissertationPipeline:
-    """PSPNet for eyelid and atrophy, ReSeg for the glands, and two ResNet-18 for each gland's ghost mark.
+    """PSPNet for eyelid and atrophy, ReSeg for the glands, and two ResNet-18 for each gland's ghost mark."""
 
-    Its methods do the work only so that it can be timed, and drop the results.
-    """
-
-    def __init__(self) -> None:
-        self.pspnet = for_inference(PSPNet())
-        self.reseg = for_inference(ReSeg())
+    def __init__(self, pspnet_run: Path, reseg_run: Path) -> None:
+        self.pspnet = LidModel.load(pspnet_run)
+        self.reseg = LidModel.load(reseg_run)
         self.whole_lid_branch = for_inference(ResNet(18, RESNET_STAGES))
         self.gland_branch = for_inference(ResNet(18, RESNET_STAGES))
 
     def outline(self, lid: DrawnLid) -> None:
-        """Runs both segmenting networks, and then traces and measures the glands."""
+        """Runs PSPNet, has ReSeg draw the glands, and measures those. It drops the results."""
         pixels = read_picture(lid.path).pixels
         with torch.inference_mode():
             square = standardise(resize(pixels, Size(PSPNet.side, PSPNet.side)).astype(np.float32))
-            self.pspnet(torch.from_numpy(square)[None, None])
-        masks_of(self.reseg, pixels, CPU)
-
-        # The glands are traced at about the size of ReSeg's own output.
-        numbered = [(gland.number, gland.outline) for gland in lid.annotation.glands]
-        step = round(pixels.shape[1] / VIEW_WIDTH)
-        gland_numbers = rasterise_numbered(numbered, Size(*pixels.shape))[::step, ::step]
-        list(numbered_outlines(gland_numbers, gland_numbers > 0))
-        measure(lid.annotation, pixels)
+            self.pspnet.network(torch.from_numpy(square)[None, None])
+        measure(self.reseg.draw(pixels).annotation, pixels)
 
     @torch.inference_mode()
     def mark_ghosts(self, lid: DrawnLid) -> None:
@@ -108,16 +102,18 @@ class DissertationPipeline:
 def analyse_alone(drawer: Drawer, path: Path) -> Annotation:
     """Reads, draws and measures one lid, with no other lid's work overlapping it, and writes nothing."""
     finish_analysis = begin_analysis(read_picture(path), path.name, drawer, mm_per_pixel=None)
-    return finish_analysis().annotation
+    return finish_analysis()[0].annotation
 
 
 def time_the_whole_job(drawer: Drawer, paths: list[Path]) -> float:
     """Reports the times that a user sees, and returns the seconds for each lid of a folder."""
     seconds_alone = seconds_each(partial(analyse_alone, drawer), paths)
     with scratch_folder() as scratch:
+        for copy in range(FOLDER_COPIES):
+            shutil.copytree(paths[0].parent, scratch / "lids" / str(copy))
         started = time.perf_counter()
-        list(analyse(paths, scratch / "all", drawer, mm_per_pixel=None))
-        seconds_in_a_folder = (time.perf_counter() - started) / len(paths)
+        list(analyse([scratch / "lids"], scratch / "all", "cpu"))
+        seconds_in_a_folder = (time.perf_counter() - started) / (FOLDER_COPIES * len(paths))
         launches = [
             run_command("analyze", path, "--out", scratch / "one", "--device", "cpu") for path in paths[:LAUNCH_COUNT]
         ]
@@ -133,18 +129,18 @@ def replay(network: nn.Module, calls: list[tuple[str, torch.Tensor]]) -> None:
         network.get_submodule(part)(tensor)
 
 
-def time_the_bare_networks(drawer: Drawer, lids: list[DrawnLid]) -> None:
+def time_the_bare_networks(drawer: Drawer, lids: list[DrawnLid], own_seconds: float) -> None:
     """Times the shipped networks alone: as trained, and with their normalisations folded into the convolutions."""
     calls_of_each_lid = [network_inputs(drawer.lids, read_picture(lid.path).pixels) for lid in lids]
     for name, network in (("as trained", drawer.lids.network), ("folded", folded(drawer.lids.network))):
         with torch.inference_mode():
             seconds = seconds_each(partial(replay, network), calls_of_each_lid * 3)
         report(f"Seconds in the bare networks, {name}", seconds)
+    report("A lid in a folder, over the bare, folded networks", own_seconds / seconds, at_most=1.8)
 
 
-def time_the_dissertation(lids: list[DrawnLid], own_seconds: float) -> None:
+def time_the_dissertation(pipeline: DissertationPipeline, lids: list[DrawnLid], own_seconds: float) -> None:
     """Times the dissertation's networks, and compares them with MeiboDesk's `own_seconds` for a lid."""
-    pipeline = DissertationPipeline()
     outline_seconds = seconds_each(pipeline.outline, lids)
     ghost_seconds = seconds_each(pipeline.mark_ghosts, lids)
     report("The dissertation's recipes: seconds for outlines", outline_seconds)
@@ -153,7 +149,7 @@ def time_the_dissertation(lids: list[DrawnLid], own_seconds: float) -> None:
     report("Times faster, were they to mark no ghosts", outline_seconds / own_seconds)
 
 
-def main() -> None:
+def main(*runs: str) -> None:
     run_as_installed()
     drawer = Drawer.load("cpu", chosen=None)
     paths = sorted((MGD1K / "test" / "images").iterdir())
@@ -161,9 +157,10 @@ def main() -> None:
 
     sample = [DrawnLid(path, analyse_alone(drawer, path)) for path in paths[::SAMPLE_EVERY]]
     own_seconds = time_the_whole_job(drawer, paths)
-    time_the_bare_networks(drawer, sample)
-    time_the_dissertation(sample, own_seconds)
+    time_the_bare_networks(drawer, sample, own_seconds)
+    if runs:
+        time_the_dissertation(DissertationPipeline(*map(Path, runs)), sample, own_seconds)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

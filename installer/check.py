@@ -117,7 +117,7 @@ def check_files(_lab: Lab) -> None:
 def check_manual(_lab: Lab) -> None:
     """Checks that the manual has the README and every page of docs/, and the pages and pictures that they link to."""
     pages = manual.pages()
-    require(len(pages) == 1 + len(list(ROOT.glob("docs/*.md"))), "pages of the manual are not installed")
+    require(len(pages) == 1 + len(list(ROOT.glob("docs/**/*.md"))), "pages of the manual are not installed")
     for page in pages:
         for link in page.links:
             target = page.target(link)

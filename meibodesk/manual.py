@@ -1,4 +1,4 @@
-"""The manual's pages, as HTML. They are made from the repository's own README.md and docs/*.md."""
+"""The manual's pages, as HTML. They are made from the repository's own README.md and docs/."""
 
 import re
 from collections.abc import Sequence
@@ -57,7 +57,7 @@ def pages() -> list[Page]:
     front = read_page(front_page())
     last_link_to = {front.target(link): position for position, link in enumerate(front.links)}
     after_all_links = len(front.links)
-    paths = sorted(front.path.with_name("docs").glob("*.md"))
+    paths = sorted(front.path.with_name("docs").rglob("*.md"))
     paths.sort(key=lambda path: last_link_to.get(path, after_all_links))
     return [front, *map(read_page, paths)]
 
