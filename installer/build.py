@@ -36,8 +36,9 @@ BUNDLED_LINUX_LIBRARIES = [
     "xcb-util-wm",
     "libusb",
 ]
-# torch's headers and own tests, and Windows' scripts, which name the folder of the build.
-UNUSED_FOLDERS = ["**/site-packages/torch/include", "**/site-packages/torch/test", "Scripts"]
+# Python's own editor, tests and documents, and Windows' scripts, which name the build's folder.
+UNUSED_IN_PYTHON = ["lib/python3.11/idlelib", "lib/python3.11/test", "lib/*.a", "share/doc", "share/man", "Scripts"]
+XZ_PRESET = 3  # higher ones take far longer
 # The Windows installer's folder takes 43 characters and the user's name, of 259. This leaves 49 for that name.
 MAX_PATH_IN_WINDOWS_APPLICATION = 167
 
@@ -111,10 +112,16 @@ def install_meibodesk(python: Path, torch_index: str | None) -> None:
 
 
 def remove_unused_files(prefix: Path) -> None:
-    """Removes the `UNUSED_FOLDERS`, and every program but Python itself."""
-    for pattern in UNUSED_FOLDERS:
-        for folder in list(prefix.glob(pattern)):
-            shutil.rmtree(folder, ignore_errors=True)
+    """Removes `UNUSED_IN_PYTHON`, what `unused_files.txt` names, and every program but Python itself."""
+    lines = (HERE / "unused_files.txt").read_text("utf-8").splitlines()
+    libraries = f"{this_system().standard_library}/site-packages"
+    in_libraries = [f"{libraries}/{line}" for line in lines if line and not line.startswith("#")]
+    for pattern in UNUSED_IN_PYTHON + in_libraries:
+        for path in list(prefix.glob(pattern)):
+            if path.is_dir():
+                shutil.rmtree(path, ignore_errors=True)
+            else:
+                path.unlink(missing_ok=True)
     for program in prefix.glob("bin/*"):
         if not program.name.startswith("python"):
             program.unlink()
@@ -131,7 +138,7 @@ def compile_modules(python: Path, prefix: Path) -> None:
 
 
 def pack_for_linux(application: Path, stem: Path) -> Path:
-    """Adds the system libraries and the script that makes a menu entry, and packs a .tar.gz."""
+    """Adds the system libraries and the script that makes a menu entry, and packs a .tar.xz."""
     prefix = application / "python"
     # They come without what they depend on: the system's own libxcb must serve its graphics driver.
     run("micromamba", "install", "--prefix", prefix, *MICROMAMBA_OPTIONS, "--no-deps", *BUNDLED_LINUX_LIBRARIES)
@@ -141,8 +148,8 @@ def pack_for_linux(application: Path, stem: Path) -> Path:
     shutil.copy(HERE / "linux" / "install.sh", application)
     shutil.copy(ROOT / "resources" / "icons" / "meibodesk.svg", application)
 
-    package = Path(f"{stem}.tar.gz")
-    with tarfile.open(package, "w:gz", compresslevel=1) as archive:
+    package = Path(f"{stem}.tar.xz")
+    with tarfile.open(package, "w:xz", preset=XZ_PRESET) as archive:
         archive.add(application, application.name)
     return package
 

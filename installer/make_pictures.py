@@ -11,7 +11,7 @@ from pathlib import Path
 
 from PIL import Image, ImageQt
 from PySide6.QtCore import QEventLoop, QTimer
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 from pytestqt.qt_compat import qt_api
 from pytestqt.qtbot import QtBot
 
@@ -37,11 +37,16 @@ LEAD = Person("Lead", Role.LEAD)
 READERS = [Person("Reader A", Role.ANNOTATOR), Person("Reader B", Role.ANNOTATOR)]
 
 
+def pause(milliseconds: int) -> None:
+    """Lets the window run for a while. `qtbot.wait` would hold up Python's other threads."""
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
 def photograph(user: User, name: str, widget: QWidget | None = None) -> None:
     """Saves a picture of a widget, or of the whole window, once it has come to rest."""
-    loop = QEventLoop()  # `qtbot.wait` would hold up Python's other threads
-    QTimer.singleShot(SETTLING_MS, loop.quit)
-    loop.exec()
+    pause(SETTLING_MS)
     user.window.statusBar().clearMessage()  # it may name a folder of this computer
     picture = ImageQt.fromqpixmap((widget or user.window).grab()).convert("RGB")
     # A palette of 256 colours keeps the file small.
@@ -99,7 +104,14 @@ def patient(user: User, study: Study, files: Path) -> None:
         user.presses("1", "1", "2", "1")
         user.waits()
     photograph(user, "visit")
-    with user.answers("Close", lambda dialog: photograph(user, "report", dialog)):
+
+    def when_laid_out(dialog: QDialog) -> None:
+        (save_button,) = (button for button in dialog.findChildren(QPushButton) if button.text() == "Save")
+        while not save_button.isEnabled():
+            pause(500)
+        photograph(user, "report", dialog)
+
+    with user.answers("Close", when_laid_out):
         user.presses("Ctrl+P")
 
 

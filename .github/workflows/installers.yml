@@ -43,7 +43,7 @@ jobs:
       - name: Install and check on Linux
         if: runner.os == 'Linux'
         run: |
-          tar -xf build/installer/*.tar.gz -C "$RUNNER_TEMP"
+          tar -xf build/installer/*.tar.xz -C "$RUNNER_TEMP"
           rm -r build/installer/MeiboDesk
           "$RUNNER_TEMP/MeiboDesk/install.sh"
           xvfb-run -s "-screen 0 1440x900x24" ~/.local/bin/meibodesk-python installer/check.py \
