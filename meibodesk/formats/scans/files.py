@@ -16,13 +16,13 @@ from meibodesk.errors import FileError, cause_of
 from meibodesk.formats.scans import obj, pcd, ply, stl, vtp, xyz
 from meibodesk.formats.scans.contents import Contents
 from meibodesk.formats.scans.counted_labels import are_counted, as_fdi_numbers
-from meibodesk.formats.scans.reconstruction_files import MAKER_FIELD
 from meibodesk.jaws.labelling import REMOVED, Labelling
 from meibodesk.jaws.numbering import GUM, Jaw, is_tooth, jaw_of
 from meibodesk.jaws.scan import Scan
 from meibodesk.layers import Origin, Source
 
 MAX_SCAN_BYTES = 1_000_000_000
+MAKER_FIELD = "reconstructed_by"  # in a file of labels, the model that made the jaw from a picture
 MAX_LABELS_BYTES = 100_000_000
 
 _DECODERS = {

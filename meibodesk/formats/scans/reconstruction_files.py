@@ -6,12 +6,12 @@ from pathlib import Path
 
 from meibodesk.arrays import Array
 from meibodesk.errors import FileError
+from meibodesk.formats.scans.files import MAKER_FIELD
 from meibodesk.jaws.fitting.marks import HIDDEN, Mark, ToothMarks
 from meibodesk.jaws.fitting.result import Presence, Reconstruction
 from meibodesk.jaws.numbering import is_tooth, jaw_of, permanent
 
 MAX_FILE_BYTES = 20_000_000  # a file of labels, which holds marks too, has about 300,000
-MAKER_FIELD = "reconstructed_by"
 _EXAMPLE = '{"11": [310, 95], "12": [262, 104], "15": null}'
 
 

@@ -24,7 +24,6 @@ from meibodesk.study.cases import Case, CaseGoneError
 from meibodesk.study.database import StorageError
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Kind, Person
-from meibodesk.study.upkeep.automatic_backups import is_backup_due
 from meibodesk.workflows.cases.editing import CaseEditor, Drawn, Edit
 from meibodesk.workflows.cases.outbox import Outbox
 from meibodesk.workflows.jobs.requests import BackUpAutomatically
@@ -300,6 +299,8 @@ class Desk(QObject):
 
     def back_up_if_due(self) -> None:
         """Has a worker make an automatic backup, if it is time for one."""
+        from meibodesk.study.upkeep.automatic_backups import is_backup_due  # it would slow the window's start
+
         with suppress(OSError):
             if self.cases and not self._backup_jobs.busy and is_backup_due(self.study):
                 self._backup_jobs.start(self.study.folder, BackUpAutomatically())

@@ -2,23 +2,16 @@
 
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
 from meibodesk.formats.scans.files import Units
-from meibodesk.gui.core.background import Background, run_in_steps
 from meibodesk.gui.core.study_window import StudyWindow
-from meibodesk.gui.importing.mask_dialog import MaskDialog
-from meibodesk.gui.importing.outlines_dialog import OutlinesDialog
-from meibodesk.gui.studies.import_dialog import ImportDialog
 from meibodesk.gui.widgets.builders import choice, choose, chosen, label
 from meibodesk.gui.widgets.dialogs import Dialog, ask
-from meibodesk.progress import Event, Failure, Finished, Imported, Notice, Progress, UnitsUnclear, WouldReplaceWork
+from meibodesk.progress import Finished, Imported, UnitsUnclear, WouldReplaceWork
 from meibodesk.wording import count_of, some_of
-from meibodesk.workflows.importing.masks.questions import MaskQuestions
-from meibodesk.workflows.importing.outlines.survey import Survey
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.requests import Demo, Predraw
 
@@ -33,6 +26,8 @@ class CaseAdder:
         window.jobs.event_received.connect(self._note_what_is_left_out)
 
     def ask_what_to_import(self) -> None:
+        from meibodesk.gui.studies.import_dialog import ImportDialog  # it would slow the window's start
+
         dialog = ImportDialog(self._window, self._window.open_desk.person)
         if dialog.confirmed():
             self.review_and_start(dialog.request())
@@ -42,44 +37,10 @@ class CaseAdder:
         if not request.person.may_edit:
             self.start(request)
             return
-        desk = self._window.open_desk
         self._window.jobs.workers.expect_drawing()  # it starts up during the survey
-        survey = Survey(request, desk.study)
-        questions = MaskQuestions(survey, request)
-        messages: list[str] = []
-        on_events = partial(self._follow_survey, messages)
-        on_end = partial(self._review, request, survey, questions, messages)
-        run_in_steps(Background(desk), chain(survey.run(), questions.gather()), on_events, on_end)
+        from meibodesk.gui.studies.surveying import survey_and_ask  # it would slow the window's start
 
-    def _follow_survey(self, messages: list[str], events: list[Event]) -> None:
-        """Shows the survey's progress, and adds its failures and notices to `messages`."""
-        for event in events:
-            if isinstance(event, Progress):
-                self._window.statusBar().showMessage(f"{event.doing}: {event.done:,} of {event.total:,} files")
-            elif isinstance(event, Failure | Notice):
-                messages.append(event.message)
-
-    def _review(self, request: Import, survey: Survey, questions: MaskQuestions, messages: list[str]) -> None:
-        """Asks about what the survey found, and starts the import unless the user cancels."""
-        self._window.statusBar().clearMessage()
-        with survey:
-            answered = self._ask_about_masks(request, questions)
-            if answered and survey.targets:
-                dialog = OutlinesDialog(self._window, survey, answered, messages)
-                answered = dialog.request() if dialog.confirmed() else None
-        if answered:
-            self.start(answered)
-        elif not self._window.jobs.busy:
-            self._window.jobs.workers.dismiss_spare()
-
-    def _ask_about_masks(self, request: Import, questions: MaskQuestions) -> Import | None:
-        """Returns the request with the user's answer to each question, or None if they cancel."""
-        for question in questions.found:
-            dialog = MaskDialog(self._window, questions, question)
-            if not dialog.confirmed():
-                return None
-            request = question.answered(request, dialog.choice)
-        return request
+        survey_and_ask(self._window, request, self.start)
 
     def start(self, request: Import | Demo) -> None:
         """Queues a job that adds cases, with no questions first."""

@@ -7,18 +7,17 @@ from meibodesk.gui.studies.atrophy import set_atrophy_rule
 from meibodesk.gui.studies.backups import back_up, restore_backup
 from meibodesk.gui.studies.exporting import export_drawings
 from meibodesk.gui.studies.marks_dialog import MarksDialog
-from meibodesk.gui.studies.name_patterns import fill_details_from_names
 from meibodesk.gui.studies.opening import StudyOpener
 from meibodesk.gui.studies.people_dialog import PeopleDialog
-from meibodesk.gui.studies.publishing import ask_to_freeze, export_tables
 from meibodesk.gui.studies.removing import erase_subject, show_removed_cases
 from meibodesk.gui.studies.scales import set_device_scales
 from meibodesk.gui.studies.team_database import move_database
+from meibodesk.lazy import Lazy
 from meibodesk.workflows.jobs import requests
 
 
 def bind_study_commands(window: StudyWindow, opener: StudyOpener) -> None:
-    """Binds most of the File menu, and the Case menu's actions on the whole study."""
+    """Binds most of the File menu, and the Case menu's actions on the whole study. What is slow to import is `Lazy`."""
     window.commands.bind(
         window,
         open_images=opener.choose_files,
@@ -28,14 +27,14 @@ def bind_study_commands(window: StudyWindow, opener: StudyOpener) -> None:
         demo=opener.open_demo,
         person=partial(opener.reopen, ask_who=True),
         reconstruct=partial(_reconstruct, window),
-        name_pattern=partial(fill_details_from_names, window),
+        name_pattern=partial(Lazy(f"{__package__}.name_patterns:fill_details_from_names"), window),
         atrophy_rule=partial(set_atrophy_rule, window),
         scales=partial(set_device_scales, window),
         export=partial(export_drawings, window),
         export_selected=partial(export_drawings, window, only_selected=True),
         gland_marks=lambda: MarksDialog(window, window.open_desk).confirmed(),
-        export_tables=partial(export_tables, window),
-        snapshot=partial(ask_to_freeze, window),
+        export_tables=partial(Lazy(f"{__package__}.publishing:export_tables"), window),
+        snapshot=partial(Lazy(f"{__package__}.publishing:ask_to_freeze"), window),
         back_up=partial(back_up, window),
         restore_backup=partial(restore_backup, window, then_open=partial(opener.open_study, ask_who=True)),
         move=partial(move_database, window, then_reopen=opener.reopen),

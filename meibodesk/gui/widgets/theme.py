@@ -4,9 +4,10 @@ from dataclasses import asdict, dataclass
 from importlib.resources import files
 from string import Template
 
-import qtawesome
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
+
+from meibodesk.gui.widgets.icon_font import GlyphIcon
 
 
 @dataclass(frozen=True)
@@ -116,8 +117,7 @@ def _palette_of(name: str) -> QPalette:
 def icon(name: str, colour: str | None = None) -> QIcon:
     """Returns the Material Design icon of this name, in the colour of text unless another is given."""
     theme = current_theme()
-    coloured: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour or theme.text, color_disabled=theme.line)
-    return coloured
+    return QIcon(GlyphIcon(name, colour or theme.text, disabled_colour=theme.line))
 
 
 def application_icon() -> QIcon:

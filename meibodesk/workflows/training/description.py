@@ -10,11 +10,11 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from meibodesk.formats.model_files import ModelInfo
 from meibodesk.layers import Layer
+from meibodesk.lazy import Lazy
 from meibodesk.study.terms import Kind
 from meibodesk.workflows.training.scores import Scores
 
@@ -27,17 +27,6 @@ if TYPE_CHECKING:
 
 ConfusionCounts = list[list[int]]  # a row for each true class, and a column for each given class
 RocPoints = tuple[list[float], list[float]]  # the rates of false positives, and of true positives
-
-
-class Lazy:
-    """Like `functools.partial`, for a function or class that is named as "module:name" and imported when called."""
-
-    def __init__(self, name: str, /, **keywords: object) -> None:
-        self.name = name
-        self.keywords = keywords
-
-    def __call__(self, *arguments: object) -> Any:
-        return resolve_name(self.name)(*arguments, **self.keywords)
 
 
 class Option(StrEnum):

@@ -1,8 +1,9 @@
 """The recipe, figure and words of the task brightness."""
 
 from meibodesk.layers import Layer
+from meibodesk.lazy import Lazy
 from meibodesk.study.terms import Kind
-from meibodesk.workflows.training.description import Baseline, Figure, Lazy, RecipeDescription, TaskDescription
+from meibodesk.workflows.training.description import Baseline, Figure, RecipeDescription, TaskDescription
 from meibodesk.workflows.training.scores import column_mean
 
 DESCRIPTION = TaskDescription(

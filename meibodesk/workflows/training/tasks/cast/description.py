@@ -1,11 +1,11 @@
 """The recipes, figures and words of the task cast."""
 
 from meibodesk.layers import Layer
+from meibodesk.lazy import Lazy
 from meibodesk.study.terms import Kind
 from meibodesk.workflows.training.description import (
     CONVOLUTION_OPTIONS,
     NEW_CONVOLUTION_OPTIONS,
-    Lazy,
     Needs,
     RecipeDescription,
     TaskDescription,

@@ -4,8 +4,9 @@ Each row of scores is a scan: `class` is the number of its true class, and `righ
 """
 
 from meibodesk.layers import Layer
+from meibodesk.lazy import Lazy
 from meibodesk.study.terms import Kind
-from meibodesk.workflows.training.description import Baseline, Figure, Lazy, Option, RecipeDescription, TaskDescription
+from meibodesk.workflows.training.description import Baseline, Figure, Option, RecipeDescription, TaskDescription
 from meibodesk.workflows.training.scores import balanced_accuracy, column_mean
 
 DESCRIPTION = TaskDescription(

@@ -4,6 +4,7 @@ Each row of scores is a gland: `ghost` is 1 if a person marked it, and `chance` 
 """
 
 from meibodesk.layers import Layer
+from meibodesk.lazy import Lazy
 from meibodesk.lids.predrawing.ghosts import GHOST_RULE
 from meibodesk.stats.roc import area_under_roc, roc_curve
 from meibodesk.study.terms import Kind
@@ -11,7 +12,6 @@ from meibodesk.workflows.training.description import (
     CONVOLUTION_OPTIONS,
     Baseline,
     Figure,
-    Lazy,
     RecipeDescription,
     RocChart,
     RocPoints,

@@ -5,8 +5,9 @@ if they are equal, and `chance` is the chance that the model gave to the true gr
 """
 
 from meibodesk.layers import Layer
+from meibodesk.lazy import Lazy
 from meibodesk.study.terms import Kind
-from meibodesk.workflows.training.description import ConfusionTable, Figure, Lazy, RecipeDescription, TaskDescription
+from meibodesk.workflows.training.description import ConfusionTable, Figure, RecipeDescription, TaskDescription
 from meibodesk.workflows.training.scores import balanced_accuracy, column_mean
 from meibodesk.workflows.training.tasks.common.grade_figures import grade_counts, grade_kappa
 

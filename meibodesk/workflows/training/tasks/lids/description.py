@@ -3,6 +3,7 @@
 import numpy as np
 
 from meibodesk.formats.model_files import ModelInfo
+from meibodesk.lazy import Lazy
 from meibodesk.lids.annotation import ANATOMY
 from meibodesk.study.terms import Kind
 from meibodesk.wording import count_of
@@ -11,7 +12,6 @@ from meibodesk.workflows.training.description import (
     NEW_CONVOLUTION_OPTIONS,
     ConfusionTable,
     Figure,
-    Lazy,
     Needs,
     Option,
     RecipeDescription,

@@ -13,9 +13,10 @@ from functools import partial
 import numpy as np
 
 from meibodesk.layers import Layer
+from meibodesk.lazy import Lazy
 from meibodesk.stats.roc import area_under_roc
 from meibodesk.study.terms import Kind
-from meibodesk.workflows.training.description import Figure, Lazy, RecipeDescription, TaskDescription
+from meibodesk.workflows.training.description import Figure, RecipeDescription, TaskDescription
 from meibodesk.workflows.training.scores import Scores, known_mean
 
 

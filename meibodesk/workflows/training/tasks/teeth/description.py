@@ -2,8 +2,9 @@
 
 from meibodesk.formats.model_files import Design, Graph
 from meibodesk.layers import Layer
+from meibodesk.lazy import Lazy
 from meibodesk.study.terms import Kind
-from meibodesk.workflows.training.description import Figure, Lazy, Needs, Option, RecipeDescription, TaskDescription
+from meibodesk.workflows.training.description import Figure, Needs, Option, RecipeDescription, TaskDescription
 from meibodesk.workflows.training.scores import column_mean, pooled_share
 
 # A network on points has no kernels to keep orthogonal or to draw from a ring.
