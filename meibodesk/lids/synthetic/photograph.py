@@ -30,7 +30,7 @@ def photograph(rng: Generator, plate: Plate, lid: Lid, glands: tuple[Shape, ...]
     down, across = np.ogrid[-1 : 1 : SIZE.height * 1j, -1 : 1 : SIZE.width * 1j]
     picture *= 1 - CORNER_DIMMING * (down**2 + across**2) / 2
     soft = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.8, 1.3))
-    grainy = soft + 0.013 * noise(rng, SIZE, grain=1.5)
+    grainy = soft + 0.016 * noise(rng, SIZE, grain=1.5)
     return np.asarray(255 * np.clip(grainy, 0, 1)).astype(np.uint8)
 
 
@@ -58,7 +58,7 @@ def _gland_stripes(rng: Generator, glands: tuple[Shape, ...]) -> Array:
     # A gland is a string of small sacs, the acini. They fray its edge, and make it look lumpy.
     rows, columns = np.indices(SIZE, np.float32)
     frayed = cv2.remap(brightness, columns + 1.3 * noise(rng, SIZE, grain=6), rows, cv2.INTER_LINEAR)
-    acini = 1 + rng.uniform(0.13, 0.26) * noise(rng, SIZE, grain=rng.uniform(4, 6))
+    acini = 1 + rng.uniform(0.19, 0.28) * noise(rng, SIZE, grain=rng.uniform(4, 5))
     stripes: Array = cv2.GaussianBlur(frayed, (0, 0), rng.uniform(2.2, 3.2)) * acini
     stripes -= 0.5 * cv2.blur(stripes, (45, 45))
     return stripes

@@ -139,6 +139,8 @@ class CastModel(TrainedModel[CastNetwork]):
 
     def _predict_pixels(self, channels: Array, aspect: Aspect) -> PixelPrediction:
         """Returns a batch of one prediction, which is the mean over `VIEW_SHIFTS`."""
+        if not self.info.tooth_by_tooth:  # a model of MeiboDesk 0.1 gives the shapes that it did
+            return self._predict_with_mirror_image(channels, aspect)
         predictions = []
         for down, right in VIEW_SHIFTS:
             shifted = self._predict_with_mirror_image(np.roll(channels, (down, right), axis=(1, 2)), aspect)

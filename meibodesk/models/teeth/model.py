@@ -39,6 +39,8 @@ VIEWS = (
     rotation_about(1, -3) @ rotation_about(2, -4) @ rotation_about(0, -3),
     MIRROR @ rotation_about(1, -3) @ rotation_about(2, 4) @ rotation_about(0, -3),
 )
+# A model of MeiboDesk 0.1 keeps its views, which are turned about y alone, and so labels as it did.
+LEVEL_VIEWS = tuple(mirror @ rotation_about(1, degrees) for degrees in (3, -3) for mirror in (np.eye(4), MIRROR))
 AS_POSED = np.eye(4)
 
 # Those that learn by gradients, each of which is built with a graph.
@@ -132,7 +134,8 @@ class TeethModel(TrainedModel[nn.Module]):
         return crowns[near_teeth(crowns.points, on_teeth, GUM_MARGIN_MM)]
 
     def _mean_over_views(self, samples: Samples) -> _Outputs:
-        of_views = [self._predict(samples, view) for view in VIEWS]
+        views = VIEWS if self.info.posed_by_teeth else LEVEL_VIEWS
+        of_views = [self._predict(samples, view) for view in views]
         return _Outputs(
             table=np.mean([outputs.table for outputs in of_views], axis=0),
             upper_log_odds=float(np.mean([outputs.upper_log_odds for outputs in of_views])),

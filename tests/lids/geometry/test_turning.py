@@ -16,7 +16,7 @@ from meibodesk.lids.geometry.turning import turn_crop, turn_outline, turn_pictur
 from meibodesk.lids.measuring.grade_signs import grade_signs
 from meibodesk.lids.measuring.measurements import measure
 from meibodesk.lids.synthetic.generated import generate_lid
-from meibodesk.lids.terms import Eye, Lid
+from meibodesk.lids.terms import Lid
 from tests.support.lab import SIZE, STRIPS, picture_of
 
 
@@ -58,8 +58,7 @@ def test_a_lid_on_its_side_has_the_same_atrophy_signs_and_regions(upright, quart
     expected_signs = grade_signs(upright.annotation, upright.pixels)
     assert grade_signs(lying, pixels) == pytest.approx(expected_signs, abs=0.01)
 
-    for third, strip in thirds(upright.annotation.eyelid, Eye.LEFT).items():
-        lying_strip = thirds(lying.eyelid, Eye.LEFT, quarter_turns)[third]
+    for strip, lying_strip in zip(thirds(upright.annotation.eyelid), thirds(lying.eyelid, quarter_turns), strict=True):
         expected_area = strip.intersection(upright.annotation.outline(Layer.GLANDS)).area
         assert lying_strip.intersection(lying.outline(Layer.GLANDS)).area == pytest.approx(expected_area)
 
