@@ -29,9 +29,9 @@ RESEG_OVERSIZE = 262 / 256
 
 # On a processor a step of PSPNet takes many seconds. So it first learns from views of half the side, of which it gets
 # through four times as many, and only the rest of the time is spent at the published size.
-SMALL_VIEWS_UNTIL = 0.6  # of the budget
+SMALL_VIEWS_UNTIL = 0.75  # of the budget
 
-PSPNET_LEARNING_RATE = 5e-4
+PSPNET_LEARNING_RATE = 1e-3
 RESEG_LEARNING_RATE = 4e-3  # nearly all of its weights are new
 
 # Every other loss has a weight of 1.
