@@ -76,6 +76,7 @@ def small(few_examples, monkeypatch):
     monkeypatch.setattr("meibodesk.models.lids.network.FINDER_AREA", 64 * 128)
     monkeypatch.setattr(lid_recipes, "ON_A_PROCESSOR", lid_recipes.Capacity(2, Size(64, 64), 1000, 1))
     monkeypatch.setattr(networks.PSPNet, "side", 48)
+    monkeypatch.setattr("meibodesk.models.research.published.recipe.SMALL_VIEWS_UNTIL", 0)  # they are another batch
     monkeypatch.setattr(networks.ReSeg, "side", 48)
 
     def front_teeth(stored, rng, whole_view=teeth_recipes.random_view):
@@ -113,3 +114,12 @@ def test_a_new_network_learns_it(lids_and_a_jaw, tmp_path, task, name, options, 
 def test_a_trained_network_gets_better_at_it(lids_and_a_jaw, tmp_path, task, name):
     first, last = losses_on_one_batch(lids_and_a_jaw, tmp_path, task, name, PLAIN, steps=6)
     assert sum(last.values()) < 0.85 * sum(first.values())
+
+
+def test_pspnet_begins_on_small_views_and_ends_on_whole_ones(lids_and_a_jaw, tmp_path, monkeypatch):
+    monkeypatch.setattr("meibodesk.models.research.published.recipe.SMALL_VIEWS_UNTIL", 0.5)
+    sides = []
+    forward = networks.PSPNet.forward
+    monkeypatch.setattr(networks.PSPNet, "forward", lambda *args: sides.append(args[1].shape[-1]) or forward(*args))
+    losses_on_one_batch(lids_and_a_jaw, tmp_path, Task.LIDS, "pspnet", PLAIN, steps=4)
+    assert sides == [24, 24, 48, 48]
