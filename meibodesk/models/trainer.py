@@ -21,6 +21,7 @@ from meibodesk.models.core.feeding import feeding_ahead
 from meibodesk.models.core.optimiser import Optimiser, inner_kernels
 
 CHECKPOINT_INTERVAL_SECONDS = 30
+MAX_SAVING_SHARE = 0.02  # of the time; a network that takes long to save is saved less often
 MAX_GRADIENT_NORM = 2.0  # longer gradients are scaled down to this
 SMALLEST_BATCH_SIZE = 2  # a batch this small is not halved again when it does not fit in memory
 
@@ -157,7 +158,7 @@ def _descend(
 
     batch_size = recipe.batch_size
     started = time.monotonic() - seconds
-    saved_at_seconds = seconds
+    save_due_at = seconds + CHECKPOINT_INTERVAL_SECONDS
     progress = budget.share_spent(seconds, steps_done)
     while progress < 1:
         optimiser.param_groups[0]["lr"] = recipe.learning_rate * _share_of_peak_rate(progress)
@@ -180,9 +181,10 @@ def _descend(
         seconds = distributed.from_first_process(time.monotonic() - started)
         progress = budget.share_spent(seconds, steps_done)
 
-        if seconds - saved_at_seconds > CHECKPOINT_INTERVAL_SECONDS or progress == 1:
+        if seconds > save_due_at or progress == 1:
             save_checkpoint(checkpoint, network, optimiser, steps_done, seconds)
-            saved_at_seconds = seconds
+            saving_seconds = time.monotonic() - started - seconds
+            save_due_at = seconds + max(CHECKPOINT_INTERVAL_SECONDS, saving_seconds / MAX_SAVING_SHARE)
         try:
             yield Step(steps_done, seconds, batch_size, {name: loss.item() for name, loss in losses.items()})
         except GeneratorExit:

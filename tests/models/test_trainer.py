@@ -113,3 +113,22 @@ def test_a_checkpoint_that_lacks_a_layer_is_refused(tmp_path):
     stop_after(1, stopped, tmp_path / "checkpoint")
     with pytest.raises(MeiboDeskError, match="of another network"):
         stop_after(1, Doubling(), tmp_path / "checkpoint")
+
+
+@pytest.mark.parametrize(("saving_seconds", "saved_at"), [(0, [31, 62, 93, 120]), (1, [31, 82, 120])])
+def test_a_network_that_is_slow_to_save_is_saved_less_often(tmp_path, monkeypatch, saving_seconds, saved_at):
+    clock = SimpleNamespace(seconds=0)
+    saves = []
+
+    class OneStepASecond(Doubling):
+        def before_step(self, progress, budget_seconds):
+            clock.seconds += 1
+
+    def save_slowly(*_arguments):
+        saves.append(clock.seconds)
+        clock.seconds += saving_seconds
+
+    monkeypatch.setattr(trainer, "time", SimpleNamespace(monotonic=lambda: clock.seconds))
+    monkeypatch.setattr(trainer, "save_checkpoint", save_slowly)
+    list(train(OneStepASecond(), Budget(minutes=2), 0, tmp_path / "checkpoint", CPU))
+    assert saves == saved_at
