@@ -27,6 +27,8 @@ from meibodesk.workflows.lids.framed_drawing import begin_every_lid
 UNMOVED = np.eye(2, 3)
 CLOSE_UP_SIZE = Size(480, 640)
 PAGE_BORDER_PX = 30
+DARK_FALL_OFF = 3  # the lid's corners get half the light of its middle
+DARK_DETAIL_PX = 80  # what is finer loses half its contrast
 MIN_SHOWN_AREA_PX = 50  # of a gland that is counted
 
 
@@ -103,9 +105,15 @@ def close_up(pixels: Array, eyelid: Outline) -> Changed:
     return Changed(part.copy(), np.array([[factor, 0, -x], [0, factor, -y]]))
 
 
-def underexposed(pixels: Array, _eyelid: Outline) -> Changed:
-    """Leaves a sixth of the light, with a sensor's noise. What was burnt out still is."""
-    faint = np.random.default_rng(0).normal(10 + pixels / 6, 1).round().clip(0, 255)
+def underexposed(pixels: Array, eyelid: Outline) -> Changed:
+    """Leaves little light, which falls off from the lid's middle, and less detail. What was burnt out still is."""
+    left, _, right, _ = eyelid.bounds
+    rows, columns = np.indices(pixels.shape)
+    from_middle = np.hypot(columns - eyelid.centroid.x, rows - eyelid.centroid.y) / (right - left)
+    lamp = np.exp(-DARK_FALL_OFF * from_middle**2)
+    surroundings = cv2.blur(pixels.astype(float), (DARK_DETAIL_PX, DARK_DETAIL_PX))
+    flattened = (pixels + surroundings) / 2
+    faint = np.random.default_rng(0).normal(lamp * (15 + flattened / 7), 1).round().clip(0, 255)
     return Changed(np.where(pixels >= burnt_out_grey(pixels), 255, faint).astype(np.uint8))
 
 

@@ -28,7 +28,7 @@ MAX_RETAKEN_LIDS = 30
 # How far the shipped model's figures move, 95% of the time, when one picture is drawn again slightly turned, scaled and
 # exposed anew. A real retake adds a new eversion, so these are lower bounds. `benchmarks.cameras` measures them, on
 # MGD-1K.
-MODEL_NOISE = {"atrophy_pct": 1.7, "gland_density_pct": 1.1, "gland_count": 2.4}
+MODEL_NOISE = {"atrophy_pct": 1.8, "gland_density_pct": 1.3, "gland_count": 2.4}
 # These keep the labels of a chart from running into each other.
 MAX_DATE_LABELS = 4
 MAX_TREATMENT_LABEL_LENGTH = 24
