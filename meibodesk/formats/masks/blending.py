@@ -33,6 +33,8 @@ MIN_EXACT_SHARE = 0.5
 DEPTH_OF_INTERIOR_PX = 8
 INTERIOR_DISTANCE = 0.06
 MIN_NEAR_SHARE_OF_INTERIOR = 0.75
+# Between two marked levels, an edge is felt this far.
+REACH_OF_INNER_EDGE_PX = 4
 # A widely blurred mask has no such interior. But its pixels are, on average, this near to their neighbours' median.
 MAX_GRAIN_OF_BLUR = 0.001
 # JPEG keeps brightness sharp and blurs hue. So in choosing a pixel's level, a difference of hue counts for this much.
@@ -147,10 +149,19 @@ def _nearest(colours: Array, level_values: Array, *, is_lossy: bool) -> Array:
 
 
 def _has_even_interior(indices: Array, off_level: Array) -> bool:
-    is_interior = _eroded(indices > 0, DEPTH_OF_INTERIOR_PX)
-    if np.count_nonzero(is_interior) < MIN_FLAT_PIXELS:
+    """Tells whether wide marked areas have their level's own colour, away from their edges."""
+    is_deep = _eroded(indices > 0, DEPTH_OF_INTERIOR_PX)
+    if np.count_nonzero(is_deep) < MIN_FLAT_PIXELS:
         return True
-    return bool(np.mean(off_level[is_interior] <= INTERIOR_DISTANCE) >= MIN_NEAR_SHARE_OF_INTERIOR)
+    is_clear_of_edges = np.any(
+        [_eroded(indices == index, REACH_OF_INNER_EDGE_PX) for index in range(1, indices.max() + 1)], axis=0
+    )
+    distances = off_level[is_deep & is_clear_of_edges]
+    if len(distances) < MIN_FLAT_PIXELS:
+        return False
+    # Among several levels, any grey is near to one. So half of the pixels must also be exact.
+    is_exact = np.mean(distances <= EXACT_DISTANCE) >= MIN_EXACT_SHARE
+    return bool(is_exact and np.mean(distances <= INTERIOR_DISTANCE) >= MIN_NEAR_SHARE_OF_INTERIOR)
 
 
 def _is_blurred(colours: Array, smoothed: Array, span: float) -> bool:

@@ -95,6 +95,14 @@ def test_a_photograph_is_no_mask_even_if_dark_or_cut_out(tmp_path, suffix):
         assert not looks_like_mask(save(tmp_path / f"lid{suffix}", version))
 
 
+def test_close_glands_on_a_coloured_eyelid_are_a_mask_even_as_jpeg(tmp_path):
+    classes = np.zeros(SIZE, np.uint8)
+    classes[20:220, 20:360] = 1
+    classes[35:175, 35:345] += np.arange(310) % 22 < 13
+    indexed(classes, BLACK, DARK_RED, (0, 128, 0)).convert("RGB").save(tmp_path / "mask.jpg")
+    assert looks_like_mask(tmp_path / "mask.jpg")
+
+
 def test_real_photographs_and_real_masks_are_told_apart(data):
     photographs = [*sorted((data / "mgd1k/val/images").iterdir())[::5], *(data / "mouth").rglob("*.png")]
     masks = sorted((data / "mgd1k/val/glands").iterdir())[::5]
