@@ -195,6 +195,8 @@ class LidModel(TrainedModel[nn.Module]):
         atrophy = masks.probabilities[WholeLidOutput.ATROPHY] if self.info.draws_atrophy else None
         outlines = numbered_outlines(masks.gland_numbers * inside, glands)
         annotation = Placement(crop, size, quarter_turns).annotation(self.origin, eyelid_in_view, outlines, atrophy)
+        gland_layer = replace(annotation.layers[Layer.GLANDS], separated=masks.are_separated)
+        annotation = annotation.with_layer(Layer.GLANDS, gland_layer)
         lid = Lid.UPPER if masks.is_upper else Lid.LOWER
         symptoms = gland_symptoms(annotation, glands[inside], pixels)
         return Drawing(annotation, lid, symptoms.gland_certainty, doubts=doubts_from(symptoms), symptoms=symptoms)

@@ -4,12 +4,12 @@ import warnings
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 import torch
 
 from meibodesk.arrays import Array, Mask
 from meibodesk.lids.geometry.raster import Size
 from meibodesk.lids.geometry.scaling import LID_WIDTH, resize
-from meibodesk.lids.predrawing.separation import separate_mask
 from meibodesk.models.lids.network import standardise
 from meibodesk.models.research.published.networks import WholeLidNetwork, WholeLidOutput
 
@@ -23,13 +23,15 @@ class Masks(NamedTuple):
     probabilities: Array  # (`WholeLidOutput`, height, width)
     gland_numbers: Array  # (height, width), and 0 outside the glands
     is_upper: bool
+    are_separated: bool  # whether each number is one gland, and not a piece that may hold several
 
 
 @torch.inference_mode()
 def masks_of(network: WholeLidNetwork, pixels: Array, device: torch.device) -> Masks:
     """Runs the network on a grey picture, and separates the glands.
 
-    ReSeg's glands are separated by clustering its embeddings, as in chapter 3. PSPNet has none, so a rule does it.
+    ReSeg's glands are separated by clustering its embeddings, as in chapter 3. PSPNet's maps are coarser than the
+    gaps between glands, so its pieces are left as they are, and marked as not separated.
     """
     square = standardise(resize(pixels, Size(network.side, network.side)).astype(np.float32))
     prediction = network(torch.from_numpy(square)[None, None].to(device))
@@ -41,13 +43,15 @@ def masks_of(network: WholeLidNetwork, pixels: Array, device: torch.device) -> M
         probabilities[WholeLidOutput.ATROPHY] = 0
 
     glands = probabilities[WholeLidOutput.GLANDS] > 0.5
+    is_upper = bool(prediction.upper > 0)
     if prediction.embeddings is None or prediction.gland_count is None:
-        gland_numbers = separate_mask(glands)
-    else:
-        planes = prediction.embeddings[0].cpu().numpy()
-        embeddings = np.stack([resize(plane, size)[glands] for plane in planes], axis=1)
-        gland_numbers = _cluster_glands(glands, embeddings, count=round(float(prediction.gland_count)))
-    return Masks(probabilities, gland_numbers, is_upper=bool(prediction.upper > 0))
+        piece_numbers, _ = scipy.ndimage.label(glands)
+        return Masks(probabilities, piece_numbers, is_upper, are_separated=False)
+
+    planes = prediction.embeddings[0].cpu().numpy()
+    embeddings = np.stack([resize(plane, size)[glands] for plane in planes], axis=1)
+    gland_numbers = _cluster_glands(glands, embeddings, count=round(float(prediction.gland_count)))
+    return Masks(probabilities, gland_numbers, is_upper, are_separated=True)
 
 
 def _cluster_glands(glands: Mask, embeddings: Array, count: int) -> Array:
