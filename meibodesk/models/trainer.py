@@ -18,7 +18,7 @@ from meibodesk.models.core import compact, distributed
 from meibodesk.models.core.checkpoints import load_checkpoint, save_checkpoint
 from meibodesk.models.core.devices import is_out_of_memory, mixed_precision
 from meibodesk.models.core.feeding import feeding_ahead
-from meibodesk.models.core.optimiser import Optimiser, inner_kernels
+from meibodesk.models.core.optimiser import Optimiser
 
 CHECKPOINT_INTERVAL_SECONDS = 30
 MAX_SAVING_SHARE = 0.02  # of the time; a network that takes long to save is saved less often
@@ -148,8 +148,7 @@ def _descend(
     """Trains a recipe that has gradients."""
     nn.utils.convert_conv2d_weight_memory_format(recipe.to(device), torch.channels_last)
     network = recipe.network
-    muon_kernels = inner_kernels(network) if recipe.muon else []
-    optimiser = Optimiser(network, recipe.weight_decay, muon_kernels)
+    optimiser = Optimiser(network, recipe.weight_decay, muon=recipe.muon)
     steps_done = 0
     seconds = 0.0
     if checkpoint.exists():

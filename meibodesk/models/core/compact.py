@@ -51,6 +51,8 @@ class RingConvolution(nn.Module):
         self.dilation = plain.dilation
         self.groups = plain.groups
         self._ring_values = (ring_values,)  # The tuple keeps the ring from being saved again with every layer.
+        # The ring's own gradient is the sum over its layers, from which Muon could not tell this one's.
+        self.kernel_gradient: Tensor | None = None
 
         # A saved model depends on these draws. Unlike the newer generators, this one is promised never to change.
         rng = np.random.RandomState(seed)
@@ -63,10 +65,24 @@ class RingConvolution(nn.Module):
         self.register_buffer("factors", torch.from_numpy(factors).float().view(shape), persistent=False)
 
     @property
+    def ring(self) -> nn.Parameter:
+        return self._ring_values[0]
+
+    @property
     def weight(self) -> Tensor:
-        """The kernel, as `nn.Conv2d` would hold it. Its gradients reach the ring."""
-        values = self._ring_values[0].flatten().index_select(0, self.ring_indices.flatten())
-        return values.view_as(self.factors) * self.factors
+        """The kernel, as `nn.Conv2d` would hold it. Its gradients reach the ring, and add up in `kernel_gradient`."""
+        values = self.ring.flatten().index_select(0, self.ring_indices.flatten())
+        kernel = values.view_as(self.factors) * self.factors
+        if kernel.requires_grad:
+            kernel.register_hook(self._add_gradient)  # type: ignore[no-untyped-call]
+        return kernel
+
+    def _add_gradient(self, gradient: Tensor) -> None:
+        self.kernel_gradient = gradient if self.kernel_gradient is None else self.kernel_gradient + gradient
+
+    def move_ring(self, change: Tensor) -> None:
+        """Adds a change in the kernel's shape to the ring's values that the kernel is drawn from."""
+        self.ring.view(-1).index_add_(0, self.ring_indices.flatten(), (change * self.factors.sign()).flatten())
 
     def forward(self, features: Tensor) -> Tensor:
         return functional.conv2d(

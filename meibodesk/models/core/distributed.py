@@ -54,3 +54,12 @@ def from_first_process(value: float) -> float:
     if world_size() > 1:
         distributed.broadcast(shared, src=0)
     return shared.item()
+
+
+def mean_over_processes(tensor: torch.Tensor) -> torch.Tensor:
+    """Returns the mean of every process's `tensor`. Each waits until all have called this."""
+    if world_size() == 1:
+        return tensor
+    total = tensor.clone(memory_format=torch.contiguous_format)
+    distributed.all_reduce(total)
+    return total / world_size()

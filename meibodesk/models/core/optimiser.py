@@ -1,9 +1,10 @@
 """AdamW, with Muon's steps for the kernels of a recipe that asks for them."""
 
-from collections.abc import Iterable
-
 import torch
 from torch import Tensor, nn
+
+from meibodesk.models.core import distributed
+from meibodesk.models.core.compact import RingConvolution
 
 ADAM_BETAS = (0.9, 0.98)
 MUON_MOMENTUM = 0.95
@@ -17,45 +18,64 @@ EPSILON = 1e-7  # keeps a divisor from being 0
 
 
 class Optimiser(torch.optim.AdamW):
-    """Steps the `muon_kernels` by Muon (Jordan et al., 2024), and the network's other parameters by AdamW.
+    """Steps a network by AdamW and, with `muon`, its inner kernels and its rings by Muon (Jordan et al., 2024).
 
     Muon moves a kernel equally far in every direction of its gradient. Torch's own Muon takes only matrices, and
     works in bfloat16, which most processors emulate slowly. Muon's momenta are not a part of `state_dict`.
     """
 
-    def __init__(self, network: nn.Module, weight_decay: float, muon_kernels: Iterable[Tensor] = ()) -> None:
+    def __init__(self, network: nn.Module, weight_decay: float, *, muon: bool = False) -> None:
         super().__init__(network.parameters(), betas=ADAM_BETAS, weight_decay=weight_decay, fused=True)
-        self._momenta = {kernel: torch.zeros_like(kernel) for kernel in muon_kernels}
+        self._kernel_momenta: dict[Tensor, Tensor] = {}
+        self._ring_layer_momenta: dict[RingConvolution, Tensor] = {}
+        if muon:
+            kernels = filter(_is_inner_kernel, network.parameters())
+            ring_layers = [layer for layer in network.modules() if isinstance(layer, RingConvolution)]
+            self._kernel_momenta = {kernel: torch.zeros_like(kernel) for kernel in kernels}
+            self._ring_layer_momenta = {layer: torch.zeros_like(layer.factors) for layer in ring_layers}
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        super().zero_grad(set_to_none)
+        for layer in self._ring_layer_momenta:
+            layer.kernel_gradient = None
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
-        for kernel, momentum in self._momenta.items():
+        for kernel, momentum in self._kernel_momenta.items():
             if kernel.grad is not None:
-                self._muon_step(kernel, kernel.grad, momentum)
+                change = self._muon_change(kernel.grad, momentum)
+                self._decay(kernel)
+                kernel.add_(change)
                 kernel.grad = None  # AdamW passes over a parameter that has no gradient.
+        self._step_rings()
         super().step()
 
-    def _muon_step(self, kernel: Tensor, gradient: Tensor, momentum: Tensor) -> None:
-        """Updates a kernel and its momentum in place."""
-        learning_rate = self.param_groups[0]["lr"]
-        weight_decay = self.param_groups[0]["weight_decay"]
+    def _step_rings(self) -> None:
+        """Moves each ring by the sum of the changes that its layers would make to kernels of their own."""
+        for layer, momentum in self._ring_layer_momenta.items():
+            if layer.ring.grad is not None:
+                self._decay(layer.ring)
+                layer.ring.grad = None
+            if layer.kernel_gradient is not None:
+                gradient = distributed.mean_over_processes(layer.kernel_gradient)
+                layer.move_ring(self._muon_change(gradient, momentum))
 
+    def _decay(self, weights: Tensor) -> None:
+        settings = self.param_groups[0]
+        weights.mul_(1 - settings["lr"] * settings["weight_decay"])
+
+    def _muon_change(self, gradient: Tensor, momentum: Tensor) -> Tensor:
+        """Updates a kernel's momentum in place, and returns what to add to the kernel."""
         # This is Nesterov's momentum, as a matrix with a row for each filter.
         momentum.lerp_(gradient, 1 - MUON_MOMENTUM)
         direction = gradient.lerp(momentum, MUON_MOMENTUM).flatten(1)
         # The values of an orthogonal matrix have an RMS of 1 / sqrt(its longer side).
-        step_size = learning_rate * ADAM_STEP_RMS * max(direction.shape) ** 0.5
-
-        kernel.mul_(1 - learning_rate * weight_decay)
-        kernel.sub_(orthogonalised(direction).view(kernel.shape), alpha=step_size)
-
-
-def inner_kernels(network: nn.Module) -> list[Tensor]:
-    """Returns the convolution kernels that suit Muon. The first and last layers learn better by AdamW."""
-    return [parameter for parameter in network.parameters() if _is_inner_kernel(parameter)]
+        step_size: float = self.param_groups[0]["lr"] * ADAM_STEP_RMS * max(direction.shape) ** 0.5
+        return -step_size * orthogonalised(direction).view(gradient.shape)
 
 
 def _is_inner_kernel(parameter: Tensor) -> bool:
+    """Tells a convolution's kernel that suits Muon. The first and last layers learn better by AdamW."""
     if parameter.dim() != 4:
         return False
     outputs, inputs, height, _ = parameter.shape

@@ -1,5 +1,7 @@
 """Orthogonal kernels, kernels drawn from a ring, and 8-bit weights."""
 
+import copy
+
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -8,6 +10,7 @@ from torch.nn import functional
 from meibodesk.formats.model_files import WEIGHTS_FILE, ModelInfo, Ring, Sharing, Task, read_info, shipped_model
 from meibodesk.lids.synthetic.generated import generate_lid
 from meibodesk.models.core import compact
+from meibodesk.models.core.optimiser import Optimiser
 from meibodesk.models.core.weights import load_network, save_network
 from meibodesk.models.lids.model import LidModel
 from meibodesk.models.lids.network import LidNetwork
@@ -86,3 +89,23 @@ def test_a_ring_keeps_a_layers_groups_and_refuses_padding_that_it_would_change()
     reflecting = torch.nn.Sequential(torch.nn.Conv2d(4, 4, 3, padding=1, padding_mode="reflect"))
     with pytest.raises(ValueError, match="reflect padding"):
         compact.draw_from_rings(reflecting, settings)
+
+
+def test_a_ring_is_stepped_by_muon_as_a_kernel_of_its_own_would_be():
+    """With a share of 1, each of the ring's values is in one place of the kernel. This fan-in is not scaled."""
+    torch.manual_seed(0)
+    plain = torch.nn.Sequential(torch.nn.Conv2d(compact.RING_FAN_IN // 4, 8, 2))
+    shared = copy.deepcopy(plain)
+    compact.draw_from_rings(shared, Ring(sharing=Sharing.GLOBAL, share=1, seed=0))
+    plain[0].weight.data = shared[0].weight.detach().clone()
+    before = plain[0].weight.detach().clone()
+    batches = torch.randn(3, 2, 4, compact.RING_FAN_IN // 4, 5, 5)
+
+    for network in (plain, shared):
+        optimiser = Optimiser(network, weight_decay=0.1, muon=True)
+        for first, second in batches:
+            optimiser.zero_grad()
+            (network[0](first).square().mean() + network[0](second).mean()).backward()
+            optimiser.step()
+    assert not torch.allclose(plain[0].weight, before, atol=1e-4)
+    assert torch.allclose(shared[0].weight, plain[0].weight, atol=1e-6)
