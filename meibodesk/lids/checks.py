@@ -51,7 +51,7 @@ def _check_gland(annotation: Annotation, gland: Shape, gland_width: float) -> Co
     outline = gland.outline
     outside = outline.difference(annotation.eyelid)
     if annotation.eyelid and outside.area > MAX_SHARE_OUTSIDE_EYELID * outline.area:
-        return concern("lies outside the eyelid", outside)
+        return concern("reaches outside the eyelid", outside)
     if outline.area < MIN_GLAND_AREA_SQUARE_WIDTHS * gland_width**2:
         return concern("is tiny, and may be a fragment", outline)
     if annotation.layers[Layer.GLANDS].separated:  # otherwise it is on record that a piece may hold several

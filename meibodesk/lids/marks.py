@@ -17,7 +17,7 @@ LAYER_COLOURS = {
 GHOST_COLOUR = "#e377c2"
 # Glands take the first three in turn, so that a fused or a broken gland shows at a glance. A gland that touches one of
 # its colour takes the next that is free.
-GLAND_COLOURS = ("#ffd400", "#00b37e", "#2f8cff", "#f0f0f0", "#9acd32", "#00e5e5")
+GLAND_COLOURS = ("#ffd400", "#00b37e", "#2f8cff", "#00e5e5", "#9acd32", "#c8a165")
 GLAND_COLOURS_IN_TURN = 3
 GHOST_COLOURS = (GHOST_COLOUR, "#a970ff", "#ffd1ef", "#c2187a", "#d9c2ff", "#ff9e9e")
 FILL_OPACITIES = {Layer.EYELID: 0, Layer.ATROPHY: 0.22, Layer.GLANDS: 0.19, Layer.UNREADABLE: 0.43}

@@ -31,7 +31,7 @@ def test_a_clean_lid_has_no_concerns():
 @pytest.mark.parametrize(
     ("gland", "fault", "place"),
     [
-        (shapely.box(100, 180, 116, 280), "lies outside the eyelid", shapely.box(100, 220, 116, 280)),
+        (shapely.box(100, 180, 116, 280), "reaches outside the eyelid", shapely.box(100, 220, 116, 280)),
         (shapely.box(100, 100, 105, 102), "is tiny", shapely.box(100, 100, 105, 102)),
         (
             shapely.box(330, 40, 346, 200).union(shapely.box(330, 40, 374, 100)),

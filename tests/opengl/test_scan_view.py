@@ -4,10 +4,10 @@ from collections import namedtuple
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QEvent, QPoint
+from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLabel
 
 from meibodesk.arrays import lengths
 from meibodesk.gui.casts.dialog import ReconstructDialog
@@ -345,3 +345,19 @@ def test_a_banner_shows_over_the_scan(user):
     assert canvas.rect().contains(canvas.mapFromGlobal(corner))
     on_screen = user.window.screen().grabWindow(0, corner.x(), corner.y(), 1, 1).toImage()
     assert on_screen.pixelColor(0, 0).name() == current_theme().warning
+
+
+def test_what_has_covered_the_window_leaves_no_trace_beside_a_scan(user):
+    spot = user.window.page_bar.mapToGlobal(QPoint(600, 5))
+
+    def colour_on_screen():
+        user.qtbot.wait(200)
+        return user.window.screen().grabWindow(0, spot.x(), spot.y(), 1, 1).toImage().pixelColor(0, 0).name()
+
+    before = colour_on_screen()
+    cover = QLabel(user.window, Qt.WindowType.ToolTip, styleSheet="background: #ff0000")
+    cover.setGeometry(spot.x() - 20, spot.y() - 20, 40, 40)
+    cover.show()
+    assert colour_on_screen() == "#ff0000"
+    cover.hide()
+    assert colour_on_screen() == before

@@ -7,7 +7,7 @@ from meibodesk.concerns import Concern
 from meibodesk.gui.cases.case_list import CaseList
 from meibodesk.gui.cases.details_panel import DetailsPanel
 from meibodesk.gui.cases.selection.commands import SelectionCommands
-from meibodesk.gui.cases.selection.panel import SelectionPanel
+from meibodesk.gui.cases.selection.panel import SelectionPanel, is_one_to_settle
 from meibodesk.gui.core.action_table import Needs
 from meibodesk.gui.core.actions import Actions
 from meibodesk.gui.core.desk import Desk
@@ -160,6 +160,10 @@ class AnnotatePage(QSplitter):
     def _finish(self) -> None:
         if not self._acts_on_selection:
             self._review_commands.finish_and_go_on()
+        elif is_one_to_settle(self.desk):
+            self._actions["sheet"].setChecked(False)
+            self.cases.select(self.desk.selected_ids)
+            self._review_commands.finish_and_go_on()
         elif self.desk.person.leads:
             self.selection.approve()
         else:  # nobody submits what they have not had open
@@ -233,9 +237,12 @@ class AnnotatePage(QSplitter):
             return
         if self._undo_is_selections:
             self.selection.undo()
-        elif editor:
+        elif editor and (revision := editor.to_undo):
             with self.desk.changing(editor):
                 editor.undo()
+            self.desk.status_message.emit(f"Undone: {revision.summary}.")
+        else:
+            self.desk.status_message.emit("You have no edit of this case to undo.")
 
     @property
     def _undo_is_selections(self) -> bool:
@@ -258,9 +265,11 @@ class AnnotatePage(QSplitter):
         self._update_titles()
 
     def _redo(self) -> None:
-        if editor := self.desk.editor:
+        editor = self.desk.editor
+        if editor and (revision := editor.to_redo):
             with self.desk.changing(editor):
                 editor.redo()
+            self.desk.status_message.emit(f"Redone: {revision.summary}.")
 
     def _cancel(self) -> None:
         if self.cases.view.is_sheet:

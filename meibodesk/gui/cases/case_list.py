@@ -15,7 +15,7 @@ from meibodesk.gui.core.actions import Actions
 from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.widgets.builders import STRETCH, button, column, label, row
 from meibodesk.wording import count_of
-from meibodesk.workflows.cases.queue import CAME_BACK, Queue, came_back_to, waits_for
+from meibodesk.workflows.cases.queue import CAME_BACK, Queue, came_back_to, is_anothers, waits_for
 
 
 class CaseList(QWidget):
@@ -50,6 +50,7 @@ class CaseList(QWidget):
         self.setLayout(column(self.bar, self.came_back, self.view, self.outcome, footer, margin=8, grow=self.view))
 
         self.bar.changed.connect(self.rearrange)
+        self.bar.filter.activated.connect(self._open_a_listed_case)
         self.bar.search.returnPressed.connect(self._open_first_row)
         self.view.selectionModel().currentChanged.connect(self._open_row)
         self.view.selectionModel().selectionChanged.connect(self._on_selection_changed)
@@ -79,12 +80,18 @@ class CaseList(QWidget):
         self.view.select([] if self.desk.case_id is None else [self.desk.case_id])
 
     def open_where_left_off(self) -> None:
-        """Opens the case that was open when the study was last closed, or else the first in the list."""
-        last_id = preferences.last_case(self.desk.study.marker.id)
-        if last_id is not None and self.rows.row_of(last_id) is not None:
-            self.desk.open_case(last_id)
-        else:
-            self._open_first_row()
+        """Opens the case that was open when the study was last closed, or else the first in the list.
+
+        Annotators may take turns at one computer, so a case that is another's is passed over.
+        """
+        desk = self.desk
+        last_id = preferences.last_case(desk.study.marker.id)
+        last_ids = [last_id] if last_id is not None and self.rows.row_of(last_id) is not None else []
+        for case_id in [*last_ids, *self.rows.ids]:
+            if not is_anothers(desk.cases[case_id], desk.person):
+                desk.open_case(case_id)
+                return
+        self._open_first_row()
 
     def nearest_outside(self, case_ids: Collection[int]) -> int | None:
         """Returns the listed case that follows the open one, or else the one before, leaving these out."""
@@ -162,6 +169,11 @@ class CaseList(QWidget):
         self.desk.selected_ids = selected_ids
         self._show_count()
         self.selection_changed.emit()
+
+    def _open_a_listed_case(self) -> None:
+        """Opens the first case that a chosen filter lists, if it hides the open one."""
+        if self.rows.row_of(self.desk.case_id) is None:
+            self._open_first_row()
 
     def _open_first_row(self) -> None:
         if self.rows.ids and not self.view.is_sheet:

@@ -56,6 +56,8 @@ class _CasePainter(QStyledItemDelegate):
         painter.drawEllipse(dot)
         status = "to settle" if is_ready_to_settle(case, self._person) else case.doubt or case.status
         words = [status, *(f"#{tag}" for tag in case.tags), *case.assignees]
+        if case.excluded:
+            words.insert(0, "excluded")
         _paint_faint(painter, " · ".join(words), line.adjusted(STATUS_TEXT_INDENT, 0, 0, 0))
 
 

@@ -50,7 +50,7 @@ TYPED_DETAILS = {
     "visit_day": TypedDetail("Visit", "Not set: type YYYY-MM-DD", _parse_unambiguous_date),
     "device": TypedDetail("Device", "The camera or scanner", str),
     "mm_per_pixel": TypedDetail("mm per pixel", "Unknown: sizes are in pixels", cells.parse_scale),
-    "excluded": TypedDetail("Excluded", "A reason leaves it out of results", str),
+    "excluded": TypedDetail("Excluded", "A reason, which the methods quote", str),
 }
 DETAIL_OPTIONS: dict[str, Mapping[str, object]] = {
     "eye": {"Unknown": None, "OD (right)": Eye.RIGHT, "OS (left)": Eye.LEFT},

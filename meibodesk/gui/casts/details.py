@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QLayout, QWidget
 
 from meibodesk.errors import MeiboDeskError
@@ -10,6 +11,14 @@ from meibodesk.gui.widgets.builders import check_box, choice, choose, chosen, fo
 from meibodesk.jaws.fitting.result import Span, Width
 from meibodesk.jaws.numbering import Jaw
 from meibodesk.study.cases import Case
+
+
+class _WidthBox(QDoubleSpinBox):
+    """Selects its text as it gets the focus, as digits that are typed into the word for no width are refused."""
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        QTimer.singleShot(0, self, self.selectAll)  # after the click, which places the cursor
 
 
 class JawDetails(QWidget):
@@ -23,7 +32,7 @@ class JawDetails(QWidget):
         self.jaw = choice({"Let the model tell": None, "Upper": Jaw.UPPER, "Lower": Jaw.LOWER}, self.jaw_chosen.emit)
         self.mirror = check_box("Occlusal photo taken in a mirror")
         self.mirror.setToolTip("Swaps the numbers of left and right. Your marks tell it too.")
-        self.width_mm = QDoubleSpinBox(minimum=0, maximum=Span.GUM.limits_mm[1], decimals=1, suffix=" mm")
+        self.width_mm = _WidthBox(minimum=0, maximum=Span.GUM.limits_mm[1], decimals=1, suffix=" mm")
         self.width_mm.setSpecialValueText("Assumed")  # shown in place of 0
         self.span = choice({span.words: span for span in Span}, self.width_changed.emit)
         self.width_mm.editingFinished.connect(self.width_changed)

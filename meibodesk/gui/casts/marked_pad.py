@@ -38,7 +38,8 @@ class MarkedPad(Pad):
         self._has_travelled = False
 
     def show_marks(self, teeth: Sequence[Tooth]) -> None:
-        self.teeth = [tooth for tooth in teeth if tooth.mark is not None]
+        # A tooth that is there comes last, so that no absent one in its place can hide it.
+        self.teeth = sorted((tooth for tooth in teeth if tooth.mark is not None), key=_is_there)
         self.update()
 
     def set_marking(self, is_marking: bool) -> None:
@@ -97,13 +98,18 @@ class MarkedPad(Pad):
         """Returns the number of the nearest mark, if a place on the widget is on it."""
         if not self.teeth:
             return None
-        distances = self.zoom * lengths(np.array([tooth.mark for tooth in self.teeth]) - self.to_picture(place))
-        return self.teeth[int(distances.argmin())].number if distances.min() <= MARK_RADIUS_PX else None
+        topmost_first = self.teeth[::-1]
+        distances = self.zoom * lengths(np.array([tooth.mark for tooth in topmost_first]) - self.to_picture(place))
+        return topmost_first[int(distances.argmin())].number if distances.min() <= MARK_RADIUS_PX else None
+
+
+def _is_there(tooth: Tooth) -> bool:
+    return tooth.finding in (Presence.SEEN, Presence.MARKED)
 
 
 def _paint_mark(painter: QPainter, tooth: Tooth, middle: QPointF) -> None:
     """Paints a tooth that is there as a white disc, and any other as a dark one with a broken ring."""
-    if tooth.finding in (Presence.SEEN, Presence.MARKED):
+    if _is_there(tooth):
         pen = QPen(QColor(SURROUND_COLOUR))
         painter.setBrush(QColor(PRESENT_COLOUR))
     else:

@@ -14,6 +14,7 @@ from meibodesk.jaws.fitting.marks import HIDDEN, Mark, ToothMarks
 from meibodesk.jaws.fitting.result import Presence, Reconstruction, Tooth
 from meibodesk.jaws.numbering import Jaw, name_of
 from meibodesk.jaws.reconstruction.depth_views import numbers_of
+from meibodesk.wording import count_of
 
 
 @dataclass(frozen=True)
@@ -129,13 +130,18 @@ class Marking(QWidget):
         if tooth.finding is not Presence.ABSENT:
             menu.addAction(f"{tooth.number} is absent", partial(self._correct, {tooth.number: None}))
         if is_marked:
-            numbers = menu.addMenu("Renumber as")
+            numbers = menu.addMenu("Renumber as, pushing others along")
             for number in numbers_of(self.jaw)[1:].tolist():
-                action = numbers.addAction(
-                    f"{number}, {name_of(number)}", partial(self._renumber, tooth.number, number)
-                )
+                title = self._title_of_renumbering(tooth.number, number)
+                action = numbers.addAction(title, partial(self._renumber, tooth.number, number))
                 action.setEnabled(number != tooth.number)
         return menu
+
+    def _title_of_renumbering(self, old: int, new: int) -> str:
+        """Names the new number, and says if it would push marks off the end of the arch."""
+        dropped = _count_placed(self.marks) - _count_placed(mark_edits.renumbered(self.marks, old, new))
+        warning = f" (drops {count_of(dropped, 'mark')})" if dropped else ""
+        return f"{new}, {name_of(new)}{warning}"
 
     def _renumber(self, old: int, new: int) -> None:
         before = self.marks
@@ -166,6 +172,10 @@ class Marking(QWidget):
             number = self._state.to_place[0]
             self.prompt.setText(f"Click the middle of {number}, the {name_of(number)}.")
         self.changed.emit()
+
+
+def _count_placed(marks: ToothMarks) -> int:
+    return sum(isinstance(mark, tuple) for mark in marks.values())
 
 
 def _position(point: Array) -> tuple[float, float]:

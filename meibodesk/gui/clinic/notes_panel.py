@@ -45,7 +45,9 @@ class NotesPanel(QWidget):
         self.fields: dict[str, _Field] = {}
         self.fault = label(look="warning")
         self.fault.hide()
-        self.note = QPlainTextEdit(placeholderText="It is printed on both reports.", tabChangesFocus=True)
+        self.note = QPlainTextEdit(
+            placeholderText="It is printed on the patient's report, and on the full record.", tabChangesFocus=True
+        )
         self._advice = label(look="faint", wrap=True)
         self._form = QWidget()
         heading = label("Your note", look="heading")

@@ -116,7 +116,7 @@ class VisitPage(QWidget):
         self._lid_buttons = [
             button("Open outlines", self._open_outlines),
             button("Save figure…", self._save_figure),
-            action_button(actions["record_report"], "Record…"),
+            action_button(actions["record_report"], "Full record…"),
             self.report_button,
         ]
         side = panel(column(action_button(actions["add_visit"]), self.subjects.search, self.subjects, margin=8))

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QTableWidget, QWidget
 
 from meibodesk.formats.charts import Chart
 from meibodesk.formats.tables.results import ResultTable, save_tables, tab_separated
-from meibodesk.gui.widgets.builders import STRETCH, button, column, fill_table, label, panel, row, table
+from meibodesk.gui.widgets.builders import STRETCH, button, column, fill_table, label, panel, row, table, tell
 from meibodesk.gui.widgets.figure_files import ask_for_new_file
 
 _SUFFIX_BY_FILTER = {"Excel workbook (*.xlsx)": ".xlsx", "CSV table (*.csv)": ".csv"}
@@ -52,10 +52,12 @@ class ResultTables(QWidget):
 
     def _copy(self) -> None:
         QGuiApplication.clipboard().setText(tab_separated(self._chart.tables, self._notes))
+        tell(self, "Copied the tables.")
 
     def _save(self) -> None:
         if path := ask_for_new_file(self, "Save the tables", "results", _SUFFIX_BY_FILTER):
             save_tables(path, self._chart.tables, self._notes)
+            tell(self, f"Saved {path}.")
 
 
 def _view_of(result: ResultTable) -> QTableWidget:

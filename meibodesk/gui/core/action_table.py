@@ -131,8 +131,8 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("next_tooth", "Next tooth, least certain first", "S", needs=_VIEW_SCAN),
             Entry("previous_tooth", "Previous tooth", "W", needs=_VIEW_SCAN),
             Entry("renumber", "Renumber the tooth…", "G", needs=_EDIT_SCAN),
-            Entry("shift_left", "Shift its number leftward, pushing others along", ",", needs=_EDIT_SCAN),
-            Entry("shift_right", "Shift its number rightward, pushing others along", ".", needs=_EDIT_SCAN),
+            Entry("shift_left", "Shift its number left in the chart, pushing others", ",", needs=_EDIT_SCAN),
+            Entry("shift_right", "Shift its number right in the chart, pushing others", ".", needs=_EDIT_SCAN),
             Entry("to_gum", "Make the tooth gum", "Del; Backspace; Shift+X", "delete-outline", _EDIT_SCAN),
         ],
         [

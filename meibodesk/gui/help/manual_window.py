@@ -11,6 +11,7 @@ from meibodesk.gui.widgets.theme import current_theme, style_sheet
 from meibodesk.manual import front_page, pages, read_page, searchable
 
 MAX_PICTURE_WIDTH = 680
+MAX_SHARE_OF_SCREEN = 0.92  # leaves room for the title bar
 NO_ROW = -1  # This is Qt's current row of a list in which none is current.
 
 
@@ -101,7 +102,7 @@ class ManualWindow(QWidget):
         side = panel(column(row(back_button, self.search), self.contents))
         side.setFixedWidth(260)
         self.setLayout(row(side, column(self.note, self.view), margin=10, spacing=10))
-        self.resize(QSize(1080, 780).boundedTo(self.screen().availableSize()))
+        self.resize(QSize(1080, 780).boundedTo(self.screen().availableSize() * MAX_SHARE_OF_SCREEN))
 
         self.view.backwardAvailable.connect(back_button.setEnabled)
         self.view.anchorClicked.connect(self._follow_link)

@@ -133,6 +133,7 @@ class OutlinesDialog(Dialog):
 
         self.finished.connect(self.checking.stop)
         self.remarks.currentRowChanged.connect(self._go_to_remark)
+        self.remarks.clicked.connect(lambda index: self._go_to_remark(index.row()))  # also the current row
         self.pictures.box.currentIndexChanged.connect(self._show_picture)
         self.preview.outline_clicked.connect(self._select_outline)
         self._show_picture()

@@ -75,7 +75,7 @@ class GlandRows(QAbstractTableModel):
 
     def text_at(self, row: int, column: int) -> str:
         if (row, column) not in self._text_cache:
-            self._text_cache[row, column] = self.columns[column].text(self.glands[row])
+            self._text_cache[row, column] = _cell_text(self.columns[column], self.glands[row])
         return self._text_cache[row, column]
 
     def rowCount(self, parent: ModelIndex | None = None) -> int:
@@ -101,6 +101,14 @@ class GlandRows(QAbstractTableModel):
         return None
 
 
+def _cell_text(column: Column[GlandResult], row: GlandResult) -> str:
+    """Returns a cell's text. A ghost is named under Type too, as its own column is out of view at the right."""
+    text = column.text(row)
+    if column.name != GLAND_TYPE.name or not row.gland.shape.ghost:
+        return text
+    return f"ghost+{text}" if row.gland.types else "ghost"
+
+
 class _CellPainter(QAbstractItemDelegate):
     """Paints a cell directly. Qt's own delegate queries the model seven times a cell, which is slow after an edit."""
 
@@ -119,7 +127,9 @@ class _CellPainter(QAbstractItemDelegate):
         elif shape_id == self._pointing.hovered:
             painter.fillRect(option.rect, QColor(current_theme().hover))
         text = self._rows.text_at(index.row(), index.column())
-        painter.drawText(option.rect.adjusted(CELL_INDENT_PX, 0, 0, 0), _CENTRED_VERTICALLY, text)
+        cell = option.rect.adjusted(CELL_INDENT_PX, 0, 0, 0)
+        fitting_text = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, cell.width())
+        painter.drawText(cell, _CENTRED_VERTICALLY, fitting_text)
 
 
 class GlandTable(QTableView):

@@ -98,6 +98,6 @@ class PreDrawerChoice(QToolButton):
             untouched_count = len(runs.untouched_cases(db, kind=Kind.IMAGE))
         news = f"{offer.title} now pre-draws this study."
         desk.status_message.emit(news)
-        question = f"{news} Draw the {count_of(untouched_count, 'case')} that nobody has touched again with it?"
+        question = f"{news} Redraw the {count_of(untouched_count, 'case')} that nobody has touched?"
         if untouched_count and ask(self, question, "Redraw", cancel="Not now"):
             desk.jobs.start(desk.study.folder, Predraw(first=desk.case_id, redraw=True, kind=Kind.IMAGE))

@@ -27,6 +27,7 @@ CANVAS_MENU = (
     ("undo", "redo"),
     ("numbers", "outlines_only", "renumber_glands", "fit"),
 )
+HOW_TO_BEGIN = "Drop images or scans here, or choose File › Open images or scans."
 
 
 class LidWorkspace(Workspace):
@@ -41,7 +42,9 @@ class LidWorkspace(Workspace):
         self.measurer = LidMeasurer(desk)
         self.assistant = AssistantRunner(self.lid)
         self.canvas = LidCanvas(self.lid, self.assistant)
-        self.canvas.message = "Drop images or scans here, or choose File › Open images or scans."
+        self._desk = desk
+        self._say_why_empty(desk.jobs.busy)
+        desk.jobs.busy_changed.connect(self._say_why_empty)
         self.bars = LidToolBars(self.lid, self.canvas, self.assistant, actions)
         self.doubt = DoubtBar(desk, actions)
         self.page_bar = PageBar(desk, actions)
@@ -61,6 +64,12 @@ class LidWorkspace(Workspace):
         self.lid.pointing.selection_changed.connect(self.needs_changed)
         self.canvas.menu_requested.connect(lambda place: actions.pop_up(self, CANVAS_MENU, place))
         warn_of_plugin_faults(desk, owner=self)
+
+    def _say_why_empty(self, is_busy: bool) -> None:
+        """Says on the canvas of a study with no case yet that files are being read, or how to add some."""
+        if self._desk.case_id is None:
+            self.canvas.message = "Reading the files…" if is_busy else HOW_TO_BEGIN
+            self.canvas.update()
 
     @property
     def needs_met(self) -> Needs:

@@ -38,7 +38,7 @@ class AssignDialog(Dialog):
             {
                 "How": self.way,
                 "To": self.people,
-                "And to": self.others,
+                "And to new people": self.others,
                 "Read twice, blind": self.percent_twice,
                 "Blind readers start from": self.start,
             }
@@ -53,6 +53,7 @@ class AssignDialog(Dialog):
             signal.connect(self._show_deal)
         self.way.currentIndexChanged.connect(self._show_deal)
         self.check = self._check_enough_people
+        self.others.setFocus()
         self._show_deal()
 
     def deal(self) -> Deal:

@@ -130,7 +130,7 @@ class ReviewCommands:
                 editor.approve(layers)
 
     def send_back(self) -> None:
-        reason = ask_text(self._owner, "What should be changed? Pinned comments go back with the case too.")
+        reason = ask_text(self._owner, "What should be changed? This can stay empty: pinned comments go back too.")
         if reason is None:
             return
         if editor := self._desk.editor:

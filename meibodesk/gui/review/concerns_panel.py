@@ -75,7 +75,7 @@ class ConcernsPanel(QWidget):
             self._heading.setText("One thing looks wrong.")
         else:
             next_key = self._actions.shortcut_text("finish")
-            self._heading.setText(f"{len(concerns)} things look wrong. {next_key} goes to the next.")
+            self._heading.setText(f"{len(concerns)} things look wrong. {next_key} shows each in turn.")
 
     def _point_at(self, row: int) -> None:
         self.list.setCurrentRow(row)

@@ -23,7 +23,7 @@ from meibodesk.workflows.review.progress import FINISHED_STATUSES, Week, Workloa
 MAX_CASES_LISTED = 500
 # The cards of these statuses are shown only if some case has them.
 RARE_STATUSES = (Status.NO_EYELID, Status.NO_TEETH)
-PEOPLE_HEADINGS = ["Person", "Assigned", "Still to do", "Submitted", "Sent back", "Median a case", "Active time"]
+PEOPLE_HEADINGS = ["Person", "Assigned now", "Still to do", "Submitted", "Sent back", "Median a case", "Active time"]
 WEEK_HEADINGS = ["Week from", "Submitted", "Approved", "Sent back", "Median a case"]
 
 

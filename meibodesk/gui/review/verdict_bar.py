@@ -5,6 +5,9 @@ from PySide6.QtWidgets import QWidget
 from meibodesk.gui.core.actions import Actions
 from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.widgets.builders import action_button, column, label, row, show_text
+from meibodesk.study.terms import Status
+from meibodesk.wording import some_of
+from meibodesk.workflows.cases.queue import is_anothers
 
 
 def finishing_approves(desk: Desk) -> bool:
@@ -38,6 +41,11 @@ class VerdictBar(QWidget):
         self._send_back.setVisible(approves)
         if editor := self._desk.editor:
             standing = editor.standing
-            show_text(self.standing, standing.text, "good" if standing.fully_approved else "faint")
+            if is_anothers(editor.case, editor.person):
+                show_text(self.standing, f"This case is assigned to {some_of(editor.case.assignees)}.", "warning")
+            elif editor.case.status is Status.RETURNED:
+                show_text(self.standing, f"Sent back. {standing.text}", "faint")
+            else:
+                show_text(self.standing, standing.text, "good" if standing.fully_approved else "faint")
         else:
             show_text(self.standing, "", "faint")

@@ -21,11 +21,13 @@ from meibodesk.gui.widgets.builders import (
     table,
 )
 from meibodesk.gui.widgets.scrolling import scrolling
+from meibodesk.jaws.checks import teeth_out_of_order
 from meibodesk.jaws.edits.labels import with_jaw
 from meibodesk.jaws.edits.landmarks import landmark_text
 from meibodesk.jaws.measurements import ARCH_WIDTHS, ToothMeasures
 from meibodesk.jaws.numbering import GUM, Jaw, name_of
 from meibodesk.layers import Source
+from meibodesk.wording import some_of
 from meibodesk.workflows.cases.editing import Edit
 
 JAWS = {"Jaw unknown": None, "Upper jaw": Jaw.UPPER, "Lower jaw": Jaw.LOWER}
@@ -53,13 +55,15 @@ class TeethPanel(QWidget):
             for name, text in NUMBERING_BUTTONS.items():
                 buttons.addWidget(action_button(actions[name], text))
         self.arch_widths = {name: label() for name in ARCH_WIDTHS.values()}
-        self.table = table(["Tooth", "Width\nmm", "Height\nmm", "Labelled by"])
-        self.table.setToolTip("The width is between the contact points. ~ marks one that is estimated.")
+        self.table = table(["Tooth", "Contact\nwidth, mm", "Height,\nmm", "Labelled by"])
+        self.table.setToolTip("~ marks an estimated width. In exported tables, the column is contact_width_mm.")
         self.doubt = label(look="warning")
         self._looks_right = action_button(actions["looks_right"], "Looks right")
+        self.disorder = label(look="warning")
+        self.disorder.hide()
         self.landmarks = label(wrap=True)
         above = (self.doubt, self._looks_right, self.source, self.jaw, self.chart, self._chosen_name, buttons)
-        parts = (*above, self._arch_width_grid(), self.landmarks, self.table)
+        parts = (*above, self.disorder, self._arch_width_grid(), self.landmarks, self.table)
         self.setLayout(scrolling(column(*parts, margin=8, grow=self.table)))
 
         self.table.cellClicked.connect(self._choose_row)
@@ -96,6 +100,8 @@ class TeethPanel(QWidget):
         for name, value in self.arch_widths.items():
             width_mm = measures.arch_widths.get(name) if measures else None
             value.setText(f"{width_mm:.1f} mm" if width_mm else "–")
+        misplaced = some_of([str(number) for number in teeth_out_of_order(measures)]) if measures else ""
+        show_text(self.disorder, f"The numbers are out of order along the arch at {misplaced}." if misplaced else "")
         teeth = measures.teeth if measures else ()
         self._listed_numbers = [tooth.number for tooth in teeth]
         fill_table(self.table, [self._cells_of(tooth) for tooth in teeth], padding=4)

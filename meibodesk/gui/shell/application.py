@@ -42,7 +42,7 @@ def run_window(paths: Sequence[Path], demo: bool = False) -> int:
         dialog.exec()
         return 1
     error_log.watch(window.failed.emit)
-    window.show()
+    window.show_within_screen()
 
     # These run once the event loop has started, so that the window appears first.
     if demo:

@@ -36,6 +36,7 @@ from meibodesk.workflows.cases.queue import Queue
 
 STATUS_MESSAGE_DURATION_MS = 8000
 PREFERRED_SIZE = QSize(1440, 880)
+TITLE_BAR_PX = 40  # an allowance, as the system tells the true height only once the window is shown
 # The actions at the right of the page bar, with their short titles. The last gets the user's name and role.
 PAGE_BAR_ACTIONS = {"open_images": "Add files", "export": "Export", "guide": "Guide", "person": ""}
 KEYS_THAT_END_TYPING = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape)
@@ -78,6 +79,13 @@ class MainWindow(StudyWindow):
         self.resize(PREFERRED_SIZE.boundedTo(self.screen().availableSize()))
         self._show_welcome()
 
+    def show_within_screen(self) -> None:
+        """Shows the window, maximised where it would otherwise reach past the screen and hide its status line."""
+        if self.height() + TITLE_BAR_PX > self.screen().availableSize().height():
+            self.showMaximized()
+        else:
+            self.show()
+
     def _add_page_bar(self) -> QToolBar:
         """Adds the bar at the top, with the pages at its left and a few common actions at its right."""
         bar = QToolBar(movable=False, iconSize=QSize(18, 18))
@@ -110,6 +118,10 @@ class MainWindow(StudyWindow):
         """Shows a study at the case where it was left. A clinician begins on the Visit page."""
         self._remove_pages()
         self.desk = desk
+        training_bar = JobBar(desk.training_jobs)  # so that a run is in sight from every page
+        self.statusBar().insertPermanentWidget(0, training_bar)
+        training_bar.hide()
+        desk.closing.connect(training_bar.deleteLater)
         desk.warning.connect(self.banner.add)
         desk.status_message.connect(self._show_status_message)
         desk.case_requested.connect(self._show_case)
@@ -217,7 +229,7 @@ class MainWindow(StudyWindow):
 
     def _title(self) -> str:
         names = []
-        if self.desk and self.desk.editor:
+        if self.desk and self.desk.editor and self._page_stack.currentWidget() is self.annotate:
             names.append(self.desk.editor.case.name)
         if self.desk:
             names.append(self.desk.study.name)

@@ -36,6 +36,7 @@ class Welcome(QWidget):
         ways_to_begin = row(
             action_button(actions["open_images"], primary=True),
             action_button(actions["open_folder"]),
+            action_button(actions["new_study"]),
             action_button(actions["open_study"]),
             action_button(actions["demo"]),
             spacing=10,

@@ -1,12 +1,12 @@
 """Filling in many cases' subjects, visits, eyes and lids from a pattern in their file names."""
 
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from meibodesk.errors import MeiboDeskError
 from meibodesk.gui.core import preferences
 from meibodesk.gui.core.study_window import StudyWindow
 from meibodesk.gui.studies.import_dialog import DATE_ORDERS
-from meibodesk.gui.widgets.builders import choice, chosen, fill_table, form, label, table
+from meibodesk.gui.widgets.builders import choice, chosen, editable_choice, fill_table, form, label, table
 from meibodesk.gui.widgets.dialogs import Dialog
 from meibodesk.progress import CaseChanged
 from meibodesk.study.cases import Case
@@ -36,8 +36,9 @@ class PatternDialog(Dialog):
     def __init__(self, parent: QWidget, cases: list[Case]) -> None:
         self._names = [case.name for case in cases]
         last_used = preferences.recall("pattern", SUGGESTED_PATTERNS[0])
-        self.pattern = QComboBox(editable=True)
-        self.pattern.addItems([last_used, *(pattern for pattern in SUGGESTED_PATTERNS if pattern != last_used)])
+        patterns = [last_used, *(pattern for pattern in SUGGESTED_PATTERNS if pattern != last_used)]
+        self.pattern = editable_choice(patterns)
+        self.pattern.setCurrentText(max(patterns, key=self._count_fitting))  # of equals, the first
         self.dates = choice(DATE_ORDERS, self._show_preview)
         self.preview = table(["File", "Subject", "Visit", "Eye", "Lid", ""])
         self.outcome = label(wrap=True)
@@ -56,6 +57,10 @@ class PatternDialog(Dialog):
         except MeiboDeskError as error:
             raise ValueError(str(error)) from None
 
+    def _count_fitting(self, pattern: str) -> int:
+        readings = NamePattern(pattern).read(self._names[:MAX_NAMES_PREVIEWED], None)
+        return sum(isinstance(reading, Details) for reading in readings)
+
     def _show_preview(self) -> None:
         """Lists what the pattern reads from the first names, and counts how many of all the names fit."""
         try:
@@ -68,6 +73,7 @@ class PatternDialog(Dialog):
         fill_table(self.preview, [_cells_of(name, reading) for name, reading in previewed])
         fitting_count = sum(isinstance(reading, Details) for reading in readings)
         self.outcome.setText(f"{fitting_count:,} of {len(readings):,} names fit. What a case already has is kept.")
+        self.confirm_button.setEnabled(fitting_count > 0)
 
 
 def _cells_of(name: str, reading: Details | str) -> list[object]:

@@ -2,14 +2,17 @@
 
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
 
+from meibodesk.gui.cohorts.settings_form import SettingsForm
 from meibodesk.gui.cohorts.sources import source_options
 from meibodesk.gui.core.background import Background
 from meibodesk.gui.core.study_window import StudyWindow
 from meibodesk.gui.studies.column_choice import ColumnChoice
-from meibodesk.gui.widgets.builders import check_box, choice, chosen, form, label
+from meibodesk.gui.widgets.builders import STRETCH, button, check_box, choice, choose, chosen, form, label, row
 from meibodesk.gui.widgets.dialogs import Dialog
 from meibodesk.gui.widgets.path_field import PathField
 from meibodesk.study.folder import Study
@@ -25,6 +28,9 @@ WIDTH_WITH_COLUMNS = 900  # pixels
 
 def export_tables(window: StudyWindow) -> None:
     dialog = TablesDialog(window, window.open_desk.study, Background(window.open_desk), window.open_desk.person.leads)
+    if charted := window.findChild(SettingsForm):  # so that the tables are of the same lids as the chart
+        choose(dialog.source, chosen(charted.source))
+        dialog.approved.setChecked(charted.approved_only.isChecked())
     if dialog.confirmed():
         window.start_job(dialog.request())
 
@@ -44,7 +50,8 @@ class TablesDialog(Dialog):
         self.columns = ColumnChoice()
         self.source = choice(source_options(study))
         self.out = PathField()
-        self.out.set_path(study.folder.with_name(f"{study.name} tables {datetime.now():%Y-%m-%d %H%M}"))
+        self._opened_at = datetime.now()
+        self.out.set_path(self._suggested_folder(is_de_identified=False))
         self.approved = QCheckBox("Only approved outlines")
         self.de_identify = QCheckBox("De-identify, and add masks and images with all but the eyelid blanked")
         self.readings = check_box("Add a table of each blind reader's measurements and grades", enabled=leads)
@@ -64,9 +71,19 @@ class TablesDialog(Dialog):
         self.setMinimumWidth(600)
         self.check = self.request
         self.de_identify.toggled.connect(self._show_or_hide_columns)
+        self.de_identify.toggled.connect(self._follow_in_folder_name)
         self.source.currentIndexChanged.connect(self._load_columns)
         self.approved.toggled.connect(self._load_columns)
         self.finished.connect(background.forget)
+
+    def _suggested_folder(self, *, is_de_identified: bool) -> Path:
+        contents = "de-identified" if is_de_identified else "tables"
+        return self._study.folder.with_name(f"{self._study.name} {contents} {self._opened_at:%Y-%m-%d %H%M%S}")
+
+    def _follow_in_folder_name(self, is_de_identified: bool) -> None:
+        """Has the folder's name say whether it is fit to share, unless the user has chosen their own."""
+        if self.out.path == self._suggested_folder(is_de_identified=not is_de_identified):
+            self.out.set_path(self._suggested_folder(is_de_identified=is_de_identified))
 
     def _show_or_hide_columns(self, shown: bool) -> None:
         self._load_columns()
@@ -117,7 +134,8 @@ def ask_to_freeze(window: StudyWindow) -> None:
 def _show_methods(window: StudyWindow, snapshot: Snapshot) -> None:
     methods = QPlainTextEdit(snapshot.methods, readOnly=True)
     methods.setMinimumSize(720, 420)
-    Dialog(
-        window, "Frozen", label("A methods paragraph to start from", look="heading"), methods, confirm=None
-    ).confirmed()
+    heading = label("A methods paragraph to start from", look="heading")
+    advice = label("An export of the snapshot's tables has it too, as methods.txt.", look="faint")
+    copy_button = button("Copy", lambda: QGuiApplication.clipboard().setText(snapshot.methods))
+    Dialog(window, "Frozen", heading, methods, row(advice, STRETCH, copy_button), confirm=None).confirmed()
     window.open_desk.refresh()  # This makes the Cohort page list the new snapshot.

@@ -56,7 +56,9 @@ class PersonDialog(Dialog):
         choose(self.role, self._roles_by_name.get(suggested.name, suggested.role))
         fields = form({"Name": self.name, "Role": self.role})
         advice = label("Your name is recorded with your edits and approvals.", look="faint")
-        super().__init__(parent, f"Who is working on {study_name}?", fields, advice, confirm="Open")
+        super().__init__(parent, f"Who is opening '{study_name}'?", fields, advice, confirm="Open")
+        if field := self.name.lineEdit():
+            field.selectAll()
         self.name.currentTextChanged.connect(self._select_known_role)
         self.check = self.person
 

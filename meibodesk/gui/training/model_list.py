@@ -106,11 +106,11 @@ class ModelList(QWidget):
         return baseline.title if baseline else "Shipped model"
 
     def _state_of(self, run: Run | None) -> str:
+        result = run.comparison() if run else None
         if _name_of(run) == self.current:
-            return "● current"
+            return "● current, though not better" if result and not result.better else "● current"
         if run is None:
             return ""
-        result = run.comparison()
         if result is None:
             return run.state
         return "better" if result.better else "not better"
@@ -148,7 +148,7 @@ class ModelList(QWidget):
             doubt = result.verdict
         else:
             return True
-        return ask(self, f"{doubt}\n\nPromote it all the same?", "Promote") is not None
+        return ask(self, f"{doubt}\n\nPromote it all the same?", "Promote", is_risky=True) is not None
 
     def _roll_back(self) -> None:
         try:

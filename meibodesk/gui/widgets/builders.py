@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, QTimer
-from PySide6.QtGui import QAction
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import QAction, QStatusTipEvent
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
     QCheckBox,
     QComboBox,
+    QCompleter,
     QFormLayout,
     QFrame,
     QGridLayout,
@@ -59,7 +60,15 @@ def show_text(target: QLabel, text: str, look: str | None = None) -> None:
     target.setVisible(bool(text))
     if look is not None and look != target.property("look"):
         target.setProperty("look", look)
-        target.style().polish(target)  # Qt does not restyle a widget by itself when a property changes.
+        # Qt does not restyle a widget by itself when a property changes, and a label keeps its padding until told.
+        target.style().unpolish(target)
+        target.style().polish(target)
+        QApplication.sendEvent(target, QEvent(QEvent.Type.StyleChange))
+
+
+def tell(widget: QWidget, message: str) -> None:
+    """Shows a message in the status line of the widget's window."""
+    QApplication.sendEvent(widget, QStatusTipEvent(message))
 
 
 def escape_ampersands(text: str) -> str:
@@ -194,6 +203,18 @@ def make_native(widget: QWidget) -> None:
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
     widget.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
     widget.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
+
+
+def editable_choice(options: Sequence[str], placeholder: str = "") -> QComboBox:
+    """Returns an empty drop-down box, in which anything can be typed."""
+    box = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+    box.addItems(list(options))
+    if completer := box.completer():  # otherwise it would finish a new name as an old one
+        completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
+    box.setCurrentText("")
+    if field := box.lineEdit():
+        field.setPlaceholderText(placeholder)
+    return box
 
 
 def spacer() -> QWidget:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCompleter, QDialog, QDialogButtonBox, QLineEdit, QMessageBox, QWidget
+from PySide6.QtWidgets import QCompleter, QDialog, QDialogButtonBox, QLineEdit, QMessageBox, QPushButton, QWidget
 
 from meibodesk.errors import MeiboDeskError
 from meibodesk.gui.widgets.builders import Part, column, escape_ampersands, label, show_text
@@ -30,10 +30,11 @@ class Dialog(QDialog):
 
         buttons = QDialogButtonBox()
         buttons.addButton("Cancel" if confirm else "Close", QDialogButtonBox.ButtonRole.RejectRole)
+        self.confirm_button = QPushButton(confirm or "")
         if confirm:
-            confirm_button = buttons.addButton(confirm, QDialogButtonBox.ButtonRole.AcceptRole)
-            confirm_button.setProperty("primary", True)
-            confirm_button.setDefault(True)
+            buttons.addButton(self.confirm_button, QDialogButtonBox.ButtonRole.AcceptRole)
+            self.confirm_button.setProperty("primary", True)
+            self.confirm_button.setDefault(True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
 
@@ -65,11 +66,16 @@ class Dialog(QDialog):
         return accepted
 
 
-def ask(parent: QWidget, question: str, *answers: str, cancel: str = "Cancel") -> str | None:
-    """Asks a question with a button for each answer. Returns the answer that was pressed, or None for `cancel`."""
+def ask(parent: QWidget, question: str, *answers: str, cancel: str = "Cancel", is_risky: bool = False) -> str | None:
+    """Asks a question with a button for each answer. Returns the answer that was pressed, or None for `cancel`.
+
+    Where an answer `is_risky`, Enter cancels.
+    """
     box = QMessageBox(QMessageBox.Icon.NoIcon, "MeiboDesk", question, parent=parent, textFormat=Qt.TextFormat.PlainText)
     buttons = [box.addButton(escape_ampersands(answer), QMessageBox.ButtonRole.AcceptRole) for answer in answers]
-    box.addButton(cancel, QMessageBox.ButtonRole.RejectRole)
+    cancel_button = box.addButton(cancel, QMessageBox.ButtonRole.RejectRole)
+    if is_risky:
+        box.setDefaultButton(cancel_button)
     box.exec()
     box.deleteLater()
     for answer, answer_button in zip(answers, buttons, strict=True):

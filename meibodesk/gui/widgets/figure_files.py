@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from meibodesk.formats.charts import Chart, Legend, Scene
+from meibodesk.gui.widgets.builders import tell
 
 _SUFFIX_BY_FILTER = {"PNG picture (*.png)": ".png", "SVG drawing (*.svg)": ".svg"}
 
@@ -15,6 +16,7 @@ def save_chart_as(parent: QWidget, chart: Chart) -> None:
         from meibodesk.formats import figures  # Matplotlib is slow to import.
 
         figures.save_chart(path, chart)
+        tell(parent, f"Saved {path}.")
 
 
 def save_scenes_as(parent: QWidget, scenes: Sequence[Scene], legend: Legend) -> None:
@@ -25,6 +27,7 @@ def save_scenes_as(parent: QWidget, scenes: Sequence[Scene], legend: Legend) -> 
         from meibodesk.formats import figures  # Matplotlib is slow to import.
 
         figures.save_scenes(path, scenes, legend)
+        tell(parent, f"Saved {path}.")
 
 
 def ask_for_figure_path(parent: QWidget) -> Path | None:

@@ -40,8 +40,8 @@ class Suggestion(NamedTuple):
 
     @property
     def text(self) -> str:
-        """The grade with its chance, such as "1 (72%)"."""
-        return f"{self.grade} ({self.chances[self.grade]:.0%})"
+        """The grade with its chance, such as "1 (72% sure)"."""
+        return f"{self.grade} ({self.chances[self.grade]:.0%} sure)"
 
     @property
     def chances_text(self) -> str:

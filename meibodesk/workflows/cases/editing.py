@@ -28,6 +28,7 @@ from meibodesk.study.terms import Approvals, Person, Status
 from meibodesk.wording import some_of
 from meibodesk.workflows.cases.details import change_details, require_same_case
 from meibodesk.workflows.cases.outbox import Outbox
+from meibodesk.workflows.cases.queue import is_anothers
 from meibodesk.workflows.cases.saving.saves import Save, SavedCase
 
 # A longer pause between two actions is a break, and does not count as active time.
@@ -111,6 +112,8 @@ class CaseEditor(ABC, Generic[Drawn]):
         """Returns what a person should see before they submit or approve: likely faults, and the open comments."""
         open_comments = [comment for comment in self.comments if not comment.resolved]
         remarks = [Concern(f"Open comment by {each.author}: {each.text}", each.spot) for each in open_comments]
+        if is_anothers(self.case, self.person):
+            remarks.append(Concern(f"This case is assigned to {some_of(self.case.assignees)}."))
         return self._check_drawing() + remarks
 
     def _load(self, case_id: int) -> None:

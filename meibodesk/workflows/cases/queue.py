@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from meibodesk.files import folded, natural_order
 from meibodesk.study.cases import Case
-from meibodesk.study.terms import Kind, Person, Status
+from meibodesk.study.terms import Kind, Person, Role, Status
 
 if TYPE_CHECKING:
     from _typeshed import SupportsRichComparison
@@ -20,6 +20,11 @@ TO_DO = (Status.NEW, Status.PREDRAWN, Status.IN_PROGRESS, Status.RETURNED, Statu
 
 def _is_to_do_for(case: Case, person: Person) -> bool:
     return case.status in TO_DO and (person.name in case.assignees or not case.assignees)
+
+
+def is_anothers(case: Case, person: Person) -> bool:
+    """Says whether this person is an annotator, and the case is assigned to other people."""
+    return person.role is Role.ANNOTATOR and bool(case.assignees) and person.name not in case.assignees
 
 
 def came_back_to(case: Case, person: Person) -> bool:

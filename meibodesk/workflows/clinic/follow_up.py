@@ -63,6 +63,7 @@ class MeasureChange:
     later: float
     in_shared_area: float | None
     judgement: str
+    is_beyond_noise: bool = False
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,17 @@ class FollowUp:
             return False
         has_loss = any(gland.gone for gland in self.change.glands)
         return not has_loss and self.change.count(Fate.KEPT) > len(self.change.glands) / 2
+
+    @property
+    def note_on_atrophy(self) -> str:
+        """A sentence for when no gland is lost and yet atrophy has risen by more than its noise. Otherwise empty."""
+        atrophy = next((each for each in self.measures if each.column.name == "atrophy_pct"), None)
+        if not self.is_good_news or atrophy is None or not atrophy.is_beyond_noise:
+            return ""
+        rise = atrophy.in_shared_area or 0
+        if rise <= 0:
+            return ""
+        return f"Yet atrophy is {rise:.1f} points higher, which can come of how the lid was turned or drawn."
 
     @property
     def cautions(self) -> list[str]:
@@ -245,8 +257,10 @@ def _measure_changes(
             before, after = whole
             shared = _both_values(column, *in_shared_area) if in_shared_area else None
             shared_change = shared[1] - shared[0] if shared else None
-            judgement = noise.judge(column.name, after - before if shared_change is None else shared_change)
-            changes.append(MeasureChange(column, before, after, shared_change, judgement))
+            judged = after - before if shared_change is None else shared_change
+            judgement = noise.judge(column.name, judged)
+            is_beyond_noise = noise.is_exceeded_by(column.name, judged)
+            changes.append(MeasureChange(column, before, after, shared_change, judgement, is_beyond_noise))
     return tuple(changes)
 
 

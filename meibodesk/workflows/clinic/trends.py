@@ -1,5 +1,6 @@
 """A subject's measurements over their visits, and how large a change retaking the picture alone can make."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -94,17 +95,23 @@ class RetakeNoise:
             return None
         return repeatability(repeated)
 
+    def is_exceeded_by(self, column_name: str, change: float) -> bool:
+        """Says whether a change is larger than the retakes' limit or, without one, than the model's own noise."""
+        limit = self.limit(column_name)
+        return abs(change) > (MODEL_NOISE.get(column_name, math.inf) if limit is None else limit)
+
     def judge(self, column_name: str, change: float) -> str:
         """Returns a phrase that says whether a change in a measurement may be noise."""
         limit = self.limit(column_name)
+        is_exceeded = self.is_exceeded_by(column_name, change)
         if limit is not None:
-            if abs(change) > limit:
+            if is_exceeded:
                 return f"beyond retakes' ±{limit:.2g}"
             return f"possible noise, within retakes' ±{limit:.2g}"
         at_least = MODEL_NOISE.get(column_name)
         if at_least is None:
             return "possible noise (no retakes)"
-        if abs(change) > at_least:
+        if is_exceeded:
             return f"may be real (noise ±{at_least:g} or more)"
         return f"possible noise (±{at_least:g} or more)"
 

@@ -135,6 +135,9 @@ def methods_paragraph(
     sentences.append(DEFINITIONS)
     types = "; ".join(f"{gland_type} if {meaning}" for gland_type, meaning in MEANINGS.items())
     sentences.append(f"By MeiboDesk's own limits, a gland is {types}.")
+    if scales := sorted({lid.mm_per_pixel for lid in lids if lid.mm_per_pixel}):
+        span = f"{scales[0]:g}" if len(scales) == 1 else f"from {scales[0]:g} to {scales[-1]:g}"
+        sentences.append(f"The scale was {span} mm per pixel.")
     if unscaled := sum(lid.mm_per_pixel is None for lid in lids):
         sentences.append(f"The scale of {_images(unscaled)} was unknown, so their sizes are in pixels.")
     if grade_model:
@@ -147,7 +150,7 @@ def _images(count: int) -> str:
 
 
 def _sentences_on_layers(provenance: Provenance) -> list[str]:
-    """Returns a sentence for each layer that is drawn: where it came from, and how often it was approved."""
+    """Returns a sentence for each layer: where it came from, and how often it was approved."""
     sentences = []
     for layer in ANATOMY:
         counts = {source: provenance.sources[layer, source] for source in Source}
@@ -155,7 +158,9 @@ def _sentences_on_layers(provenance: Provenance) -> list[str]:
         if parts:
             approved = provenance.approved[layer]
             approval = f"approved by the lab lead in {approved:,}" if approved else "approved in none"
-            sentences.append(f"{_LAYER_SUBJECTS[layer]} {'; '.join(parts)}; and {approval}.")
+            sentences.append(f"{_LAYER_SUBJECTS[layer]} {' and '.join(parts)}, and {approval}.")
+        else:
+            sentences.append(f"{_LAYER_SUBJECTS[layer]} not drawn in any image.")
     return sentences
 
 
@@ -182,7 +187,9 @@ def _material_sentence(lids: Sequence[Details]) -> str:
     devices = {lid.device for lid in lids if lid.device}
     material = count_of(len(lids), "meibography image")
     if subjects:
-        material += f" of {count_of(len(subjects), 'identified subject')}"
+        material += f" of {count_of(len(subjects), 'subject')}"
+        if unknown_count := sum(not lid.subject for lid in lids):
+            material += f" (the subject of {unknown_count:,} being unknown)"
     if devices:
         material += f" taken with {', '.join(sorted(devices))}"
     return f"We analysed {material}, using MeiboDesk {__version__}."

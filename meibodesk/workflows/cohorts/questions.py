@@ -5,6 +5,8 @@ from enum import StrEnum
 from itertools import compress
 from typing import NamedTuple
 
+import numpy as np
+
 from meibodesk.formats.charts import Chart
 from meibodesk.study.folder import Study
 from meibodesk.study.terms import Status
@@ -18,6 +20,11 @@ from meibodesk.workflows.lids.mixed_rules import MIXED_RULES
 
 NEEDS_COLUMN = "Import a table with a column for each subject, such as age or a symptom score."
 NEEDS_RATERS = "Choose a measurement and two raters: annotators, a model or imported masks."
+BEING_MEASURED = "Some are still being measured."
+NOT_DRAWN = (
+    "The outlines that it needs are not drawn or, with Only approved outlines, not approved. "
+    "Case › Pre-draw what is undrawn adds those that are missing, for you to approve."
+)
 NEEDS_PRESS = "Press Find out. The answer is cross-validated by subject, and takes a while."
 
 
@@ -66,7 +73,18 @@ def answer(study: Study, cohort: Cohort, question: Question, raters: Raters | No
     cohort = cohort.at(question.visits_by, question.visit)
     if question.kind is ChartKind.AGREEMENT and raters:
         return _agreement_of_raters(study, cohort, question, raters)
-    return Answer(_chart(cohort, question), _scope_text(cohort), [])
+    chart = _chart(cohort, question)
+    if chart is TOO_FEW_LIDS:
+        chart = Chart(findings=[*chart.findings, *_why_too_few(cohort, question.measure)])
+    return Answer(chart, _scope_text(cohort), [])
+
+
+def _why_too_few(cohort: Cohort, measure: str) -> list[str]:
+    if cohort.unmeasured:
+        return [BEING_MEASURED]
+    if cohort.records and measure in cohort.measures and np.isnan(cohort.numbers(measure)).all():
+        return [f"No lid has {measure}. {NOT_DRAWN}"]
+    return []
 
 
 def _chart(cohort: Cohort, question: Question) -> Chart:

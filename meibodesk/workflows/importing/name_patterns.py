@@ -34,6 +34,7 @@ SUGGESTED_PATTERNS = [
     "{subject}_{date}_{eye}_{lid}*",
     "{subject}_{eye}_{lid}*",
     "*_{eye}_{lid}_*_{subject}",
+    "{subject}_{eye}",
     "{subject}_*",
 ]
 PATTERN_ADVICE = "Write the name with {subject}, {date}, {eye} and {lid} in place of those parts, and * for anything."

@@ -27,6 +27,7 @@ GRADE_NAMES = ("meiboscore", "pult_grade", "suggested_grade")
 NO_GRADE_YET = "No grade until someone has checked the drawing."
 _DECIMALS_BY_UNIT = {"%": 1, "px": 1, "mm": 2, "mm²": 2}
 _DECIMALS_BY_NAME = {"local_contrast": 1, "mean_local_contrast": 1, "mm_per_pixel": 4}
+_DECIMALS_BY_NAME |= dict.fromkeys(("area_px", "eyelid_area_px", "atrophy_area_px"), 0)  # these are counts of pixels
 GLANDS_OVERLAP = "glands overlap: in the mask the lower number takes the pixel"
 
 
@@ -138,7 +139,9 @@ class LidResult:
         if Source.PERSON in sources:
             return "Corrected outlines, not approved."
         if Source.IMPORT in sources:
-            return "Imported outlines, not approved."
+            by_model = [layer for layer in drawn_layers if self.annotation.layers[layer].origin.source is Source.MODEL]
+            added = f" The model drew the {' and '.join(by_model)}." if by_model else ""
+            return f"Imported outlines, not approved.{added}"
         return "The model's outlines, not approved."
 
     @property

@@ -7,7 +7,8 @@ from sqlalchemy import Connection
 
 from meibodesk.jaws.checks import check_jaw
 from meibodesk.jaws.labelling import Labelling
-from meibodesk.layers import Layer
+from meibodesk.layers import Layer, Source
+from meibodesk.lids.annotation import Annotation
 from meibodesk.lids.checks import check_lid
 from meibodesk.study import cases, review, revisions
 from meibodesk.study.assignments import blind_assignments_of
@@ -40,7 +41,7 @@ class Inspection:
     """
 
     case: Case
-    layers: tuple[Layer, ...] = ()  # those that are drawn
+    layers: tuple[Layer, ...] = ()  # those that approving it approves
     obstacle: str = ""
     concerns: tuple[str, ...] = ()
 
@@ -55,11 +56,23 @@ def inspect_cases(study: Study, seen: Sequence[Case]) -> Iterator[Inspection]:
             obstacles = _obstacles(db, batch)
             revision_ids = [case.current_id for case in batch if case.current_id and not obstacles[case.id]]
             works = revisions.works_at(db, revision_ids)
+            imported_ids = {case.id for case in batch if _is_as_imported(db, case)}
         for case in batch:
             if obstacles[case.id]:
                 yield Inspection(case, obstacle=obstacles[case.id])
             else:
-                yield _inspect(case, works[case.current_id or ""], has_open_comment=case.id in commented_ids)
+                work = works[case.current_id or ""]
+                yield _inspect(
+                    case, work, has_open_comment=case.id in commented_ids, is_as_imported=case.id in imported_ids
+                )
+
+
+def _is_as_imported(db: Connection, case: Case) -> bool:
+    """Says whether a case is in progress only because outlines were imported, and nobody has edited it."""
+    if case.status is not Status.IN_PROGRESS or case.assignees:
+        return False
+    sources = {revision.source for revision in revisions.history(db, case.id)}
+    return Source.IMPORT in sources and Source.PERSON not in sources
 
 
 def _obstacles(db: Connection, seen: Sequence[Case]) -> dict[int, str]:
@@ -84,19 +97,24 @@ def _has_same_work(seen: Case, now: Case) -> bool:
     return (now.current_id, now.status, now.is_unsettled) == (seen.current_id, seen.status, seen.is_unsettled)
 
 
-def _inspect(case: Case, work: Work, has_open_comment: bool) -> Inspection:
+def _inspect(case: Case, work: Work, *, has_open_comment: bool, is_as_imported: bool) -> Inspection:
     if not work.layers and work.undrawn:
         return Inspection(case, obstacle=NOT_DRAWN)
     if isinstance(work, Labelling):
         faults = check_jaw(work)
     else:
         faults = check_lid(work, case.details.lid, gland_width_of(work, case))
-    concerns = [case.doubt, _UNFINISHED.get(case.status, ""), *(fault.text for fault in faults)]
+    unfinished = "" if is_as_imported else _UNFINISHED.get(case.status, "")
+    concerns = [case.doubt, unfinished, *(fault.text for fault in faults)]
     if case.assignees and case.status is Status.PREDRAWN:
         concerns.append(NOT_BEGUN)
     if has_open_comment:
         concerns.append(OPEN_COMMENT)
-    return Inspection(case, layers=tuple(work.layers), concerns=tuple(filter(None, concerns)))
+    layers = tuple(work.layers)
+    if is_as_imported and isinstance(work, Annotation):
+        # The lead vouches for the lab's old outlines, and not for what a model or a rule has added to them unseen.
+        layers = tuple(layer for layer in layers if work.layers[layer].origin.source not in (Source.MODEL, Source.RULE))
+    return Inspection(case, layers=layers or tuple(work.layers), concerns=tuple(filter(None, concerns)))
 
 
 def approve_cases(study: Study, lead: Person, inspections: Sequence[Inspection], *, overrule: bool) -> Outcome:

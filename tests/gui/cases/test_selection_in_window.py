@@ -68,6 +68,7 @@ def test_a_lid_that_looks_wrong_is_listed_and_stays_selected(start, study):
 
     def look(dialog):
         assert dialog.cases.item(0, 1).text().startswith("Upper or lower lid is unknown")
+        assert dialog.confirm_button.text() == "Approve 2"
 
     with user.answers("Approve", look):
         user.presses("Return")

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -105,7 +105,7 @@ def test_marks_are_dragged_renumbered_and_declared_absent_and_the_jaw_follows_at
     shift = moved.scan.vertices[moved.labels == 25].mean(axis=0) - first.scan.vertices[first.labels == 25].mean(axis=0)
     assert shift * first.assumed_mm_per_unit == pytest.approx([0, 0, 2], abs=0.4)
 
-    choose_in_menu(dialog, 15, "Renumber as", "14")
+    choose_in_menu(dialog, 15, "Renumber as, pushing others along", "14")
     choose_in_menu(dialog, 22, "22 is absent")
     assert absent(dialog) == [15, 22]
     dialog.user.pushes("Undo", dialog)
@@ -173,3 +173,13 @@ def test_a_sketch_is_drawn_on_the_pad_and_a_scribble_is_warned_of(dialog):
     user.pushes("Add to the study", dialog)
     assert user.desk.scan.source.sketch
     assert "Its scale is assumed." in user.scans.teeth.source.note.text()
+
+
+def test_a_width_can_be_typed_after_one_click(dialog, qtbot):
+    box = dialog.details.width_mm
+    box.clearFocus()
+    QTest.mouseClick(box.lineEdit(), Qt.MouseButton.LeftButton)
+    box.setFocus()
+    qtbot.wait(20)
+    QTest.keyClicks(box, "45")
+    assert box.value() == 45

@@ -92,16 +92,18 @@ def types_a_code(dialog):
 def picks_the_known(dialog):
     known = dialog.fields.known
     clicks(known.viewport(), known.visualRect(known.model().index(0, 0)).center(), QTest.mouseDClick)
+    assert dialog.isVisible(), "the date is yet to be checked"
+    QTest.keyClick(dialog.windowHandle(), Qt.Key.Key_Return)
 
 
 @pytest.mark.parametrize(
     ("answer", "subject", "expected_actions"),
     [
         (types_a_code, "P7", ["drop", "typing", "enter", "click", "click"]),
-        (picks_the_known, "Known", ["drop", "double click", "click", "click"]),
+        (picks_the_known, "Known", ["drop", "double click", "enter", "click", "click"]),
     ],
 )
-def test_a_saved_report_takes_five_actions_or_four(clinician, counted, tmp_path, answer, subject, expected_actions):
+def test_a_saved_report_takes_five_actions(clinician, counted, tmp_path, answer, subject, expected_actions):
     user = clinician
     page = user.window.pages["visit"]
     save_patients_lids(tmp_path / "export")

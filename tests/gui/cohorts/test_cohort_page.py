@@ -10,6 +10,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
+from meibodesk.layers import Layer
 from meibodesk.lids.terms import Eye
 from meibodesk.study.assignments import BlindStart
 from tests.gui.user import LEFT
@@ -132,3 +133,23 @@ def test_a_blind_reader_is_shown_nothing_of_the_lids_that_they_read(researcher, 
     page = user.window.pages["cohort"]
     assert {record.case_id for record in page.cohort.records} == set(range(3, 21))
     assert "2 lids that you are annotating blind" in page.scope.text()
+
+
+def test_the_export_starts_from_the_charts_lids_and_an_empty_chart_says_why(researcher):
+    user = researcher
+    page = user.window.pages["cohort"]
+    user.pushes("Copy tables")
+    assert user.told == "Copied the tables."
+
+    editor_of(user.desk.study, LEAD, 20).approve([Layer.EYELID, Layer.GLANDS])
+    page.settings.approved_only.setChecked(True)
+    user.waits()
+    assert "No lid has Atrophy (%)" in page.findings.text()
+
+    def look(dialog):
+        assert dialog.approved.isChecked()
+        dialog.de_identify.setChecked(True)
+        assert "de-identified" in dialog.out.path.name
+
+    with user.answers("Cancel", look):
+        user.pushes("Export tables for analysis")

@@ -203,3 +203,20 @@ def test_escape_abandons_a_polygon_of_several_clicks(user):
     assert user.desk.case_id == 2  # Enter had no polygon to finish, so it approved the case
     user.presses("A")
     assert user.desk.annotation == before
+
+
+def test_a_click_on_a_gland_does_not_delete_the_eyelid_round_it(user):
+    before = user.desk.annotation
+    user.presses("2", "X")
+    user.clicks((80, 100))
+    assert user.desk.annotation == before
+    assert "Press 1" in user.told
+
+
+def test_undo_says_what_it_did_or_that_there_is_nothing(user):
+    user.presses("X")
+    user.clicks((80, 100))
+    user.presses("Ctrl+Z")
+    assert user.told == "Undone: Delete."
+    user.presses("Ctrl+Z")
+    assert user.told == "You have no edit of this case to undo."

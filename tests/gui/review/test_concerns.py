@@ -7,8 +7,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from meibodesk.study.terms import Status
+from meibodesk.workflows.selection.dealing import Deal
 from tests.gui.user import LEFT
-from tests.support.lab import FIRST, LEAD, add_case, editor_of
+from tests.support.lab import FIRST, LEAD, SECOND, add_case, deal, editor_of
 
 
 def listed(user):
@@ -58,7 +59,7 @@ def test_enter_goes_from_spot_to_spot_and_the_list_shrinks_as_they_are_mended(us
     with user.says("Is this a ghost?"):
         user.clicks((320, 60))
     user.presses("+", "+", "+", "+", "Return")
-    assert listed(user) == ["Gland 6 lies outside the eyelid.", f"Open comment by {LEAD.name}: Is this a ghost?"]
+    assert listed(user) == ["Gland 6 reaches outside the eyelid.", f"Open comment by {LEAD.name}: Is this a ghost?"]
 
     canvas = user.lids.canvas
     assert canvas.rect().contains(canvas.view.map(QPointF(108, 230)).toPoint())
@@ -122,3 +123,19 @@ def test_ctrl_enter_finishes_a_polygon_and_overrules_nothing(user, study):
     user.presses("Ctrl+Return")
     assert user.desk.annotation.eyelid
     assert status_of(study, 1) is Status.IN_PROGRESS
+
+
+def test_an_annotator_begins_at_their_own_case_and_is_warned_off_anothers(user, study):
+    deal(study, [1, 2], Deal([SECOND.name]))
+    deal(study, [3], Deal([FIRST.name]))
+    user.opens(study, FIRST)
+    assert user.desk.case_id == 3
+
+    user.desk.open_case(1)
+    assert user.page.verdict.standing.text() == "This case is assigned to second."
+    user.presses("Return")
+    assert listed(user) == ["This case is assigned to second."]
+    assert status_of(study, 1) is Status.PREDRAWN
+
+    user.chooses(user.page.cases.bar.filter, "Mine to do")
+    assert user.desk.case_id == 3

@@ -76,3 +76,10 @@ def test_nothing_is_settled_if_a_reader_edits_while_the_dialog_is_open(lead, stu
     with lead.is_refused(), lead.answers("Settle", take_all_too_late):
         lead.presses("Return")
     assert every_case(study)[0].is_unsettled
+
+
+def test_enter_on_the_sheet_settles_a_case_that_is_selected_alone(lead, study):
+    lead.presses("Ctrl+G")
+    lead.page.cases.select([1])
+    with lead.answers("Cancel", lambda dialog: dialog.settlement):
+        lead.pushes("Settle")

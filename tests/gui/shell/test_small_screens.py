@@ -100,3 +100,13 @@ def test_folded_panels_leave_the_width_to_the_picture_until_something_looks_wron
     user.clicks((50, 100))
     user.presses("Return")
     assert user.page.concerns.isVisible()
+
+
+def test_a_window_as_high_as_the_screen_is_maximised_so_that_its_status_line_shows(user):
+    room = user.window.screen().availableSize()
+    user.window.resize(room.width(), room.height() - 100)
+    user.window.show_within_screen()
+    assert not user.window.isMaximized()
+    user.window.resize(room)
+    user.window.show_within_screen()
+    assert user.window.isMaximized()

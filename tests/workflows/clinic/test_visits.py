@@ -1,5 +1,6 @@
 """What is shown of a lid at one visit, and of its change since another."""
 
+from dataclasses import replace
 from datetime import date
 
 import shapely
@@ -75,3 +76,15 @@ def test_a_follow_up_says_what_differs_besides_the_lid(study):
     differences = {change.column.name: change.later - change.earlier for change in follow_up.measures}
     assert differences["gland_count"] == -2
     assert FollowUp.of(earlier, another_lid, no_retakes).verdict == NOT_ALIGNED
+
+
+def test_more_atrophy_with_no_gland_lost_is_remarked_on(study):
+    add_two_visits(study)
+    earlier = views_of(study)[0]
+    unchanged = FollowUp.of(earlier, earlier, RetakeNoise([]))
+    assert unchanged.is_good_news
+    assert unchanged.note_on_atrophy == ""
+
+    atrophy = unchanged.measures[0]
+    risen = replace(unchanged, measures=(replace(atrophy, in_shared_area=7.4, is_beyond_noise=True),))
+    assert risen.note_on_atrophy.startswith("Yet atrophy is 7.4 points higher")

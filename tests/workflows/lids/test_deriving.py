@@ -164,10 +164,10 @@ def test_the_methods_say_what_was_approved_and_every_rule_that_was_used(study):
     add_case(study, BY_EARLIER_RULE)
     methods = freeze_snapshot(study, "paper", LEAD).methods
     assert (
-        "The glands were a model's, uncorrected, in 1 image; imported in 1 image; and approved by the lab lead in 1."
+        "The glands were a model's, uncorrected, in 1 image and imported in 1 image, and approved by the lab lead in 1."
         in methods
     )
-    assert "Atrophy was derived by rule in 2 images; and approved in none." in methods
+    assert "Atrophy was derived by rule in 2 images, and approved in none." in methods
     for statement in (
         Plate.ESTIMATED.sentence,
         "up to 10% is grade 0",

@@ -6,12 +6,18 @@ import pytest
 import shapely
 
 from meibodesk.errors import MeiboDeskError
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import ANATOMY
+from meibodesk.lids.geometry.raster import Size, rasterise
+from meibodesk.lids.synthetic.generated import generate_lid
 from meibodesk.study import schema, undoing
 from meibodesk.study.assignments import BlindStart
 from meibodesk.study.doubts import add_doubt
 from meibodesk.study.people import sign_in
 from meibodesk.study.terms import Status
 from meibodesk.workflows.exporting.requests import Export
+from meibodesk.workflows.importing.request import Import
+from meibodesk.workflows.jobs.requests import Predraw
 from meibodesk.workflows.selection import deciding, describing, outcome
 from meibodesk.workflows.selection.dealing import Deal
 from meibodesk.workflows.selection.redrawing import Redrawing
@@ -30,6 +36,7 @@ from tests.support.lab import (
     finish,
     lid_of,
     rows_of,
+    save,
     without_gland,
 )
 
@@ -128,7 +135,7 @@ def test_what_looks_wrong_or_is_unsettled_or_unseen_is_not_approved(study):
     correct_and_submit(study, FIRST, 7)  # after the check, and before the decision
 
     done = deciding.approve_cases(study, LEAD, inspections, overrule=False)
-    assert inspections[1].concerns == ("Gland 6 lies outside the eyelid.",)
+    assert inspections[1].concerns == ("Gland 6 reaches outside the eyelid.",)
     assert done.account == (
         "Approved 1 case. Left alone: 3 in which something looks wrong, 2 with versions to settle, "
         "1 changed by someone meanwhile."
@@ -190,3 +197,18 @@ def test_cases_are_not_dealt_to_a_clinician(study):
     sign_in(study, CLINICIAN)
     with pytest.raises(MeiboDeskError, match="is a clinician"):
         deal(study, [1], Deal(["Clinician"]))
+
+
+def test_an_untouched_import_is_approved_without_what_the_model_added(study, tmp_path):
+    generated = generate_lid(0)
+    picture = save(tmp_path / "lid.png", generated.pixels)
+    eyelid = rasterise([generated.annotation.eyelid], Size(*generated.pixels.shape))
+    mask = save(tmp_path / "eyelids" / "lid.png", eyelid.astype("uint8") * 255)
+    finish(study, Import([picture], LEAD, {Layer.EYELID: mask.parent}))
+    finish(study, Predraw())
+    assert editor_of(study, LEAD).standing.text == "Imported outlines, not approved. The model drew the glands."
+
+    (inspection,) = deciding.inspect_cases(study, every_case(study))
+    assert not any("worked on" in concern for concern in inspection.concerns)
+    approve(study, overrule=True)
+    assert editor_of(study, LEAD).approved.keys() & set(ANATOMY) == {Layer.EYELID}

@@ -11,15 +11,17 @@ from pathlib import Path
 import pytest
 
 from meibodesk.formats.model_files import WEIGHTS_FILE, Task, read_info, shipped_model
+from meibodesk.layers import Layer
+from meibodesk.lids.synthetic.generated import generate_lid
 from meibodesk.progress import TimedProgress
 from meibodesk.study import runs
 from meibodesk.study.folder import Study
 from meibodesk.workflows.importing.request import Import
 from meibodesk.workflows.jobs.dispatch import run_job
-from meibodesk.workflows.jobs.requests import Train
+from meibodesk.workflows.jobs.requests import Predraw, Train
 from meibodesk.workflows.training.material import gather_material
 from meibodesk.workflows.training.run_folder import Run, RunState, runs_of
-from tests.support.lab import LEAD, add_case, add_generated, editor_of, finish, rows_of
+from tests.support.lab import LEAD, add_case, add_generated, editor_of, every_case, finish, rows_of, save
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +58,21 @@ def test_a_run_keeps_what_made_it_and_promotes_nothing(trained_study, run):
 
     assert read_info(run.folder).draws_atrophy
     assert runs.current_models(trained_study)[Task.LIDS] == shipped_model(Task.LIDS)
+
+
+def test_drawings_that_are_approved_unchanged_are_warned_of_and_leave_atrophy_to_the_rule(study, tmp_path):
+    for seed in range(10):
+        save(tmp_path / "lids" / f"{seed}.png", generate_lid(seed, loss=0.4).pixels)
+    finish(study, Import([tmp_path / "lids"], LEAD))
+    finish(study, Predraw())
+    for case in every_case(study):
+        editor = editor_of(study, LEAD, case.id)
+        assert editor.annotation.shapes(Layer.ATROPHY)
+        editor.approve()
+
+    run = Run(finish(study, Train(Task.LIDS, minutes=0.001)).path)
+    assert not read_info(run.folder).draws_atrophy
+    assert any("approved just as the current model draws them" in each for each in run.comparison().warnings)
 
 
 def test_a_stopped_run_resumes_from_the_command_line(cli, trained_study):

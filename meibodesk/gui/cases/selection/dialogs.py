@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QWidget
 
 from meibodesk.files import natural_order
 from meibodesk.gui.cases.details_panel import DETAIL_OPTIONS, TYPED_DETAILS
@@ -82,7 +82,11 @@ class ConcernsDialog(Dialog):
     def __init__(self, parent: QWidget, flagged: Sequence[Inspection], clean_count: int) -> None:
         self.cases = table(["Case", "What looks wrong"])
         fill_table(self.cases, [(each.case.name, " ".join(each.concerns)) for each in flagged[:MAX_CONCERNS_LISTED]])
-        self.cases.setMinimumSize(680, 200)
+        self.cases.setMinimumSize(760, 240)
+        self.cases.setWordWrap(True)
+        self.cases.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self._clean_count = clean_count
+        self._flagged_count = len(flagged)
         self.overrule = check_box("Overrule this, and approve what is listed too")
         heading = label(f"Something looks wrong in {count_of(len(flagged), 'case')}.", look="warning")
         sentences = ["What is not approved stays selected, for you to open or to tag."]
@@ -92,3 +96,10 @@ class ConcernsDialog(Dialog):
         super().__init__(
             parent, "Approve", heading, self.cases, self.overrule, advice, confirm="Approve", grow=self.cases
         )
+        self.overrule.toggled.connect(self._count_on_button)
+        self._count_on_button()
+
+    def _count_on_button(self) -> None:
+        count = self._clean_count + (self._flagged_count if self.overrule.isChecked() else 0)
+        self.confirm_button.setText(f"Approve {count:,}")
+        self.confirm_button.setEnabled(count > 0)

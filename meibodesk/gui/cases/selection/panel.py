@@ -9,11 +9,18 @@ from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.widgets.builders import STRETCH, action_button, column, label, row
 from meibodesk.gui.widgets.scrolling import scrolling
 from meibodesk.wording import count_of
+from meibodesk.workflows.cases.queue import is_ready_to_settle
 
 HOW_TO_SELECT = "Click a case, and Ctrl+click or Shift+click for more. A double click opens one. + and − zoom."
 # The titles of the panel's buttons, by the names of their actions.
 ANYONES_BUTTONS = {"tag": "Tag…", "set_details": "Set subject, visit or device…", "export_selected": "Export…"}
 LEADS_BUTTONS = {"assign": "Assign…", "redraw_selected": "Draw again", "remove": "Remove"}
+
+
+def is_one_to_settle(desk: Desk) -> bool:
+    """Says whether a lead has selected a single case, and it has versions to settle between."""
+    selected = desk.selected_cases
+    return desk.person.leads and len(selected) == 1 and is_ready_to_settle(selected[0], desk.person)
 
 
 class SelectionPanel(QWidget):
@@ -40,9 +47,11 @@ class SelectionPanel(QWidget):
     def show_selection(self) -> None:
         selected = self._desk.selected_cases
         self.title.setText(f"{count_of(len(selected), 'case')} selected" if selected else "Nothing is selected")
-        counts = Counter(case.status for case in selected)
+        person = self._desk.person
+        counts = Counter("to settle" if is_ready_to_settle(case, person) else case.status for case in selected)
         lines = [f"{count:,} {status}" for status, count in counts.most_common()]
         self._summary.setText("\n".join(lines) or HOW_TO_SELECT)
-        self._approve.setText(f"Approve {len(selected):,} ({self._finish_key})" if selected else "Approve")
+        verb = "Settle" if is_one_to_settle(self._desk) else f"Approve {len(selected):,}"
+        self._approve.setText(f"{verb} ({self._finish_key})" if selected else "Approve")
         self._buttons.setEnabled(bool(selected))
         self._verdicts.setEnabled(bool(selected))

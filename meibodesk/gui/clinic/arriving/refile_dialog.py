@@ -34,7 +34,6 @@ class RefileDialog(Dialog):
         body = row(column(self.pictures, label(ADVICE, look="faint", wrap=True)), self.fields, spacing=14)
         super().__init__(parent, "This visit's subject and date", body, confirm="Change", grow=body)
         self.resize(760, 420)
-        self.fields.subject_picked.connect(self.accept)
         self.fields.subject.setFocus()
         self.check = self._store
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import date
 
-from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from meibodesk.files import folded, natural_order
@@ -20,8 +20,6 @@ MIN_LIST_HEIGHT_PX = 90
 
 class VisitFields(QWidget):
     """A field for the subject's code over the known subjects that match it, and a field for the date."""
-
-    subject_picked = Signal()  # by a double click in the list
 
     def __init__(self, desk: Desk) -> None:
         super().__init__()
@@ -70,8 +68,10 @@ class VisitFields(QWidget):
         self.subject.setText(index.data())
 
     def _pick(self, index: QModelIndex) -> None:
+        """Takes a name and goes on to the date, which may be only a guess and so must be seen."""
         self._take_name(index)
-        self.subject_picked.emit()
+        self.day.setFocus()
+        self.day.selectAll()
 
     def _follow_keys(self, index: QModelIndex) -> None:
         """Takes the name that the arrow keys go to. Qt's own choice of a row, as the list is entered, is not one."""

@@ -5,14 +5,14 @@ from datetime import date
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QComboBox, QCompleter, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from meibodesk.errors import MeiboDeskError
 from meibodesk.files import folded
 from meibodesk.gui.clinic.arriving.visit_fields import VisitFields
 from meibodesk.gui.core import preferences
 from meibodesk.gui.core.desk import Desk
-from meibodesk.gui.widgets.builders import column, form, label, row, show_text
+from meibodesk.gui.widgets.builders import column, editable_choice, form, label, row, show_text
 from meibodesk.gui.widgets.dialogs import Dialog
 from meibodesk.gui.widgets.display import Display
 from meibodesk.study.cases import device_scales
@@ -47,9 +47,9 @@ class WhoseDialog(Dialog):
         for item in self._items:
             item.setCheckState(Qt.CheckState.Checked)
         with desk.study.reading() as db:
-            self.camera = _editable_box(list(device_scales(db)), "Optional")
+            self.camera = editable_choice(list(device_scales(db)), "Optional")
         self.camera.setCurrentText(preferences.recall(f"{desk.study.marker.id}/camera"))
-        self.pattern = _editable_box(SUGGESTED_PATTERNS, "Optional")
+        self.pattern = editable_choice(SUGGESTED_PATTERNS, "Optional")
         self.pattern.setToolTip(f"{PATTERN_ADVICE} It is remembered for the device.")
         self.caution = label(look="caution", wrap=True)
         unread = label(look="warning")
@@ -62,7 +62,6 @@ class WhoseDialog(Dialog):
         self.resize(DIALOG_SIZE)
         show_text(unread, some_of(faults))
         self.check = self._check
-        self.fields.subject_picked.connect(self.accept)
         self.fields.subject.textChanged.connect(self._show_caution)
         self.files.itemChanged.connect(self._suggest)
         self.camera.currentTextChanged.connect(self._recall_pattern)
@@ -144,17 +143,6 @@ class WhoseDialog(Dialog):
     def _check(self) -> None:
         self.request()
         self.require_second_press(f"{self.caution.text()} {self.fields.caution_on_joining()}".strip())
-
-
-def _editable_box(options: Sequence[str], placeholder: str) -> QComboBox:
-    box = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
-    box.addItems(list(options))
-    if completer := box.completer():  # otherwise it would finish a new name as an old one
-        completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
-    box.setCurrentText("")
-    if field := box.lineEdit():
-        field.setPlaceholderText(placeholder)
-    return box
 
 
 def _account_of(details: Details) -> str:

@@ -122,8 +122,8 @@ class ChangeView(QWidget):
         self.right_picture = SceneView()
         self.legend = LegendView()
         self.trend = Plot()
-        self.changes = table(["Whole lid", "Earlier", "Later", "Change", "Shared area", ""])
-        self.changes.setToolTip("Shared area: the change within what both pictures show, by which noise is judged")
+        self.changes = table(["Whole lid", "Earlier", "Later", "Change", "Where both show", "That is"])
+        self.changes.setToolTip("Noise is judged by the change within the part that both pictures show")
         self.match_button = button("Match points…", self._match_points)
         self._lay_out()
 
@@ -222,7 +222,9 @@ class ChangeView(QWidget):
         fill_table(self.changes, [], fit_height=True)
 
     def _show_follow_up(self, follow_up: FollowUp) -> None:
-        show_text(self.verdict, follow_up.verdict, look="good" if follow_up.is_good_news else "warning")
+        is_all_good = follow_up.is_good_news and not follow_up.note_on_atrophy
+        verdict = f"{follow_up.verdict} {follow_up.note_on_atrophy}".strip()
+        show_text(self.verdict, verdict, look="good" if is_all_good else "warning")
         show_text(self.cautions, " ".join(follow_up.cautions))
         self.legend.show_legend(FATE_LEGEND if follow_up.change else Legend())
         fill_table(self.changes, [_change_row(change) for change in follow_up.measures], fit_height=True, padding=0)

@@ -103,7 +103,7 @@ class ReportDialog(Dialog):
         pages = QScrollArea(widgetResizable=True)
         pages.setWidget(panel(self._pages_column))
 
-        self.name = QLineEdit(placeholderText="Printed, and not stored", maxLength=MAX_PRINTED_NAME_LENGTH)
+        self.name = QLineEdit(placeholderText="Printed, and not kept in the study", maxLength=MAX_PRINTED_NAME_LENGTH)
         self.paper = choice({"A4": Paper.A4, "Letter": Paper.LETTER}, self._remember_paper)
         choose(self.paper, _usual_paper())
         self.pixel_sizes = check_box("Sizes in pixels, with no scale")

@@ -1,9 +1,10 @@
 """Finding out whether scans can be shown. This module itself imports without OpenGL."""
 
-from PySide6.QtGui import QOffscreenSurface, QOpenGLContext
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from meibodesk.gui.widgets.builders import column, make_native, panel
+from meibodesk.gui.widgets.builders import column, make_native
 
 MIN_OPENGL_VERSION = (2, 1)
 
@@ -32,6 +33,23 @@ def in_native_window(view: QWidget) -> QWidget:
     Without it, Qt rebuilds the main window for OpenGL, even for a view in a dialog. That slows the window, and leaves
     the views that it already has black.
     """
-    frame = panel(column(view))
+    frame = _NativeFrame()
+    frame.setLayout(column(view))
     make_native(frame)
     return frame
+
+
+class _NativeFrame(QWidget):
+    """Repaints its window whenever a part of that is uncovered.
+
+    Once a window holds an OpenGL view, Qt no longer does so. On a desktop that keeps no copy of each window, as is
+    usual over a remote connection, every closed menu would stay on the screen.
+    """
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.window().windowHandle().installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() is QEvent.Type.Expose:
+            self.window().update()
+        return False

@@ -7,7 +7,7 @@ from meibodesk.formats.charts import Scene
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import Extent
 from meibodesk.lids.comparing.change import Fate
-from meibodesk.lids.marks import Mark
+from meibodesk.lids.marks import Mark, mark_of
 from meibodesk.lids.measuring.quality import Fault
 from meibodesk.lids.terms import Eye
 from meibodesk.workflows.clinic.follow_up import FATE_COLOURS, FollowUp
@@ -93,7 +93,8 @@ def finding_today(view: LidView, words: Words) -> Finding:
         sentences.append(words("partly marked"))
     if result.faults:
         sentences.append(words("poor picture"))
-    marks = [Mark(shape.outline, LOSS_COLOUR, FILL, edged=False) for shape in annotation.shapes(Layer.ATROPHY)]
+    marks = [mark_of(Layer.EYELID, shape) for shape in annotation.shapes(Layer.EYELID)]  # the grade is a share of it
+    marks += [Mark(shape.outline, LOSS_COLOUR, FILL, edged=False) for shape in annotation.shapes(Layer.ATROPHY)]
     marks += [Mark(gland.outline, GLAND_COLOUR, FILL, edged=False) for gland in annotation.glands]
     return Finding(title_of(view.site, words), clean, replace(clean, marks=marks), " ".join(sentences), grades)
 

@@ -34,7 +34,7 @@ MIN_PICTURE_HEIGHT = 21
 MAX_HEIGHT_PER_WIDTH = 0.5
 LONE_LID_WIDTH = 140
 CHANGE_PICTURE_HEIGHT = 38
-LEGEND_HEIGHT = 6
+LEGEND_HEIGHT = 8
 SWATCH_WIDTH = 5
 EXAMPLE_GAP = 4
 EXAMPLE_WIDTH = (WIDTH - 3 * EXAMPLE_GAP) / len(GRADES)
@@ -136,7 +136,7 @@ def _draw_legend(document: Document, words: Words) -> None:
     for (colour, text), left in zip(entries.items(), COLUMN_LEFTS, strict=True):
         document.text(left, document.y, "■", TEXT_SIZE, color=colour)
         document.block(left + SWATCH_WIDTH, document.y, width, text, TEXT_SIZE)
-    document.y += height + PICTURE_GAP
+    document.y += height + SPACE
 
 
 def _heading_height(text: str) -> float:

@@ -66,7 +66,7 @@ TABLE_KEYS = (
 )
 ROW_HEADINGS = {
     "meiboscore": "Meiboscore, from atrophy (Arita)",
-    "suggested_grade": "Grade that a model suggests (chance)",
+    "suggested_grade": "Grade that a model suggests",
 }
 TREND_KEYS = ("atrophy_pct", "gland_density_pct")
 NO_SCALE = "No scale is known, so lengths are left out."

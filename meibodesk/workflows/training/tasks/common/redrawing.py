@@ -15,5 +15,5 @@ def offer_to_redraw(db: Connection, model_title: str, *, kind: Kind) -> OfferedJ
     if not untouched:
         return None
     cases = count_of(len(untouched), "case")
-    question = f"{model_title} is now current. Draw the {cases} that nobody has touched again with it?"
+    question = f"{model_title} is now current. Redraw the {cases} that nobody has touched?"
     return OfferedJob(question, "Redraw", Predraw(redraw=True, kind=kind))

@@ -22,10 +22,26 @@ from meibodesk.workflows.training.tasks.common.grade_figures import grade_counts
 
 MAX_EYELID_AREA_MISMATCH = 0.06  # the share by which the lab's eyelids may differ from the model's without a warning
 MIN_EYELIDS_TO_COMPARE = 5
+SAME_DRAWING_IOU = 0.999  # not 1, as another computer may round a few pixels otherwise
 
 
 def _atrophy_rmsd(scores: Scores) -> float:
     return float(known_mean(scores["atrophy_error"] ** 2) ** 0.5)
+
+
+def _warnings(current: Scores) -> list[str]:
+    return _warn_of_uncorrected_lids(current) + _warn_of_other_eyelids(current)
+
+
+def _warn_of_uncorrected_lids(current: Scores) -> list[str]:
+    """Returns a warning if most lids were approved just as the current model draws them."""
+    count = np.count_nonzero(current["mean_iou"] > SAME_DRAWING_IOU)
+    if count <= len(current["mean_iou"]) / 2:
+        return []
+    return [
+        f"{count} of these {len(current['mean_iou'])} lids were approved just as the current model draws them, so no "
+        "new model can do better on those. Correct what is wrong before you approve, or there is nothing to learn."
+    ]
 
 
 def _warn_of_other_eyelids(current: Scores) -> list[str]:
@@ -142,7 +158,7 @@ DESCRIPTION = TaskDescription(
     ranked_by="mean_iou",
     ranked_by_title="Overlap (IoU)",
     confusion=ConfusionTable("Meiboscore: approved (rows) against drawn (columns)", grade_counts),
-    warnings=_warn_of_other_eyelids,
+    warnings=_warnings,
     card_remark=_remark_for_card,
     shipped_data="672 lids of MGD-1K, close-ups from another device that it drew itself, and generated lids",
     follow_up=Lazy("meibodesk.workflows.training.tasks.common.redrawing:offer_to_redraw", kind=Kind.IMAGE),

@@ -8,6 +8,7 @@ from pathlib import Path
 from meibodesk.errors import MeiboDeskError
 from meibodesk.layers import Layer
 from meibodesk.lids.annotation import ANATOMY, Annotation
+from meibodesk.lids.atrophy.rule import follows_rule
 from meibodesk.lids.geometry.raster import Outline, as_outline
 from meibodesk.lids.terms import Lid
 from meibodesk.models.core.devices import threaded_map
@@ -61,7 +62,10 @@ def generated_examples(count: int, lab: LabExamples) -> Generator[Event, None, l
 
 
 def _prepare_case(learner: LidLearner, model: LidModel, approved: ApprovedCase) -> tuple[LidExample | None, bool]:
-    """Returns the case's example, or None if it has nothing to teach, and whether that example shows atrophy."""
+    """Returns the case's example, or None if it teaches nothing, and whether it has atrophy that is not the rule's.
+
+    A network can only imitate the rule, and unlike the rule does not follow a correction of the glands.
+    """
     case, annotation = learner.load(approved)
     has_outlines = any(annotation.shapes(layer) for layer in ANATOMY)
     if annotation.ungradable or not has_outlines:
@@ -72,7 +76,8 @@ def _prepare_case(learner: LidLearner, model: LidModel, approved: ApprovedCase) 
     # The cache does not record which lid an example is, so the model is asked again where the case does not say.
     if not path.exists() or lid is None:
         lid = _store(learner, model, case, annotation, path)
-    return LidExample(path, lid or Lid.UPPER), bool(annotation.shapes(Layer.ATROPHY))
+    has_own_atrophy = bool(annotation.shapes(Layer.ATROPHY)) and not follows_rule(annotation)
+    return LidExample(path, lid or Lid.UPPER), has_own_atrophy
 
 
 def _store(learner: LidLearner, model: LidModel, case: Case, annotation: Annotation, path: Path) -> Lid | None:
