@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from meibodesk.arrays import Array, Mask
 from meibodesk.lids.geometry.lid_width import whole_lid_width
 from meibodesk.lids.geometry.raster import Outline, Size, rasterise
@@ -16,6 +18,7 @@ from meibodesk.models.lids.placing import Placement
 from meibodesk.models.lids.viewer import Viewer
 
 TRACING_MARGIN = 0.015  # of the lid's width, on each side of the eyelid; more takes longer, and draws no better
+WASHED_OUT_LEVEL = 0.9  # of a burnt-out grey, which most of such a lid reaches
 FINDER_VOTES = 2  # the eyelid's edge is a mean in which the finder counts so many times, and the tracer once
 
 
@@ -59,14 +62,21 @@ def find_and_trace(viewer: Viewer, pixels: Array, eyelid: Outline | None, hints:
     crop = lid_crop(rough_eyelid, upright_size, lid_width, TRACING_MARGIN, TRACER_SIDE_MULTIPLE)
     eyelid_in_view = crop.outline_in_view(rough_eyelid)
     view = crop.view(upright)
+    inside = rasterise([eyelid_in_view], crop.size)
     return TracedLid(
         detection=detection,
         placement=Placement(crop, size, quarter_turns),
         rough_eyelid=eyelid_in_view,
         eyelid_is_given=bool(eyelid),
-        maps=viewer.trace(view, rasterise([eyelid_in_view], crop.size)),
-        burnt_out=view >= burnt_out_grey(pixels),
+        maps=viewer.trace(view, inside),
+        burnt_out=_reflections(view, inside, burnt_out_grey(pixels)),
     )
+
+
+def _reflections(view: Array, inside: Mask, white: float) -> Mask:
+    """Returns what is burnt out by reflections. On a lid that is nearly white all over, the glands are the whitest."""
+    is_washed_out = np.count_nonzero(view[inside] >= WASHED_OUT_LEVEL * white) > np.count_nonzero(inside) / 2
+    return np.zeros_like(inside) if is_washed_out else np.asarray(view >= white)
 
 
 def _lid_width(viewer: Viewer, detection: Detection | None, eyelid: Outline, size: Size) -> float:

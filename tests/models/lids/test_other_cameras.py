@@ -105,6 +105,15 @@ def test_a_clear_lid_is_trusted_and_one_under_glare_is_not(drawer, generated, pl
     assert Doubt.GLARE in drawer.draw(dazzled).doubts
 
 
+def test_a_washed_out_lid_keeps_its_glands_though_they_are_burnt_out_and_is_doubted(drawer, generated, plain):
+    washed_out = np.uint8(255 * (1 - (1 - generated.pixels / 255) ** 4))
+    true_glands = mask_of(plain, Layer.GLANDS, washed_out)
+    assert np.mean(washed_out[true_glands] >= 250) > 0.5
+    drawing = drawer.draw(washed_out)
+    assert iou(mask_of(drawing, Layer.GLANDS, washed_out), true_glands) > 0.6
+    assert Doubt.GLARE in drawing.doubts
+
+
 def test_outer_eyes_and_clutter_get_no_trusted_eyelid(drawer):
     rng = np.random.default_rng(9003)
     for _ in range(6):
