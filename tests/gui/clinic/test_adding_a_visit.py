@@ -200,7 +200,7 @@ def test_a_typed_name_is_printed_and_stored_nowhere(clinician, study, tmp_path, 
             waits_until_closed(user, dialog)
 
         with user.answers(None, finishes):
-            user.pushes("Record")
+            user.pushes("Full record")
     (report,) = preferences.reports_folder().iterdir()
     assert "Quixby Zoltan" in text_of_pdf(report)[0]
     assert len(text_of_pdf(printed)) == 1

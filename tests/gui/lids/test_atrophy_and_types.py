@@ -54,4 +54,4 @@ def test_a_grade_by_eye_is_the_headline(start, study):
     user.waits()
     panel = user.lids.panel
     assert (panel.grade_title.text(), panel.grade.text(), user.reads("Meiboscore")) == ("Grade by eye", "2", "0")
-    user.qtbot.waitUntil(lambda: panel.suggestion.text().endswith("%)"))
+    user.qtbot.waitUntil(lambda: panel.suggestion.text().endswith("% sure)"))

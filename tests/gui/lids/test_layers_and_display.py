@@ -10,6 +10,7 @@ from tests.gui.user import LEFT
 from tests.support.lab import EYELID, LEAD
 
 ON_THE_EYELIDS_EDGE = (20, 120)
+BESIDE_THE_GLANDS = (360, 200)
 ACROSS_THE_EYELIDS_EDGE = [(30, 80), (10, 80), (10, 120), (30, 120)]
 
 
@@ -34,6 +35,8 @@ def test_with_the_eyelid_chosen_the_tools_change_it_and_say_so(user):
     assert user.told == "Reshape: changed the eyelid."
     user.presses("X")
     user.clicks((80, 100))
+    assert user.told.startswith("Nothing was deleted, as the chosen layer is the eyelid.")
+    user.clicks(BESIDE_THE_GLANDS)
     assert user.told == "Delete: deleted the eyelid."
     assert user.glands == glands
 
