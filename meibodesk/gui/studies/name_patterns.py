@@ -35,10 +35,10 @@ class PatternDialog(Dialog):
 
     def __init__(self, parent: QWidget, cases: list[Case]) -> None:
         self._names = [case.name for case in cases]
-        last_used = preferences.recall("pattern", SUGGESTED_PATTERNS[0])
-        patterns = [last_used, *(pattern for pattern in SUGGESTED_PATTERNS if pattern != last_used)]
-        self.pattern = editable_choice(patterns)
-        self.pattern.setCurrentText(max(patterns, key=self._count_fitting))  # of equals, the first
+        # Of suggestions that fit equally many names, the first reads the most from them.
+        offered = preferences.recall("pattern") or max(SUGGESTED_PATTERNS, key=self._count_fitting)
+        self.pattern = editable_choice([offered, *(pattern for pattern in SUGGESTED_PATTERNS if pattern != offered)])
+        self.pattern.setCurrentText(offered)
         self.dates = choice(DATE_ORDERS, self._show_preview)
         self.preview = table(["File", "Subject", "Visit", "Eye", "Lid", ""])
         self.outcome = label(wrap=True)
