@@ -122,8 +122,11 @@ def spearman(x: Array, y: Array, subjects: Array) -> Estimate:
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
     """Returns p-values that allow for their being several, by Holm's method. An unknown one stays so."""
-    from statsmodels.stats.multitest import multipletests
-
-    known = [p for p in p_values if p is not None]
-    adjusted = iter(multipletests(known, method="holm")[1].tolist() if known else [])
-    return [None if p is None else next(adjusted) for p in p_values]
+    # statsmodels has this too, but collects all of Python's garbage at each call, which can take a second.
+    ascending = sorted((p, place) for place, p in enumerate(p_values) if p is not None)
+    adjusted: list[float | None] = [None] * len(p_values)
+    highest = 0.0
+    for rank, (p, place) in enumerate(ascending):
+        highest = max(highest, (len(ascending) - rank) * p)
+        adjusted[place] = min(highest, 1.0)
+    return adjusted

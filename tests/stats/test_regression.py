@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from statsmodels.stats.inter_rater import cohens_kappa
+from statsmodels.stats.multitest import multipletests
 
 from meibodesk.stats import regression
 from meibodesk.stats.agreement import quadratic_kappa
@@ -57,6 +58,11 @@ def test_a_term_that_follows_from_the_others_is_named(rng):
     first_half = np.arange(10) < 5
     with pytest.raises(InseparableError, match="device"):
         LinearModel(rng.normal(size=10), {"a": first_half, "b": ~first_half, "device": first_half}, np.arange(10))
+
+
+def test_holms_method_agrees_with_statsmodels(rng):
+    p_values = (rng.random(12) ** 3).round(3).tolist() * 2
+    assert regression.holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
 
 
 def test_holms_method_passes_over_the_unknown():
