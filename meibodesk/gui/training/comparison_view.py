@@ -35,7 +35,7 @@ class ComparisonView(QScrollArea):
         description = description_of(result.task)
         self.verdict = label(result.verdict, look="good" if result.better else "warning")
         scored = f"{count_of(result.cases, 'case')} of {count_of(result.subjects, 'subject')}"
-        scope = f"Current: {result.current}.  New: {result.candidate}.  Scored on {scored}."
+        scope = f"Current at the time: {result.current}.  New: {result.candidate}.  Scored on {scored}."
         parts: list[QWidget | QLayout] = [self.verdict, label(scope, look="faint", wrap=True)]
 
         for warning in result.warnings:

@@ -15,7 +15,7 @@ from meibodesk.workflows.cohorts import agreement, baseline, charts, comparisons
 from meibodesk.workflows.cohorts.cohort import VISIT_NUMBER, Cohort
 from meibodesk.workflows.cohorts.raters import Raters
 from meibodesk.workflows.cohorts.result_parts import TOO_FEW_LIDS
-from meibodesk.workflows.lids.measuring import Version
+from meibodesk.workflows.lids.measuring import GLANDS_PARTLY_TRACED, GLANDS_UNSEPARATED, Version
 from meibodesk.workflows.lids.mixed_rules import MIXED_RULES
 
 NEEDS_COLUMN = "Import a table with a column for each subject, such as age or a symptom score."
@@ -132,6 +132,11 @@ def _scope_text(cohort: Cohort) -> str:
         sentences.append(f"{unapproved:,} are not fully approved.")
     if doubted := sum(bool(record.doubt) for record in records):
         sentences.append(f"{doubted:,} of the drawings {'is' if doubted == 1 else 'are'} doubted.")
+    measured = [figures for figures in compress(cohort.figures, cohort.is_chosen) if figures]
+    if unseparated := sum(bool(figures.get(GLANDS_UNSEPARATED)) for figures in measured):
+        sentences.append(f"In {unseparated:,} the glands are not separated, so their counts and sizes are of pieces.")
+    if partly_traced := sum(bool(figures.get(GLANDS_PARTLY_TRACED)) for figures in measured):
+        sentences.append(f"In {partly_traced:,} the glands are traced in only a part of the lid, so they count fewer.")
     if without_subject := sum(record.details.subject is None for record in records):
         sentences.append(f"The subject of {without_subject:,} is unknown, which makes intervals too narrow.")
     if unmeasured := len(cohort.unmeasured):

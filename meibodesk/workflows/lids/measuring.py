@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from meibodesk.errors import FileError
 from meibodesk.layers import Layer
-from meibodesk.lids.annotation import LID_LAYERS, Annotation
+from meibodesk.lids.annotation import LID_LAYERS, Annotation, Extent
 from meibodesk.lids.measuring.grade_signs import GradeSigns
 from meibodesk.lids.measuring.measurements import LidMeasures, measure
 from meibodesk.lids.pages import Box
@@ -31,9 +31,12 @@ from meibodesk.workflows.lids.results import LidResult
 from meibodesk.workflows.lids.stored import case_pixels
 from meibodesk.workflows.plugins.registry import Registry, registry
 
-METHOD_VERSION = 3  # raise it when a measurement changes, so that the kept figures are not used
+METHOD_VERSION = 4  # raise it when a measurement changes, so that the kept figures are not used
 # A lid's `GradeSigns` are kept, and not its suggested grade, which changes with the model. No column has such a name.
 _SIGN_KEYS = tuple(f"sign of grade: {name}" for name in GradeSigns._fields)
+# Two more figures that are no columns. Each is 1 where it is so, and changes what a count of glands means.
+GLANDS_UNSEPARATED = "glands are not separated"
+GLANDS_PARTLY_TRACED = "glands are traced in part of the lid"
 LIDS_AT_ONCE = 50  # are read in one transaction, during which nobody can save
 _POWER_OF_SCALE = {"mm": 1, "mm2": 2}  # by the ending of a column's name
 
@@ -221,4 +224,7 @@ def _as_figures(measures: LidMeasures) -> Figures:
         figures[column.name] = float(value) if isinstance(value, int | float) else None
     if measures.grade_signs:
         figures.update(zip(_SIGN_KEYS, measures.grade_signs, strict=True))
+    if glands := measures.annotation.layers.get(Layer.GLANDS):
+        figures[GLANDS_UNSEPARATED] = float(not glands.separated)
+        figures[GLANDS_PARTLY_TRACED] = float(glands.extent is not Extent.WHOLE)
     return figures

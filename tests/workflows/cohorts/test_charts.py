@@ -1,14 +1,18 @@
 """A cohort follows the study, and its charts give their figures."""
 
+from dataclasses import replace
 from datetime import date
 
 import pytest
 import shapely
 
+from meibodesk.layers import Layer
+from meibodesk.lids.annotation import Extent
 from meibodesk.lids.terms import Eye
 from meibodesk.workflows.clinic.visits import choose_take
 from meibodesk.workflows.cohorts import agreement, charts, comparisons
 from meibodesk.workflows.cohorts.cohort import Cohort
+from meibodesk.workflows.cohorts.questions import ChartKind, Question, answer
 from meibodesk.workflows.cohorts.records import grade_model_for, records_of
 from meibodesk.workflows.jobs.requests import Measure
 from tests.support.lab import LEAD, add_case, add_cohort, editor_of, finish, lid_of, without_gland
@@ -32,6 +36,19 @@ def test_a_cohort_follows_edits_and_has_one_take_of_each_lid(any_study):
     cohort = measured_cohort(any_study)
     assert cohort.case_ids.tolist() == [1, 3, 4]
     assert cohort.numbers("Glands").tolist() == [5, 4, 5]
+
+
+def test_a_chart_says_in_how_many_lids_a_count_of_glands_means_something_else(study):
+    def scope():
+        return answer(study, measured_cohort(study), Question(ChartKind.HISTOGRAM, "Glands")).scope
+
+    add_case(study)
+    assert "glands" not in scope()
+    glands = lid_of().layers[Layer.GLANDS]
+    for tracing in (replace(glands, separated=False), replace(glands, separated=False, extent=Extent.CENTRAL)):
+        add_case(study, lid_of().with_layer(Layer.GLANDS, tracing))
+    assert "In 2 the glands are not separated" in scope()
+    assert "In 1 the glands are traced in only a part of the lid" in scope()
 
 
 def test_charts_give_their_figures_and_the_cases_behind_them(study):
