@@ -74,7 +74,7 @@ class RingConvolution(nn.Module):
         values = self.ring.flatten().index_select(0, self.ring_indices.flatten())
         kernel = values.view_as(self.factors) * self.factors
         if kernel.requires_grad:
-            kernel.register_hook(self._add_gradient)  # type: ignore[no-untyped-call]
+            kernel.register_hook(self._add_gradient)
         return kernel
 
     def _add_gradient(self, gradient: Tensor) -> None:
