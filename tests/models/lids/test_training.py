@@ -14,21 +14,21 @@ from meibodesk.models.lids.model import LidModel
 from meibodesk.models.lids.network import standardise_without_glints
 from meibodesk.models.lids.training.self_drawing import ROUNDS, SelfDrawing, Uncorrected
 from meibodesk.models.lids.training.shelf import Item, Kind, Shelf
-from meibodesk.models.lids.training.views import ViewMaker
+from meibodesk.models.lids.training.views import FOR_ANY_CAMERA, FOR_ONE_CAMERA, ViewMaker
 
 CPU = torch.device("cpu")
 BRIGHT = 200
 DIM = 60
 
 
-def striped_item(height=300, width=800):
+def striped_item(height=300, width=800, gaps=DIM):
     """Returns an example whose picture is bright exactly where its glands are."""
     y, x = np.indices((height, width))
     eyelid = (abs(x + 0.5 - width / 2) < STORED_LID_WIDTH / 2) & (abs(y - height / 2) < 70)
     glands = eyelid & (x % 20 < 10)
     known = bit_of(Plane.EYELID_KNOWN) + bit_of(Plane.GLANDS_KNOWN)
     bits = known + eyelid * bit_of(Plane.EYELID) + glands * bit_of(Plane.GLANDS)
-    return Item(np.stack([np.where(glands, BRIGHT, DIM), 255 * glands, bits]).astype(np.uint8), Kind.APPROVED)
+    return Item(np.stack([np.where(glands, BRIGHT, gaps), 255 * glands, bits]).astype(np.uint8), Kind.APPROVED)
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,7 @@ def shelf():
 
 @pytest.fixture(scope="module")
 def view_maker():
-    return ViewMaker(CPU)
+    return ViewMaker(CPU, FOR_ANY_CAMERA)
 
 
 def correlation(one, other):
@@ -62,6 +62,17 @@ def test_labels_and_retakes_stay_on_their_glands(shelf, view_maker):
     ):
         assert correlation(planes[Plane.PICTURE], planes[Plane.GLANDS]) > 0.5
         assert correlation(retake[shared], glands[shared[0]]) > 0.5
+
+
+def test_views_for_one_camera_do_not_drown_glands_that_are_three_greys_above_their_gaps():
+    shelf = Shelf([striped_item(gaps=BRIGHT - 3)], CPU)
+
+    def share_drowned(variety):
+        views = ViewMaker(CPU, variety).for_tracer(np.random.default_rng(0), shelf, np.zeros(60, int), Size(96, 128), 1)
+        return np.mean([correlation(planes[Plane.PICTURE], planes[Plane.GLANDS]) < 0.5 for planes in views.planes])
+
+    assert share_drowned(FOR_ONE_CAMERA) < 0.2
+    assert share_drowned(FOR_ANY_CAMERA) > 0.4
 
 
 def test_a_view_is_widened_only_where_its_lid_runs_out_of_it(shelf, view_maker):

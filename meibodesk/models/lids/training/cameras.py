@@ -28,12 +28,15 @@ def as_another_camera(random: BatchRandom, pictures: Tensor, eyelids: Tensor, st
     return torch.lerp(_underexposed(random, changed), torch.ones_like(changed), burnt_out)
 
 
-def as_another_shot(random: BatchRandom, pictures: Tensor) -> Tensor:
-    """Returns the pictures as the same camera might take them again: another tone, sharpness and noise."""
+def as_another_shot(random: BatchRandom, pictures: Tensor, max_noise: float) -> Tensor:
+    """Returns the pictures as the same camera might take them again: another tone, sharpness and noise.
+
+    `max_noise` is the largest standard deviation of the noise, as it would be in a white picture.
+    """
     pictures = pictures.clamp(1e-4, 1) ** random.normal(0.15).exp()
     pictures = pictures + random.uniform(-0.3, 0.8) * (pictures - blurred(pictures, random.uniform(0.6, 1.2)))
     # A dark picture has less noise in greys, though more beside its signal.
-    level = random.uniform(0, 1).square() * 0.025 * pictures.mean((2, 3), keepdim=True).sqrt()
+    level = random.uniform(0, 1).square() * max_noise * pictures.mean((2, 3), keepdim=True).sqrt()
     return (pictures + level * random.grain()).clamp(0, 1)
 
 

@@ -19,7 +19,7 @@ from meibodesk.models.lids.network import FinderOutput, LidNetwork, TracerOutput
 from meibodesk.models.lids.training.scenery import made_up_scene, with_lid_closed
 from meibodesk.models.lids.training.self_drawing import SelfDrawing, Uncorrected
 from meibodesk.models.lids.training.shelf import Item, Kind, Shelf
-from meibodesk.models.lids.training.views import FinderViews, TracerViews, ViewMaker
+from meibodesk.models.lids.training.views import FOR_ANY_CAMERA, FOR_ONE_CAMERA, FinderViews, TracerViews, ViewMaker
 from meibodesk.models.trainer import Recipe
 
 NO_LID_SHARE = 0.1  # of the finder's views
@@ -67,6 +67,7 @@ class LidRecipe(Recipe):
     muon = True
     generated_share = 0.06
     generated_count = 100
+    variety = FOR_ANY_CAMERA
 
     def __init__(
         self,
@@ -83,7 +84,7 @@ class LidRecipe(Recipe):
         self.capacity = ON_A_GPU if device.type == "cuda" else ON_A_PROCESSOR
         self.batch_size = self.capacity.batch_size
         self.self_drawing = SelfDrawing(uncorrected)
-        self._view_maker = ViewMaker(device)
+        self._view_maker = ViewMaker(device, self.variety)
         self._stock: list[Item] = []
         self._shelf: Shelf | None = None
         self._views_since_stocking = 0
@@ -91,7 +92,7 @@ class LidRecipe(Recipe):
 
     def before_step(self, progress: float, budget_seconds: float) -> None:
         if progress >= FINISHING_FROM:
-            self._view_maker.unchanged_share = FINISHING_UNCHANGED_SHARE
+            self._view_maker.unchanged_share = max(self.variety.unchanged_share, FINISHING_UNCHANGED_SHARE)
         if self.self_drawing.keep_up(self.network, progress, budget_seconds):
             self._shelf = None
 
@@ -175,6 +176,7 @@ class NewDeviceRecipe(LidRecipe):
     weight_decay = 0.0
     generated_share = 0.0
     generated_count = 0
+    variety = FOR_ONE_CAMERA
 
 
 class AdaptingRecipe(LidRecipe):

@@ -18,7 +18,6 @@ from meibodesk.models.lids.training.framing import frame_for_finder, frame_for_t
 from meibodesk.models.lids.training.scenery import lash_sheet, print_sheet
 from meibodesk.models.lids.training.shelf import Shelf
 
-UNCHANGED_SHARE = 0.45
 ASPECTS = (2, 2, 2, 4 / 3, 4 / 3, 3, 3, 1)  # of the finder's views; one is drawn for each batch
 FINDER_ZOOM = 0.5  # a usual scale of the finder's views, over the working scale
 FINENESS = 2  # the finder's pictures are read this much finer and then averaged, as drawing shrinks them by area
@@ -31,6 +30,23 @@ RETAKE_TILT = 0.04
 RETAKE_SCALE = 0.04
 RETAKE_SHIFT = 4
 RETAKE_RIM = 0.9  # of the way to a patch's edge; beyond, the two shots show different surroundings
+
+
+@dataclass(frozen=True)
+class Variety:
+    """How far views stray from their examples.
+
+    An `unchanged_share` of them keep their own look, but for tone and noise, so that their device is learned best.
+    `max_noise` is as for `as_another_shot`.
+    """
+
+    unchanged_share: float
+    max_noise: float
+
+
+FOR_ANY_CAMERA = Variety(unchanged_share=0.45, max_noise=0.025)
+# A camera's glands may be only a few greys brighter than their gaps, and more noise or fading would drown them.
+FOR_ONE_CAMERA = Variety(unchanged_share=0.9, max_noise=0.006)
 
 
 @dataclass(frozen=True)
@@ -63,13 +79,11 @@ class TracerViews:
 
 
 class ViewMaker:
-    """Cuts views from a shelf, and shows them as other cameras would.
+    """Cuts views from a shelf, and shows them as other cameras would."""
 
-    An `unchanged_share` of them keep their own look, but for tone and noise, so that their device is learned best.
-    """
-
-    def __init__(self, device: torch.device) -> None:
-        self.unchanged_share = UNCHANGED_SHARE
+    def __init__(self, device: torch.device, variety: Variety) -> None:
+        self.unchanged_share = variety.unchanged_share
+        self._max_noise = variety.max_noise
         rng = np.random.default_rng(0)
 
         def on_device(sheets: list[Array]) -> Tensor:
@@ -97,7 +111,7 @@ class ViewMaker:
         pictures = self._some_changed(random, pictures, eyelids, lashes, FINDER_ZOOM)
         pictures = torch.lerp(pictures, random.uniform(-0.5, 1.2).clamp(0, 1), bordered)
         pictures = torch.maximum(pictures, _part_of(rng, self._print, pictures) * random.sometimes(0.4))
-        planes[:, Plane.PICTURE, None] = standardise_without_glints(as_another_shot(random, pictures))
+        planes[:, Plane.PICTURE, None] = standardise_without_glints(as_another_shot(random, pictures, self._max_noise))
 
         seen_width = (eyelids > 0.5).any(dim=2, keepdim=True).sum(dim=3, keepdim=True).clamp(min=1)
         turns = framing.quarter_turns
@@ -121,8 +135,8 @@ class ViewMaker:
         eyelids = planes[:, Plane.EYELID, None]
         lashes = _part_of(rng, self._large_lashes, eyelids)
         pictures = self._some_changed(random, planes[:, Plane.PICTURE, None], eyelids, lashes, zoom=1)
-        retakes, grid = _retaken(rng, pictures[:retaken], eyelids[:retaken])
-        planes[:, Plane.PICTURE, None] = _shown_to_tracer(random, pictures, eyelids)
+        retakes, grid = _retaken(rng, pictures[:retaken], eyelids[:retaken], self._max_noise)
+        planes[:, Plane.PICTURE, None] = _shown_to_tracer(random, pictures, eyelids, self._max_noise)
         return TracerViews(planes, retakes, grid)
 
     def _some_changed(
@@ -132,13 +146,13 @@ class ViewMaker:
         return torch.lerp(changed, pictures, random.sometimes(self.unchanged_share))
 
 
-def _shown_to_tracer(random: BatchRandom, pictures: Tensor, eyelids: Tensor) -> Tensor:
+def _shown_to_tracer(random: BatchRandom, pictures: Tensor, eyelids: Tensor, max_noise: float) -> Tensor:
     """Takes a shot and standardises it loosely, as drawing goes by the whole lid's exposure and not by one patch's."""
-    shown = standardise_without_glints(as_another_shot(random, pictures), eyelids > 0.5)
+    shown = standardise_without_glints(as_another_shot(random, pictures, max_noise), eyelids > 0.5)
     return shown * (random.normal(0.1) - 0.05).exp() + random.normal(0.15)
 
 
-def _retaken(rng: Generator, pictures: Tensor, eyelids: Tensor) -> tuple[Tensor, Tensor]:
+def _retaken(rng: Generator, pictures: Tensor, eyelids: Tensor, max_noise: float) -> tuple[Tensor, Tensor]:
     """Returns the pictures slightly moved and shot again, and the grid that moved them."""
     count, _, height, width = pictures.shape
     tilt = rng.normal(0, RETAKE_TILT, count)
@@ -151,7 +165,7 @@ def _retaken(rng: Generator, pictures: Tensor, eyelids: Tensor) -> tuple[Tensor,
     grid = functional.affine_grid(on_device, list(pictures.shape), align_corners=False)
     layers = torch.cat([pictures, eyelids], dim=1)
     moved = functional.grid_sample(layers, grid, padding_mode="reflection", align_corners=False)
-    return _shown_to_tracer(BatchRandom(rng, moved), moved[:, :1], moved[:, 1:]), grid
+    return _shown_to_tracer(BatchRandom(rng, moved), moved[:, :1], moved[:, 1:], max_noise), grid
 
 
 def _clear_beyond_frame(planes: Tensor, in_frame: Tensor, bordered: Tensor) -> None:
