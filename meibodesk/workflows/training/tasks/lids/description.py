@@ -133,7 +133,10 @@ DESCRIPTION = TaskDescription(
         RecipeDescription(
             name="pspnet",
             title="The dissertation's PSPNet",
-            note="For comparison with the dissertation. It needs a GPU, and has not been trained to its end.",
+            note=(
+                "For comparison with the dissertation. It cannot tell glands apart. After an hour on 672 lids its "
+                "eyelid IoU was 0.94 and its gland IoU 0.57, where the shipped model has 0.95 and 0.70."
+            ),
             builder=Lazy(f"{__package__}.builders:pspnet"),
             options=NEW_CONVOLUTION_OPTIONS | {Option.IMAGENET},
         ),
