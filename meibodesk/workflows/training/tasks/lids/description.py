@@ -82,9 +82,9 @@ DESCRIPTION = TaskDescription(
             name="adapt",
             title="Adapt the starting model",
             note=(
-                "It helps most where your pictures differ from those that the model knows. With an earlier model, 30 "
-                "lids of an imitated camera won back 73% of the lost overlap in 5 minutes. On pictures that are drawn "
-                "well, expect no gain."
+                "It helps most where your pictures differ from those that the model knows. In 5 minutes, 30 "
+                "lids of an imitated camera won back two thirds of the lost overlap. On pictures that are drawn well, "
+                "or that are only blurred, expect little gain."
             ),
             builder=Lazy(f"{__package__}.builders:adapt"),
             options=CONVOLUTION_OPTIONS,
@@ -94,8 +94,8 @@ DESCRIPTION = TaskDescription(
             name="scratch",
             title="Start afresh",
             note=(
-                "For a model that has learned from nothing but your lids. It needs hundreds, and hours on a "
-                "processor. It has not been trained to its end."
+                "For a model that has learned from nothing but your lids. In under 10 minutes on a "
+                "quick processor, 100 lids gave a gland IoU of 0.64, where the shipped model has 0.70."
             ),
             builder=Lazy(f"{__package__}.builders:from_scratch"),
             options=NEW_CONVOLUTION_OPTIONS,
@@ -143,7 +143,10 @@ DESCRIPTION = TaskDescription(
         RecipeDescription(
             name="reseg",
             title="The dissertation's ReSeg",
-            note="For comparison with the dissertation. It needs a GPU or hours, and has not been trained to its end.",
+            note=(
+                "For comparison with the dissertation. After half an hour on 672 lids its gland IoU was 0.62, where "
+                "the shipped model has 0.70."
+            ),
             builder=Lazy(f"{__package__}.builders:reseg"),
             options=NEW_CONVOLUTION_OPTIONS | {Option.IMAGENET},
         ),
