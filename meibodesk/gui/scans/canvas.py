@@ -136,7 +136,7 @@ class ScanCanvas(ScanView):
         if distances is None or vertex is None:
             return None
         value_mm = distances.values_mm[vertex]
-        return Reading(place, f"{value_mm:+.2f} mm" if np.isfinite(value_mm) else "No counterpart")
+        return Reading(place, f"{value_mm:+z.2f} mm" if np.isfinite(value_mm) else "No counterpart")
 
     # pyqtgraph's own handlers would swallow the keys, which the window needs.
 

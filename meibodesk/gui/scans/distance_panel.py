@@ -153,7 +153,7 @@ class DistancePanel(QWidget):
             from meibodesk.formats import figures  # Matplotlib is slow to import.
 
             values = np.linspace(-distances.span_mm, distances.span_mm, len(DISTANCE_COLOURS))
-            stops = [(colour, f"{value:+.2f}") for colour, value in zip(DISTANCE_COLOURS, values, strict=True)]
+            stops = [(colour, f"{value:+z.2f}") for colour, value in zip(DISTANCE_COLOURS, values, strict=True)]
             comparison = distances.comparison
             caption = f"Distance from {distances.other_name}, superimposed on {comparison.region}. {comparison.summary}"
             figures.save_picture(path, picture, caption, Legend("Distance (mm)", stops, graded=True))
@@ -199,5 +199,5 @@ def _summary(known_mm: Array, vertex_count: int) -> str:
         return unmatched
     rms_mm = np.sqrt(np.mean(known_mm**2))
     usual_mm = np.quantile(np.abs(known_mm), USUAL_SHARE)
-    spread = f"Mean {known_mm.mean():+.2f} mm, RMS {rms_mm:.2f} mm; {USUAL_SHARE:.0%} lie within {usual_mm:.2f} mm."
+    spread = f"Mean {known_mm.mean():+z.2f} mm, RMS {rms_mm:.2f} mm; {USUAL_SHARE:.0%} lie within {usual_mm:.2f} mm."
     return f"{spread} {unmatched}"

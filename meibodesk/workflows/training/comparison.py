@@ -53,7 +53,7 @@ class Change:
         if self.interval is None:
             return ""
         low, high = self.interval
-        return f"{low:+.3f} to {high:+.3f}"
+        return f"{low:+z.3f} to {high:+z.3f}"
 
 
 @dataclass(frozen=True)
