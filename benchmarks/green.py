@@ -102,6 +102,7 @@ def jaws() -> None:
         Train(Task.CLASSES, recipe="pointhop", options=RecipeOptions(column="jaw")),
         Train(Task.CLASSES, recipe="pointhop-joint", options=RecipeOptions(column="jaw")),
         Train(Task.TEETH, recipe="pointhop"),
+        Train(Task.TEETH, recipe="pointhop-joint"),
     ]
     train_in_a_study(imports, trainings)
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from html import escape
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QStringListModel, Qt
 
 from meibodesk.gui.cases.short_names import count_words
 from meibodesk.gui.core.desk import Desk
@@ -14,8 +14,12 @@ from meibodesk.workflows.cases.queue import Queue
 ModelIndex = QModelIndex | QPersistentModelIndex
 
 
-class CaseRows(QAbstractListModel):
-    """The listed cases. `ids` has the case in each row."""
+class CaseRows(QStringListModel):
+    """The listed cases. `ids` has the case in each row.
+
+    Qt's own list holds an empty string for each. A view asks for the number of rows once for every row that it lays
+    out, which takes a tenth of a second in a large study if Python has to answer.
+    """
 
     def __init__(self, desk: Desk) -> None:
         super().__init__()
@@ -24,9 +28,6 @@ class CaseRows(QAbstractListModel):
         self._queue = Queue()
         self._rows_by_id: dict[int, int] = {}
         self._word_counts: Counter[str] | None = None
-
-    def rowCount(self, parent: ModelIndex | None = None) -> int:
-        return len(self.ids)
 
     def data(self, index: ModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
         """Returns a row's name, or as its tool tip its whole name with any doubt."""
@@ -56,11 +57,10 @@ class CaseRows(QAbstractListModel):
         self._list([case.id for case in queue.arrange(self._desk.cases.values(), self._desk.person)])
 
     def _list(self, ids: list[int]) -> None:
-        self.beginResetModel()
         self.ids = ids
         self._word_counts = None
         self._rows_by_id = {case_id: row for row, case_id in enumerate(self.ids)}
-        self.endResetModel()
+        self.setStringList([""] * len(ids))
 
     def update_cases(self, changed_ids: Collection[int]) -> None:
         """Repaints the rows of these cases, and adds any that have come to belong in the list.
@@ -85,9 +85,8 @@ class CaseRows(QAbstractListModel):
         return len(self.ids)
 
     def _insert(self, case_id: int, row: int) -> None:
-        self.beginInsertRows(QModelIndex(), row, row)
         self.ids.insert(row, case_id)
         if self._word_counts is not None:
             self._word_counts.update(count_words([self._desk.cases[case_id].name]))
         self._rows_by_id.update((moved_id, new_row) for new_row, moved_id in enumerate(self.ids[row:], row))
-        self.endInsertRows()
+        self.insertRow(row)

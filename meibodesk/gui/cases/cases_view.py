@@ -26,6 +26,7 @@ class CasesView(QListView):
         self._tile_painter = TilePainter(rows, thumbnails, person)
         self._zoom_level = 1
         self.setModel(rows)
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.verticalScrollBar().setSingleStep(SCROLL_STEP_PX)

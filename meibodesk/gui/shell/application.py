@@ -15,7 +15,7 @@ from meibodesk.gui import has_display
 from meibodesk.gui.core.workers import Workers
 from meibodesk.gui.shell.error_dialog import ErrorDialog
 from meibodesk.gui.widgets.theme import application_icon
-from meibodesk.starting import freeze_loaded_objects
+from meibodesk.starting import loading_for_good, remove_qt_import_hook
 from meibodesk.study.terms import MARKER, is_study
 
 if TYPE_CHECKING:
@@ -57,6 +57,7 @@ def run_window(paths: Sequence[Path], demo: bool = False) -> int:
 def make_window(to_draw: bool = False) -> "MainWindow":
     """Creates the application and its window. With `to_draw`, a worker starts loading the models at once."""
     sys.setswitchinterval(THREAD_TURN_SECONDS)
+    remove_qt_import_hook()
     app = QApplication(["MeiboDesk"])
     app.setStyle("Fusion")
     app.setDesktopFileName("meibodesk")  # by which a Linux desktop finds the menu entry of a window
@@ -64,8 +65,7 @@ def make_window(to_draw: bool = False) -> "MainWindow":
     workers = Workers()
     if to_draw:
         workers.expect_drawing()
-    from meibodesk.gui.shell.main_window import MainWindow  # imported late, so that the worker starts meanwhile
+    with loading_for_good():
+        from meibodesk.gui.shell.main_window import MainWindow  # imported late, so that the worker starts meanwhile
 
-    window = MainWindow(workers)
-    freeze_loaded_objects()
-    return window
+        return MainWindow(workers)

@@ -4,7 +4,6 @@ from functools import partial
 
 from meibodesk.gui.core.study_window import StudyWindow
 from meibodesk.gui.studies.atrophy import set_atrophy_rule
-from meibodesk.gui.studies.backups import back_up, restore_backup
 from meibodesk.gui.studies.exporting import export_drawings
 from meibodesk.gui.studies.marks_dialog import MarksDialog
 from meibodesk.gui.studies.opening import StudyOpener
@@ -18,6 +17,7 @@ from meibodesk.workflows.jobs import requests
 
 def bind_study_commands(window: StudyWindow, opener: StudyOpener) -> None:
     """Binds most of the File menu, and the Case menu's actions on the whole study. What is slow to import is `Lazy`."""
+    open_restored = partial(opener.open_study, ask_who=True)
     window.commands.bind(
         window,
         open_images=opener.choose_files,
@@ -35,8 +35,8 @@ def bind_study_commands(window: StudyWindow, opener: StudyOpener) -> None:
         gland_marks=lambda: MarksDialog(window, window.open_desk).confirmed(),
         export_tables=partial(Lazy(f"{__package__}.publishing:export_tables"), window),
         snapshot=partial(Lazy(f"{__package__}.publishing:ask_to_freeze"), window),
-        back_up=partial(back_up, window),
-        restore_backup=partial(restore_backup, window, then_open=partial(opener.open_study, ask_who=True)),
+        back_up=partial(Lazy(f"{__package__}.backups:back_up"), window),
+        restore_backup=partial(Lazy(f"{__package__}.backups:restore_backup", then_open=open_restored), window),
         move=partial(move_database, window, then_reopen=opener.reopen),
         check=lambda: window.start_job(requests.Check()),
         login=opener.change_login,

@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
 from meibodesk.study.terms import Status
-from tests.support.lab import LEAD, editor_of, every_case
+from tests.support.lab import LEAD, add_case, editor_of, every_case
 
 
 def test_a_and_d_step_through_the_cases_that_the_search_leaves(user):
@@ -15,6 +15,20 @@ def test_a_and_d_step_through_the_cases_that_the_search_leaves(user):
     assert user.page.cases.rows.ids == [3]
     assert user.desk.editor.case.id == 3
     assert {case.status for case in every_case(user.desk.study)} == {Status.PREDRAWN}
+
+
+def test_a_case_that_arrives_gets_a_row_whose_name_cannot_be_typed_over(user):
+    add_case(user.desk.study, name="late.png")
+    user.desk.refresh()
+    rows, view = user.page.cases.rows, user.page.cases.view
+    assert rows.rowCount() == 4
+    assert rows.index(3).data() == "late.png"
+
+    middle = view.visualRect(rows.index(3)).center()
+    QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=middle)
+    QTest.mouseDClick(view.viewport(), Qt.MouseButton.LeftButton, pos=middle)
+    assert user.desk.editor.case.name == "late.png"
+    assert view.state() is not view.State.EditingState
 
 
 def test_the_queue_can_put_the_least_sure_first(user):

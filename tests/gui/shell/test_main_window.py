@@ -52,3 +52,15 @@ def test_the_window_does_not_import_torch():
     every_command = "from meibodesk.cli.commands import load_commands; load_commands('--help')"
     probe = f"import sys, meibodesk.gui.shell.main_window; {every_command}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", probe]).returncode == 0
+
+
+def test_once_the_window_is_made_an_import_reads_no_source_and_garbage_is_collected():
+    probe = """
+import gc, linecache
+from meibodesk.gui.shell.application import make_window
+window = make_window()
+import colorsys
+assert colorsys.__file__ not in linecache.cache
+assert gc.isenabled()
+"""
+    subprocess.run([sys.executable, "-c", probe], check=True)
