@@ -9,6 +9,8 @@ from meibodesk.gui.core.desk import Desk
 from meibodesk.gui.core.jobs import Jobs
 from meibodesk.gui.core.workers import Workers
 from meibodesk.gui.widgets.banner import Banner
+from meibodesk.gui.widgets.folder_button import FolderButton
+from meibodesk.workflows.exporting.requests import Export, ExportScans, ExportTables
 from meibodesk.workflows.jobs.requests import Request
 
 
@@ -24,6 +26,7 @@ class StudyWindow(QMainWindow):
         self.commands = Actions(self)
         self.jobs = Jobs(self, workers)
         self.banner = Banner()
+        self.last_export = FolderButton("Show the export")
 
     @property
     def open_desk(self) -> Desk:
@@ -34,6 +37,11 @@ class StudyWindow(QMainWindow):
     def start_job(self, request: Request) -> None:
         """Queues a job on the open study."""
         self.jobs.start(self.open_desk.study.folder, request)
+
+    def start_export(self, request: Export | ExportScans | ExportTables) -> None:
+        """Queues an export of the open study. Once it is written, `last_export` leads to it."""
+        self.last_export.hide()
+        self.jobs.start(self.open_desk.study.folder, request, lambda _finished: self.last_export.offer(request.out))
 
     @abstractmethod
     def show_study(self, desk: Desk) -> None:

@@ -61,6 +61,7 @@ class MainWindow(StudyWindow):
         Floating(contents, self.save_status.bar, self.banner)
         self.page_bar = self._add_page_bar()
         self.statusBar().addPermanentWidget(JobBar(self.jobs))
+        self.statusBar().addPermanentWidget(self.last_export)
         self.device_button = DeviceButton(self.commands, self.jobs.workers)
         self.device_button.warning.connect(self.banner.add)
         self.statusBar().addPermanentWidget(self.device_button)
@@ -146,6 +147,7 @@ class MainWindow(StudyWindow):
         desk.close()
         self.desk = None
         self.banner.dismiss()
+        self.last_export.hide()
         self._show_welcome()
         return True
 

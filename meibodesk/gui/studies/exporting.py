@@ -32,7 +32,7 @@ def export_drawings(window: StudyWindow, only_selected: bool = False) -> None:
     dialog = ExportDialog(window, desk.study.folder, cases, only_selected)
     if dialog.confirmed():
         for request in dialog.requests():
-            window.start_job(request)
+            window.start_export(request)
 
 
 def _lid_formats() -> dict[str, str | None]:

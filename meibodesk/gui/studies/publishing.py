@@ -32,7 +32,7 @@ def export_tables(window: StudyWindow) -> None:
         choose(dialog.source, chosen(charted.source))
         dialog.approved.setChecked(charted.approved_only.isChecked())
     if dialog.confirmed():
-        window.start_job(dialog.request())
+        window.start_export(dialog.request())
 
 
 def _read_columns(study: Study, snapshot: str | None, approved_only: bool) -> list[SharedColumn]:

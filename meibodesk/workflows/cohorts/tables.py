@@ -109,6 +109,8 @@ def export_tables(study: Study, request: ExportTables, hidden_ids: Collection[in
     written = count_of(len(lids), "lid")
     if scans := tables.get("scans"):
         written += f" and {count_of(len(scans), 'scan')}"
+    if request.snapshot:
+        written += f", from the snapshot '{request.snapshot}',"
     yield Finished(f"Wrote the tables of {written} to {request.out}.")
 
 
@@ -279,7 +281,8 @@ def _own_descriptions() -> dict[str, _Description]:
 
 
 def _write_methods(folder: Path, snapshot: Snapshot, notes: Sequence[str]) -> None:
-    """Writes a snapshot's methods paragraph, any notes, and the versions of the software and the models."""
+    """Writes a snapshot's name, its methods paragraph, any notes, and the versions of the software and models."""
     versions = [f"{name} {version}" for name, version in (snapshot.software | snapshot.models).items()]
-    lines = [snapshot.methods, *notes, "", *versions, ""]
+    heading = f"Snapshot '{snapshot.name}', frozen on {snapshot.made_at:%Y-%m-%d at %H:%M} UTC"
+    lines = [heading, "", snapshot.methods, *notes, "", *versions, ""]
     write_whole(folder / "methods.txt", "\n".join(lines).encode())

@@ -87,7 +87,8 @@ class DraftJaw:
             )
         if self.is_mirrored:
             sentences.append("The occlusal picture is taken as a mirror image.")
-        return sentences + sentences_on_teeth(result.numbers_of(Presence.ABSENT), result.numbers_of(Presence.ASSUMED))
+        sentences += sentences_on_teeth(result.numbers_of(Presence.ABSENT), result.numbers_of(Presence.ASSUMED))
+        return [*sentences, "Any wisdom teeth are left out."]
 
     def with_marks(self, marks: ToothMarks, jaw: Jaw, width: Width | None = None) -> "DraftJaw":
         """Returns the draft as it is with these marks. If they are too few, it has no result."""

@@ -1,6 +1,8 @@
 """The dialogs that describe many cases at once, and those that take the study's results out."""
 
 import pytest
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
 
 from tests.support.lab import every_case
@@ -33,7 +35,7 @@ def test_a_pattern_is_previewed_and_then_applied(user, study):
     assert [case.details.subject for case in every_case(study)] == ["1", "2", "3"]
 
 
-def test_a_snapshot_and_its_tables_come_from_the_window(user, tmp_path):
+def test_a_snapshot_and_its_tables_come_from_the_window(user, tmp_path, monkeypatch):
     def name_the_snapshot(dialog):
         if dialog.windowTitle() == "Freeze a snapshot":  # A second dialog then shows the methods.
             QTest.keyClicks(dialog.focusWidget(), "paper")
@@ -45,7 +47,14 @@ def test_a_snapshot_and_its_tables_come_from_the_window(user, tmp_path):
     with user.answers("Close", name_the_snapshot, after=["Freeze"]):
         user.window.commands["snapshot"].trigger()
         user.waits()
+    assert not user.window.last_export.isVisible()
     with user.answers("Export", choose_the_snapshot):
         user.presses("Ctrl+Shift+E")
     user.waits()
     assert "3 meibography images" in (tmp_path / "tables" / "methods.txt").read_text("utf-8")
+    assert "from the snapshot 'paper'" in user.window.statusBar().currentMessage()
+
+    opened = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
+    QTest.mouseClick(user.window.last_export, Qt.MouseButton.LeftButton)
+    assert opened == [QUrl.fromLocalFile(tmp_path / "tables")]

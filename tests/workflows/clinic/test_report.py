@@ -141,6 +141,15 @@ def test_approved_atrophy_of_the_other_lid_gives_no_grade(study, tmp_path):
     assert "could not mark this picture reliably" in patients_text(study, tmp_path)
 
 
+def test_the_patient_is_told_which_of_four_lids_has_no_picture(study, tmp_path):
+    for day in (date(2025, 1, 1), date(2025, 6, 1)):
+        for eye, lid in ((Eye.RIGHT, Lid.UPPER), (Eye.LEFT, Lid.UPPER), (Eye.RIGHT, Lid.LOWER)):
+            add_case(study, subject="S", eye=eye, lid=lid, visit_day=day)
+    text = patients_text(study, tmp_path)
+    assert "Left eye, lower lid This sheet has no picture of this lid." in text
+    assert "Left eye, lower lid This lid has no two pictures to compare." in text
+
+
 @pytest.mark.parametrize("grade", GRADES)
 def test_each_generated_example_has_the_grade_that_it_stands_for(grade):
     example = generated_example(grade)

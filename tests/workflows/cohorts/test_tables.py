@@ -67,7 +67,9 @@ def test_a_snapshot_makes_the_same_tables_after_the_study_has_moved_on(cli, any_
 
     assert csv_files("frozen", "--snapshot", "PAPER: 1") == before
     assert csv_files("after") != before
-    assert "MeiboDesk" in (tmp_path / "frozen" / "methods.txt").read_text("utf-8")
+    methods = (tmp_path / "frozen" / "methods.txt").read_text("utf-8")
+    assert methods.startswith("Snapshot 'paper_ 1', frozen on 20")  # as it is listed
+    assert "MeiboDesk" in methods
     _, _, errors = cli("snapshot", any_study.folder, "Paper: 1")
     assert "never changes" in errors[0]
 

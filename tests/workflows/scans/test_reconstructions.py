@@ -47,7 +47,8 @@ def test_a_reconstruction_is_labelled_sculpted_and_exported_as_any_scan_is(any_s
     assert len(as_stl.faces) == len(after.faces)
     note = rows_of(tmp_path / "after/scans.csv")[0]["note"]
     model = read_info(shipped_model(Task.CAST)).name
-    assert note == f"Reconstructed from cast é.png by {model}. Scaled to a width of 60 mm. Absent: 12. {CAUTION}"
+    teeth = "Absent: 12. Any wisdom teeth are left out."
+    assert note == f"Reconstructed from cast é.png by {model}. Scaled to a width of 60 mm. {teeth} {CAUTION}"
     teeth = rows_of(tmp_path / "after/teeth.csv")
     assert [(row["reconstructed"], row["evidence"], row["certainty"]) for row in teeth] == [("1", "seen", "")] * 13
 

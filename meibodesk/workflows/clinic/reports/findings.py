@@ -22,10 +22,10 @@ FILL = 0.45
 
 @dataclass(frozen=True)
 class Finding:
-    """A lid's title, two pictures of it, and the sentences under them. Without a `second` picture, one is shown."""
+    """A lid's title, two pictures of it, and the sentences under them. It may have one picture, or none."""
 
     title: str
-    first: Scene
+    first: Scene | None
     second: Scene | None
     text: str
     grades: Sequence[int] = ()  # those that the lid may have
@@ -35,6 +35,10 @@ def title_of(site: Site, words: Words) -> str:
     if site not in SITES:
         return words("unplaced")
     return words(f"{'right' if site.eye is Eye.RIGHT else 'left'} {site.lid}")
+
+
+def finding_without_picture(site: Site, sentence_key: str, words: Words) -> Finding:
+    return Finding(title_of(site, words), None, None, words(sentence_key))
 
 
 def is_coloured(view: LidView) -> bool:

@@ -41,7 +41,7 @@ EXAMPLE_WIDTH = (WIDTH - 3 * EXAMPLE_GAP) / len(GRADES)
 EXAMPLE_HEIGHT = 19
 OWN_GRADE_COLOUR = "#0f6cbd"
 
-_Line = Sequence[Finding | None]  # the findings in the two columns
+_Line = Sequence[Finding]  # the findings in the two columns
 
 
 def patient_report(contents: Contents, printing: Printing) -> Document:
@@ -56,7 +56,7 @@ def patient_report(contents: Contents, printing: Printing) -> Document:
     introduction = f"{words('introduction')} {words('colours')}" if has_colours else words("introduction")
     document.paragraph(introduction, TEXT_SIZE, space_after=SPACE)
 
-    lines = _in_lines(visit.grid_sites, today)
+    lines = _in_lines(visit.grid_sites, today, words, if_missing="no picture")
     closing = " ".join(
         filter(None, [findings.approval_sentence(contents.views.values(), words), words("no diagnosis")])
     )
@@ -83,12 +83,17 @@ def patient_report(contents: Contents, printing: Printing) -> Document:
     return document
 
 
-def _in_lines(grid_sites: Sequence[Site], by_site: Mapping[Site, Finding]) -> list[_Line]:
-    """Returns the upper and the lower lids as two lines, each in its eye's column. One or two lids share a line."""
-    cells = [by_site.get(site) for site in grid_sites]
+def _in_lines(
+    grid_sites: Sequence[Site], by_site: Mapping[Site, Finding], words: Words, *, if_missing: str
+) -> list[_Line]:
+    """Returns the upper and the lower lids as two lines, each in its eye's column. One or two lids share a line.
+
+    Beside three lids, the fourth's place has the sentence whose key is `if_missing`.
+    """
     if len(by_site) <= len(COLUMN_LEFTS):
-        by_column = [*cells[0::2], *cells[1::2]]
-        return [[finding for finding in by_column if finding]]
+        by_column = [*grid_sites[0::2], *grid_sites[1::2]]
+        return [[by_site[site] for site in by_column if site in by_site]]
+    cells = [by_site.get(site) or findings.finding_without_picture(site, if_missing, words) for site in grid_sites]
     return [cells[:2], cells[2:]]
 
 
@@ -97,24 +102,22 @@ def _column_width(lines: Sequence[_Line]) -> float:
 
 
 def _title_height(line: _Line) -> float:
-    return max(height_of(finding.title, COLUMN_WIDTH, TEXT_SIZE, "bold") for finding in line if finding) + 0.5
+    return max(height_of(finding.title, COLUMN_WIDTH, TEXT_SIZE, "bold") for finding in line) + 0.5
 
 
 def _height_without_pictures(line: _Line) -> float:
-    text_height = max(height_of(finding.text, COLUMN_WIDTH, FINDING_SIZE) for finding in line if finding)
+    text_height = max(height_of(finding.text, COLUMN_WIDTH, FINDING_SIZE) for finding in line)
     return _title_height(line) + 2 * PICTURE_GAP + text_height + SPACE
 
 
 def _draw_line(document: Document, line: _Line, width: float, picture_height: float) -> None:
     """Draws findings side by side: each one's title, its two pictures one above the other, and its sentences."""
     lone_height = min(2 * picture_height, width * MAX_HEIGHT_PER_WIDTH)  # of a picture with no second one under it
-    has_pairs = any(finding.second for finding in line if finding)
+    has_pairs = any(finding.second for finding in line)
     height = _height_without_pictures(line) + (2 * picture_height if has_pairs else lone_height)
     document.make_room(height - SPACE)
     top = document.y + _title_height(line)
     for finding, left in zip(line, COLUMN_LEFTS, strict=False):
-        if finding is None:
-            continue
         document.block(left, document.y, width, finding.title, TEXT_SIZE, weight="bold")
         y = top
         for scene in filter(None, [finding.first, finding.second]):
@@ -182,7 +185,7 @@ def _draw_scale(document: Document, contents: Contents, words: Words, today: Map
 
 def _draw_change(document: Document, contents: Contents, words: Words) -> None:
     changes = {site: findings.finding_of_change(follow_up, words) for site, follow_up in contents.follow_ups.items()}
-    lines = _in_lines(contents.visit.grid_sites, changes)
+    lines = _in_lines(contents.visit.grid_sites, changes, words, if_missing="no pair")
     introduction = words("change introduction")
     first_line_height = _height_without_pictures(lines[0]) + 2 * CHANGE_PICTURE_HEIGHT
     _draw_section_heading(document, words("change"), first_line_height + height_of(introduction, WIDTH, TEXT_SIZE))

@@ -35,6 +35,7 @@ SENTENCES = {
     "left upper": Sentence("A lid", "Left eye, upper lid"),
     "left lower": Sentence("A lid", "Left eye, lower lid"),
     "unplaced": Sentence("A lid with no place", "An eyelid (not recorded which)"),
+    "no picture": Sentence("The missing one of four lids", "This sheet has no picture of this lid."),
     "glands": Sentence("The green colour", "Glands"),
     "loss": Sentence("The orange colour", "Where no glands can be seen"),
     "graded by eye": Sentence("A grade by eye", "Your clinician gave this lid grade {grade}."),
@@ -59,6 +60,7 @@ SENTENCES = {
     "changed": Sentence(
         "Loss seen", "Glands no longer seen: {lost}. Glands that are shorter: {shortened}. They are marked in red."),
     "not compared": Sentence("Not comparable", "These two pictures could not be compared gland by gland."),
+    "no pair": Sentence("The missing one of four comparisons", "This lid has no two pictures to compare."),
     "note": Sentence("Above the note", "From your clinician"),
     "approved": Sentence("All approved", "The colours were approved by {names}."),
     "partly approved": Sentence("Some approved", "Some of the colours were approved by {names}, the rest by nobody."),
