@@ -148,7 +148,7 @@ def _descend(
     """Trains a recipe that has gradients."""
     nn.utils.convert_conv2d_weight_memory_format(recipe.to(device), torch.channels_last)
     network = recipe.network
-    optimiser = Optimiser(network, recipe.weight_decay, muon=recipe.muon)
+    optimiser = Optimiser(network, recipe.weight_decay, muon=recipe.muon, orthogonal=recipe.orthogonality > 0)
     steps_done = 0
     seconds = 0.0
     if checkpoint.exists():

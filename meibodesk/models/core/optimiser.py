@@ -10,6 +10,9 @@ ADAM_BETAS = (0.9, 0.98)
 MUON_MOMENTUM = 0.95
 # AdamW usually moves a value by this share of the learning rate. Muon is scaled to match, so one rate suits both.
 ADAM_STEP_RMS = 0.2
+# Before a normalisation, a step counts by how far it turns a filter. Free filters grow to a length of about 4, and
+# orthogonal ones are held at 1. With steps of the full size they would be turned too far to settle.
+ORTHOGONAL_STEP_SHARE = 0.25
 
 NEWTON_SCHULZ_STEPS = 5
 # Each step takes a singular value s to a s + b s^3 + c s^5. These are Muon's a, b and c.
@@ -22,10 +25,14 @@ class Optimiser(torch.optim.AdamW):
 
     Muon moves a kernel equally far in every direction of its gradient. Torch's own Muon takes only matrices, and
     works in bfloat16, which most processors emulate slowly. Muon's momenta are not a part of `state_dict`.
+    `orthogonal` says that the loss keeps the kernels orthogonal.
     """
 
-    def __init__(self, network: nn.Module, weight_decay: float, *, muon: bool = False) -> None:
+    def __init__(
+        self, network: nn.Module, weight_decay: float, *, muon: bool = False, orthogonal: bool = False
+    ) -> None:
         super().__init__(network.parameters(), betas=ADAM_BETAS, weight_decay=weight_decay, fused=True)
+        self._muon_step_rms = ADAM_STEP_RMS * (ORTHOGONAL_STEP_SHARE if orthogonal else 1)
         self._kernel_momenta: dict[Tensor, Tensor] = {}
         self._ring_layer_momenta: dict[RingConvolution, Tensor] = {}
         if muon:
@@ -70,7 +77,7 @@ class Optimiser(torch.optim.AdamW):
         momentum.lerp_(gradient, 1 - MUON_MOMENTUM)
         direction = gradient.lerp(momentum, MUON_MOMENTUM).flatten(1)
         # The values of an orthogonal matrix have an RMS of 1 / sqrt(its longer side).
-        step_size: float = self.param_groups[0]["lr"] * ADAM_STEP_RMS * max(direction.shape) ** 0.5
+        step_size: float = self.param_groups[0]["lr"] * self._muon_step_rms * max(direction.shape) ** 0.5
         return -step_size * orthogonalised(direction).view(gradient.shape)
 
 

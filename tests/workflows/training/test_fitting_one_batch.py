@@ -31,7 +31,7 @@ BOX_LIMITS = {"numbers": 2.3, "gum line": 1.3, "boxes": 2}
 # For a recipe that starts afresh: its options, its steps, and the most that some of its losses may be at the end.
 AFRESH = [
     (Task.LIDS, "scratch", PLAIN, 20, LID_LIMITS),
-    (Task.LIDS, "scratch", RecipeOptions(orthogonal=True, ring=Sharing.BLOCK), 20, LID_LIMITS),
+    (Task.LIDS, "scratch", RecipeOptions(orthogonal=True, ring=Sharing.BLOCK), 30, LID_LIMITS),  # its steps are shorter
     (Task.LIDS, "pspnet", PLAIN, 15, {"eyelid": 0.35}),
     (Task.LIDS, "reseg", PLAIN, 40, {"eyelid": 0.6, "glands": 0.75, "separation": 0.3}),
     (Task.GHOSTS, "two-branch", PLAIN, 20, {"ghosts": 0.25}),
