@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QProcess
@@ -60,3 +61,12 @@ def test_removing_it_leaves_no_file_behind(application, tmp_path):
 
     run_install_script(application, home, "--remove")
     assert not files_in(home)
+
+
+def test_the_check_of_an_installation_needs_none_of_the_developers_libraries():
+    probe = """
+import sys
+sys.modules.update(dict.fromkeys(["hypothesis", "pycocotools", "pypdfium2", "pytest", "pytestqt"]))
+import installer.check, tests.support.synthetic_jaws
+"""
+    subprocess.run([sys.executable, "-c", probe], cwd=Path(__file__).parent.parent, check=True)

@@ -7,7 +7,6 @@ from functools import cache
 from itertools import product
 
 import numpy as np
-import pypdfium2
 import shapely
 
 from meibodesk.formats.pictures.images import encode
@@ -200,12 +199,6 @@ def save_patients_lids(folder, name="{eye}_{lid}.png", first_seed=5000):
     for seed, (eye, lid) in enumerate(product(Eye, Lid), start=first_seed):
         paths.append(save(folder / name.format(eye=eye, lid=lid), _generated_once(seed, lid).pixels))
     return paths
-
-
-def text_of_pdf(path):
-    """Returns the text of each page, with single spaces."""
-    pages = pypdfium2.PdfDocument(path.read_bytes())
-    return [" ".join(page.get_textpage().get_text_range().split()) for page in pages]
 
 
 def result_of(generator):

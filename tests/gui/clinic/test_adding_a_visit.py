@@ -23,8 +23,8 @@ from tests.support.lab import (
     picture_of,
     save,
     save_patients_lids,
-    text_of_pdf,
 )
+from tests.support.pdf_text import text_of_pdf
 
 
 class ActionCounter(QObject):

@@ -10,7 +10,8 @@ from meibodesk.study.folder import Study
 from meibodesk.workflows.clinic.arriving.pictures import MAX_PICTURES, read_arrivals
 from meibodesk.workflows.clinic.arriving.watching import MAX_GAP_SECONDS, PATIENCE_SECONDS, QUIET_SECONDS, FolderWatch
 from meibodesk.workflows.jobs.requests import AddVisit
-from tests.support.lab import add_case, every_case, finish, picture_of, save, save_patients_lids, text_of_pdf
+from tests.support.lab import add_case, every_case, finish, picture_of, save, save_patients_lids
+from tests.support.pdf_text import text_of_pdf
 
 
 def filed(study):

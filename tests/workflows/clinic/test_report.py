@@ -18,7 +18,8 @@ from meibodesk.workflows.clinic.editing import place_lids
 from meibodesk.workflows.clinic.reports.scale import generated_example
 from meibodesk.workflows.clinic.visits import Site
 from meibodesk.workflows.jobs.requests import Printing, Reader, Report
-from tests.support.lab import LEAD, add_case, add_two_visits, editor_of, every_case, finish, lid_of, text_of_pdf
+from tests.support.lab import LEAD, add_case, add_two_visits, editor_of, every_case, finish, lid_of
+from tests.support.pdf_text import text_of_pdf
 
 # This code would be mangled if it were read as HTML or as TeX.
 SUBJECT = r"<b>$\frac$ & Zoë"
