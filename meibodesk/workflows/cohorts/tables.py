@@ -102,7 +102,7 @@ def export_tables(study: Study, request: ExportTables, hidden_ids: Collection[in
             notes += de_identifier.notices()
         else:
             if request.snapshot:
-                _write_methods(folder.staging, read_snapshot(study, request.snapshot), notes)
+                _describe_snapshot(folder.staging, read_snapshot(study, request.snapshot), notes)
             folder.finish()
             notes += _notes_on_excluded(lids)
     yield from map(Notice, notes)
@@ -280,9 +280,12 @@ def _own_descriptions() -> dict[str, _Description]:
     return descriptions
 
 
-def _write_methods(folder: Path, snapshot: Snapshot, notes: Sequence[str]) -> None:
-    """Writes a snapshot's name, its methods paragraph, any notes, and the versions of the software and models."""
+def _describe_snapshot(folder: Path, snapshot: Snapshot, notes: Sequence[str]) -> None:
+    """Writes which snapshot the tables are of, and its methods with any notes and the versions that it used."""
+    # The name has a file of its own, as scripts take the paragraph from the first line of methods.txt.
+    name_and_time = f"Snapshot '{snapshot.name}', frozen on {snapshot.made_at:%Y-%m-%d at %H:%M} UTC\n"
+    write_whole(folder / "snapshot.txt", name_and_time.encode())
+
     versions = [f"{name} {version}" for name, version in (snapshot.software | snapshot.models).items()]
-    heading = f"Snapshot '{snapshot.name}', frozen on {snapshot.made_at:%Y-%m-%d at %H:%M} UTC"
-    lines = [heading, "", snapshot.methods, *notes, "", *versions, ""]
+    lines = [snapshot.methods, *notes, "", *versions, ""]
     write_whole(folder / "methods.txt", "\n".join(lines).encode())

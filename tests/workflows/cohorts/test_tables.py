@@ -68,8 +68,10 @@ def test_a_snapshot_makes_the_same_tables_after_the_study_has_moved_on(cli, any_
     assert csv_files("frozen", "--snapshot", "PAPER: 1") == before
     assert csv_files("after") != before
     methods = (tmp_path / "frozen" / "methods.txt").read_text("utf-8")
-    assert methods.startswith("Snapshot 'paper_ 1', frozen on 20")  # as it is listed
+    assert methods.startswith("We analysed")
     assert "MeiboDesk" in methods
+    named = (tmp_path / "frozen" / "snapshot.txt").read_text("utf-8")
+    assert named.startswith("Snapshot 'paper_ 1', frozen on 20")  # as it is listed
     _, _, errors = cli("snapshot", any_study.folder, "Paper: 1")
     assert "never changes" in errors[0]
 
