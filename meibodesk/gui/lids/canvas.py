@@ -1,9 +1,12 @@
 """The canvas that shows the open lid with its outlines, and passes the pointer to the current tool."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtGui import QMouseEvent, QPainter, QTransform
 
+from meibodesk.arrays import Array
 from meibodesk.gui.lids.assistant import AssistantRunner
 from meibodesk.gui.lids.open_lid import OpenLid
 from meibodesk.gui.lids.overlay import (
@@ -47,6 +50,7 @@ class LidCanvas(PictureView):
         self._gesture = Gesture(lid, self._set_preview)
         self._preview: Preview | None = None
         self._pointer: Pointer | None = None  # None while it is off the canvas
+        self._pointer_on_widget = QPointF()
         self._display = Display()
         self._framing: Framing | None = None  # of the image that is shown
         self._had_eyelid = False
@@ -65,8 +69,11 @@ class LidCanvas(PictureView):
     def set_tool(self, tool: LidTool) -> None:
         self.cancel_gesture()
         self._tool = tool
-        self._lid.pointing.hover(None)
         self._show_appearance()
+
+    def set_view(self, view: QTransform) -> None:
+        super().set_view(view)
+        self._look_under_pointer()
 
     def set_display(self, display: Display) -> None:
         """Shows the picture with this brightness and contrast."""
@@ -127,10 +134,12 @@ class LidCanvas(PictureView):
         self._had_eyelid = has_eyelid
         if self._gesture.cancel():  # the drag began on outlines that are gone
             self._tool.cancel()
+        self._look_under_pointer()
         self.redraw()
 
     def _show_appearance(self) -> None:
         self.setCursor(Qt.CursorShape.OpenHandCursor if self._lid.held.pan else self._tool.cursor)
+        self._look_under_pointer()
         self.redraw()
 
     @property
@@ -146,17 +155,37 @@ class LidCanvas(PictureView):
         self.update()
 
     def _pointer_of(self, event: QMouseEvent) -> Pointer:
-        """Returns the pointer in the picture's pixels, kept inside the picture. The right button counts as Alt."""
-        editor = self._lid.editor
-        assert editor is not None
-        box = editor.case.framing.box
+        """Returns the pointer in the picture's pixels. The right button counts as Alt."""
         return Pointer(
-            at=np.clip(self.to_picture(event.position()), box[:2], box[2:]),
+            at=self._nearest_in_picture(event.position()),
             reach=POINTER_REACH_PX / self.zoom,
             alt=is_alt_or_eraser(event) or Qt.MouseButton.RightButton in event.buttons(),
             shift=Qt.KeyboardModifier.ShiftModifier in event.modifiers(),
             double=event.type() is QEvent.Type.MouseButtonDblClick,
         )
+
+    def _follow(self, event: QMouseEvent) -> Pointer:
+        """Notes where the pointer is now, and returns it."""
+        self._pointer_on_widget = event.position()
+        self._pointer = self._pointer_of(event)
+        return self._pointer
+
+    def _nearest_in_picture(self, on_widget: QPointF) -> Array:
+        """Returns a place on the widget in the picture's pixels, kept inside the picture."""
+        editor = self._lid.editor
+        assert editor is not None
+        box = editor.case.framing.box
+        return np.asarray(np.clip(self.to_picture(on_widget), box[:2], box[2:]))
+
+    def _look_under_pointer(self) -> None:
+        """Notes the shape under the pointer, on which keys act. An edit or a new view changes it too."""
+        if self._pointer is None or self._lid.editor is None or self._gesture.is_active or self.is_panning:
+            return
+        at = self._nearest_in_picture(self._pointer_on_widget)
+        pointer = replace(self._pointer, at=at, reach=POINTER_REACH_PX / self.zoom)
+        self._pointer = pointer
+        shape = self._lid.shape_at(pointer, Layer.GLANDS) or self._lid.shape_at(pointer, Layer.UNREADABLE)
+        self._lid.pointing.hover(shape.id if shape else None)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._gesture.is_active or not self._lid.editor:
@@ -188,20 +217,21 @@ class LidCanvas(PictureView):
         if editor is None:
             return
         editor.touch()
-        pointer = self._pointer_of(event)
-        self._pointer = pointer
+        pointer = self._follow(event)
         if self.is_panning:
             super().mouseMoveEvent(event)
         elif self._gesture.is_active:
             self._gesture.move(pointer)
         else:
-            shape = self._lid.shape_at(pointer, Layer.GLANDS) or self._lid.shape_at(pointer, Layer.UNREADABLE)
-            self._lid.pointing.hover(shape.id if shape else None)
+            self._look_under_pointer()
             self._set_preview(self._tool.hover(pointer))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
+        if self._lid.editor:
+            self._follow(event)  # first, as the pointer may leave the canvas for a dialog that the release opens
         self._gesture.release()
+        self._look_under_pointer()
         if self._lid.editor:
             self._set_preview(self._tool.hover(self._pointer_of(event)))
 

@@ -3,7 +3,7 @@
 import pytest
 import shapely
 from PySide6.QtCore import QEvent, QPointF
-from PySide6.QtGui import QInputDevice, QMouseEvent, QPointingDevice
+from PySide6.QtGui import QInputDevice, QMouseEvent, QPointingDevice, QTransform
 from PySide6.QtWidgets import QApplication
 
 from meibodesk.layers import Layer, Source
@@ -130,6 +130,35 @@ def test_a_key_marks_the_ghost_under_the_pointer(user):
     user.presses("G")
     assert [gland.ghost for gland in user.glands] == [False, True, False, False, False]
     assert user.reads("Ghosts") == "20.0%"
+
+
+def ghosts_of(user):
+    return [gland.number for gland in user.glands if gland.ghost]
+
+
+def test_a_key_marks_the_gland_where_a_drag_has_ended(user):
+    user.presses("B")
+    user.drags((80, 100), (140, 100))
+    user.presses("G")
+    assert ghosts_of(user) == [2]
+
+
+def test_a_key_marks_the_gland_that_is_now_under_a_resting_pointer(user):
+    user.presses("X")
+    user.clicks((140, 100))
+    user.presses("Ctrl+Z")
+    user.presses("V")
+    user.presses("G")
+    assert ghosts_of(user) == [2]
+
+
+def test_a_key_does_not_mark_a_gland_that_a_new_view_has_taken_from_under_the_pointer(user):
+    canvas = user.lids.canvas
+    user.points_at((200, 100))  # Qt reports no move to where another test has left the pointer
+    user.points_at((140, 100))
+    canvas.set_view(canvas.view * QTransform.fromTranslate(-60 * canvas.zoom, 0))
+    user.presses("G")
+    assert ghosts_of(user) == [3]
 
 
 def test_keys_smooth_simplify_complete_and_delete_the_selection(user):
