@@ -158,8 +158,8 @@ def warnings_about(description: TaskDescription, cases: Sequence[ScoredCase]) ->
     flattering = sum(case.began_as_current for case in cases)
     if flattering:
         warnings.append(
-            f"{flattering} of the {count_of(len(cases), 'reference')} began as the current model's own drawings, "
-            "which flatters it."
+            f"In {flattering} of {count_of(len(cases), 'case')}, the approved work began as the current model's "
+            "own drawing, which flatters it."
         )
     if cases and description.warnings:
         warnings += description.warnings(_paired_scores(cases).current)
