@@ -73,7 +73,9 @@ class ScanEditor(CaseEditor[Labelling]):
         changed_teeth = [str(number) for number in changed_numbers if number != REMOVED]
 
         changes = []
-        if changed_teeth:
+        if len(changed_teeth) == 1:
+            changes.append(f"tooth {changed_teeth[0]}")
+        elif changed_teeth:
             changes.append(f"teeth {', '.join(changed_teeth)}")
         if REMOVED in changed_numbers:
             changes.append("the cropping")

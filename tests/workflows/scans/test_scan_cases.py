@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,14 @@ MM_PER_INCH = 25.4
 
 def load_json(path):
     return json.loads(path.read_text("utf-8"))
+
+
+def test_a_single_changed_tooth_is_named(any_study):
+    editor = scan_editor(any_study, FIRST, add_scan(any_study))
+    labels = editor.annotation
+    editor.apply("Shift", edits.shift(labels, 27, 1))
+    with_one_less = replace(labels, parts={number: part for number, part in labels.parts.items() if number != 27})
+    assert editor.changes_since(with_one_less) == "changes to tooth 28"
 
 
 def test_edits_review_and_undo_outlast_the_editor(any_study):
