@@ -41,7 +41,7 @@ class Option(StrEnum):
 
 # When each option helps and what it measured, for the Train page. docs/figures.md has the methods.
 OPTION_NOTES = {
-    Option.ORTHOGONAL: "Meant for few cases, but on 20 and 100 lids it made no clear difference. It is slower.",
+    Option.ORTHOGONAL: "Meant for few cases, but on 20 and 100 lids it gained nothing. It is slower.",
     Option.RING: "Halves the model's file, but not its time. On 100 lids it cost 0.001 of gland IoU.",
     Option.EIGHT_BIT: "For sending a model by mail: a quarter of the size, for 0.001 of gland IoU.",
     Option.IMAGENET: "Use it unless this computer is offline. The weights are downloaded from Hugging Face.",
