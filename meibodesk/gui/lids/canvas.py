@@ -6,7 +6,6 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QTransform
 
-from meibodesk.arrays import Array
 from meibodesk.gui.lids.assistant import AssistantRunner
 from meibodesk.gui.lids.open_lid import OpenLid
 from meibodesk.gui.lids.overlay import (
@@ -49,8 +48,7 @@ class LidCanvas(PictureView):
         self._tool: LidTool = Select(lid, assistant)
         self._gesture = Gesture(lid, self._set_preview)
         self._preview: Preview | None = None
-        self._pointer: Pointer | None = None  # None while it is off the canvas
-        self._pointer_on_widget = QPointF()
+        self._pointer_on_widget: QPointF | None = None  # None while it is off the canvas
         self._display = Display()
         self._framing: Framing | None = None  # of the image that is shown
         self._had_eyelid = False
@@ -154,38 +152,37 @@ class LidCanvas(PictureView):
             self.redraw()
         self.update()
 
+    def _pointer_at(self, on_widget: QPointF) -> Pointer:
+        """Returns the pointer at a place on the widget, in the picture's pixels and kept inside the picture."""
+        editor = self._lid.editor
+        assert editor is not None
+        box = editor.case.framing.box
+        at = np.clip(self.to_picture(on_widget), box[:2], box[2:])
+        return Pointer(at, reach=POINTER_REACH_PX / self.zoom)
+
     def _pointer_of(self, event: QMouseEvent) -> Pointer:
-        """Returns the pointer in the picture's pixels. The right button counts as Alt."""
-        return Pointer(
-            at=self._nearest_in_picture(event.position()),
-            reach=POINTER_REACH_PX / self.zoom,
+        """Returns the pointer of an event, with its keys. The right button counts as Alt."""
+        return replace(
+            self._pointer_at(event.position()),
             alt=is_alt_or_eraser(event) or Qt.MouseButton.RightButton in event.buttons(),
             shift=Qt.KeyboardModifier.ShiftModifier in event.modifiers(),
             double=event.type() is QEvent.Type.MouseButtonDblClick,
         )
 
-    def _follow(self, event: QMouseEvent) -> Pointer:
-        """Notes where the pointer is now, and returns it."""
-        self._pointer_on_widget = event.position()
-        self._pointer = self._pointer_of(event)
-        return self._pointer
-
-    def _nearest_in_picture(self, on_widget: QPointF) -> Array:
-        """Returns a place on the widget in the picture's pixels, kept inside the picture."""
-        editor = self._lid.editor
-        assert editor is not None
-        box = editor.case.framing.box
-        return np.asarray(np.clip(self.to_picture(on_widget), box[:2], box[2:]))
+    @property
+    def _pointer(self) -> Pointer | None:
+        """Where the pointer is in the picture as that is shown now. None while it is off the canvas."""
+        if self._pointer_on_widget is None or self._lid.editor is None:
+            return None
+        return self._pointer_at(self._pointer_on_widget)
 
     def _look_under_pointer(self) -> None:
         """Notes the shape under the pointer, on which keys act. An edit or a new view changes it too."""
-        if self._pointer is None or self._lid.editor is None or self._gesture.is_active or self.is_panning:
+        if self._gesture.is_active or self.is_panning:
             return
-        at = self._nearest_in_picture(self._pointer_on_widget)
-        pointer = replace(self._pointer, at=at, reach=POINTER_REACH_PX / self.zoom)
-        self._pointer = pointer
-        shape = self._lid.shape_at(pointer, Layer.GLANDS) or self._lid.shape_at(pointer, Layer.UNREADABLE)
-        self._lid.pointing.hover(shape.id if shape else None)
+        if pointer := self._pointer:
+            shape = self._lid.shape_at(pointer, Layer.GLANDS) or self._lid.shape_at(pointer, Layer.UNREADABLE)
+            self._lid.pointing.hover(shape.id if shape else None)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._gesture.is_active or not self._lid.editor:
@@ -217,26 +214,26 @@ class LidCanvas(PictureView):
         if editor is None:
             return
         editor.touch()
-        pointer = self._follow(event)
+        self._pointer_on_widget = event.position()
         if self.is_panning:
             super().mouseMoveEvent(event)
         elif self._gesture.is_active:
-            self._gesture.move(pointer)
+            self._gesture.move(self._pointer_of(event))
         else:
             self._look_under_pointer()
-            self._set_preview(self._tool.hover(pointer))
+            self._set_preview(self._tool.hover(self._pointer_of(event)))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
-        if self._lid.editor:
-            self._follow(event)  # first, as the pointer may leave the canvas for a dialog that the release opens
+        # This comes first, as the pointer may leave the canvas for a dialog that the release opens.
+        self._pointer_on_widget = event.position()
         self._gesture.release()
         self._look_under_pointer()
         if self._lid.editor:
             self._set_preview(self._tool.hover(self._pointer_of(event)))
 
     def leaveEvent(self, event: QEvent) -> None:
-        self._pointer = None
+        self._pointer_on_widget = None
         self._lid.pointing.hover(None)
         self.update()
 
@@ -245,12 +242,13 @@ class LidCanvas(PictureView):
 
     def _shape_to_highlight(self) -> Shape | None:
         """Returns the shape that a click would pick or, with the pointer off the canvas, that of the row under it."""
-        if self._pointer is None:
+        pointer = self._pointer
+        if pointer is None:
             return next(
                 (gland for gland in self._lid.annotation.glands if gland.id == self._lid.pointing.hovered), None
             )
         if self._tool.picks_shapes:
-            return self._lid.shape_at(self._pointer, self._lid.settings.layer)
+            return self._lid.shape_at(pointer, self._lid.settings.layer)
         return None
 
     def paint_moving(self, painter: QPainter) -> None:
@@ -268,8 +266,8 @@ class LidCanvas(PictureView):
         paint_redrawing(painter, self._lid.redrawer, middle=QRectF(self.rect()).center())
         if self._preview:
             paint_preview(painter, self._preview, with_handles=self._tool.shows_handles)
-        if self._tool.has_width and self._pointer and not held.pan:
+        if self._tool.has_width and not held.pan and (pointer := self._pointer):
             radius = self._lid.settings.brush.width / 2
             painter.setPen(pen("white"))
             painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawEllipse(QPointF(*self._pointer.at), radius, radius)
+            painter.drawEllipse(QPointF(*pointer.at), radius, radius)
